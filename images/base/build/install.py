@@ -1,0 +1,75 @@
+"""Installs a harness package: `install.py INPUTS TARGET`. Images and the local sandbox both use it.
+
+INPUTS holds package.json (what to install), and a lock file when the version is the adapter's pinned one.
+TARGET/VERSION receives the version that was really installed.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+# The lab looks for this line to tell a user's wrong version from a failed build.
+NO_SUCH_VERSION = "shellproof: no such version"
+
+
+def run(*argv: str | Path, missing: tuple[str, ...] = (), cwd: Path | None = None) -> str:
+    done = subprocess.run(
+        [str(part) for part in argv], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", cwd=cwd
+    )
+    if done.returncode:
+        print(done.stdout)
+        said = " ".join(done.stdout.split()).lower()
+        sys.exit(NO_SUCH_VERSION if any(sign.lower() in said for sign in missing) else f"{Path(argv[0]).name} failed")
+    return done.stdout.strip()
+
+
+def python_of(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install_pypi(package: dict[str, Any], inputs: Path, target: Path, scratch: Path) -> str:
+    name, version = package["name"], package["version"]
+    run(sys.executable, "-m", "venv", scratch / "tools")
+    run(python_of(scratch / "tools"), "-m", "pip", "install", "--no-cache-dir", "--quiet", "uv")
+    run(sys.executable, "-m", "venv", "--without-pip", target)
+    wanted = name if version == "latest" else f"{name}=={version}"
+    lock = ["--constraint", str(inputs / "requirements.lock")] if (inputs / "requirements.lock").exists() else []
+    run(
+        *(python_of(scratch / "tools"), "-m", "uv", "pip", "install", "--no-cache", "--compile-bytecode"),
+        *("--python", python_of(target), *lock, wanted, *package["also"]),
+        missing=(f"no version of {wanted}", f"{name} was not found in the package registry", "Failed to parse"),
+    )
+    return run(python_of(target), "-c", "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))", name)
+
+
+def install_npm(package: dict[str, Any], inputs: Path, target: Path, scratch: Path) -> str:
+    name, version = package["name"], package["version"]
+    npm = shutil.which("npm") or sys.exit("npm is not installed")
+    target.mkdir(parents=True, exist_ok=True)
+    (target / "package.json").write_text(json.dumps({"name": "harness", "private": True}))
+    if (inputs / "package-lock.json").exists():
+        shutil.copy(inputs / "package-lock.json", target)
+    run(
+        *(npm, "install", "--no-audit", "--no-fund", "--save-exact", "--cache", scratch / "cache"),
+        *(f"{name}@{version}", *package["also"]),
+        missing=(f"No matching version found for {name}@", f"'{name}@{version}' is not in this registry"),
+        cwd=target,
+    )
+    return str(json.loads((target / "node_modules" / name / "package.json").read_text(encoding="utf-8"))["version"])
+
+
+def main() -> None:
+    inputs, target = map(Path, sys.argv[1:])
+    package = json.loads((inputs / "package.json").read_text())
+    install = install_pypi if package["registry"] == "pypi" else install_npm
+    with tempfile.TemporaryDirectory() as scratch:
+        (target / "VERSION").write_text(install(package, inputs, target, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

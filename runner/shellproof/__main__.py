@@ -1,0 +1,3 @@
+from shellproof.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module per command. Each defines a Typer application named `app`."""

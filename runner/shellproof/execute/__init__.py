@@ -1,0 +1,1 @@
+"""Turns a fixture's steps into a history."""

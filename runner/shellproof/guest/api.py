@@ -1,0 +1,129 @@
+"""What an adapter implements. An adapter translates: it adds no timeout, kill, buffering or exit code of its own."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["exited", "timed-out", "still-running", "stopped", "refused"]
+Stream = Literal["stdout", "stderr", "merged"]
+
+
+class HarnessCrashed(Exception):
+    """The harness died or raised where it owed an answer. This is a `fail`; any other exception is an `error`."""
+
+
+class UnknownResult(Exception):
+    """The harness answered in a form that the adapter doesn't know. This is an `error` that quotes the answer."""
+
+    def __init__(self, raw: object, problem: str = "unknown result") -> None:
+        super().__init__(f"{problem}: {str(raw)[:4000]!r}")
+
+
+@contextmanager
+def calling_harness() -> Iterator[None]:
+    """Wrap a call into a library harness with this, and nothing else, so that its exceptions count against it."""
+    try:
+        yield
+    except Exception as error:
+        raise HarnessCrashed(f"{type(error).__name__}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How the harness is to be set up. The worker's own environment and directory are already in place."""
+
+    workdir: str
+    # Where the package is installed: a virtual environment, or the parent of node_modules.
+    harness_dir: str
+    version: str
+    mode: str | None
+    settings: dict[str, Any]
+    capabilities: dict[str, Any]
+    cwd: Literal["isolated", "sticky"]
+    # The whole environment of commands, or None for the harness's default.
+    env: dict[str, str] | None
+    pty: bool
+    # Whether to switch on live output, in a harness where that changes how commands run.
+    live: bool
+    # The dummy key for harnesses that talk to a model.
+    model_key: str
+    # Appends text to a named file in the bundle.
+    attach: Callable[[str, str], None]
+
+
+class Live:
+    """Takes the live events of one command, from any thread. It raises when a fixture plays a faulty host."""
+
+    def start(self, command: str, cwd: str) -> None:
+        """The harness started a process."""
+
+    def output(self, stream: Stream, text: str) -> None:
+        """The harness passed on a piece of output."""
+
+    def end(self, exit_code: int | None, killed: bool) -> None:
+        """The harness says that the command ended; `killed` when it says that a signal or a timeout ended it."""
+
+
+@dataclass(frozen=True)
+class Command:
+    id: str
+    text: str
+    # Seconds. The lab always sets one for `run`, long where the fixture isn't about timeouts.
+    timeout: float
+    live: Live = field(default_factory=Live)
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    # The harness's answer as it came: its text, or its structure as JSON.
+    raw: str
+    # The command's output within that answer, without any echo of the command.
+    output: str = ""
+    exit_code: int | None = None
+    signal: str | None = None
+    # The harness marks the result as a failure, with or without an exit code.
+    failed: bool = False
+    # The harness's handle for a command that is still running.
+    job: str | None = None
+    # A file in which the harness says that the uncut output can be read.
+    full_output_path: str | None = None
+    # False for a command that the harness handled without starting a process.
+    spawned: bool = True
+
+
+class Adapter:
+    """Subclass this once in adapter.py. Implement `run`, and whatever else adapter.yaml declares.
+
+    The constructor starts the harness and returns when it is ready. Calls come on the main thread, unless that is
+    busy with an earlier call.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+
+    def harness_pid(self) -> int | None:
+        """The process that is the harness, when that isn't this one. Name the native program, not a wrapper."""
+        return None
+
+    def run(self, command: Command) -> Result:
+        raise NotImplementedError("the adapter has no run()")
+
+    def start(self, command: Command) -> Result:
+        """Start a background job. The result carries its handle."""
+        raise NotImplementedError("adapter.yaml declares `background`, but the adapter has no start()")
+
+    def poll(self, job: str) -> Result:
+        """A job's status and output. A job that the harness no longer knows is `refused`."""
+        raise NotImplementedError("adapter.yaml declares jobs, but the adapter has no poll()")
+
+    def stop(self, job: str) -> Result:
+        raise NotImplementedError("adapter.yaml declares `stop`, but the adapter has no stop()")
+
+    def cancel(self, command_id: str) -> None:
+        """Cancel a `run` that is under way on another thread; that call then returns as `stopped`."""
+        raise NotImplementedError("adapter.yaml declares `cancel`, but the adapter has no cancel()")
+
+    def close(self) -> None:
+        """End the harness as its user normally would, and return when it has ended."""

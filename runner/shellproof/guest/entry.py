@@ -1,0 +1,8 @@
+"""Starts one of the guest's programs without putting anything into the environment that a harness would inherit."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
+    __import__(f"shellproof.guest.{sys.argv[1]}", fromlist=["main"]).main()

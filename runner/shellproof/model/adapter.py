@@ -1,0 +1,107 @@
+"""An adapter folder's declaration, and one chosen version and mode of it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from shellproof.model.base import Name, Strict
+from shellproof.model.capabilities import Capabilities
+
+
+class Package(Strict, frozen=True, kw_only=True):
+    registry: Literal["pypi", "npm"]
+    name: str
+    version: str
+    # Further requirements to install; `{version}` in one stands for the harness's version.
+    also: tuple[str, ...] = ()
+
+
+class Variant(Strict, frozen=True, kw_only=True):
+    """What differs in one mode of a harness, or in a range of its versions."""
+
+    description: str = ""
+    capabilities: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    notes: tuple[str, ...] = ()
+
+
+class Limits(Strict, frozen=True, kw_only=True):
+    memory_mb: Annotated[int, Meta(ge=64)] = 1024
+    processes: Annotated[int, Meta(ge=32)] = 256
+
+
+class AdapterFile(Strict, frozen=True, kw_only=True):
+    """The contents of adapter.yaml. docs/adapters.md explains each key."""
+
+    format: Literal[1]
+    name: Name
+    description: str
+    kind: Literal["reference", "library", "protocol", "agent"] = "library"
+    upstream: str = ""
+    package: Package | None = None
+    base: Literal["python", "node"] = "python"
+    interpreter: tuple[str, ...] = ()
+    capabilities: Capabilities = Capabilities()
+    settings: dict[str, Any] = {}
+    helpers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    docker_notes: tuple[str, ...] = ()
+    limits: Limits = Limits()
+    weight: Annotated[int, Meta(ge=1, le=8)] = 1
+    modes: dict[Name, Variant] = {}
+    versions: dict[str, Variant] = {}
+
+
+class Adapter(Struct, frozen=True, kw_only=True):
+    """An adapter as the user chose it: `NAME[+MODE][@VERSION]`, or a folder in place of the name."""
+
+    file: AdapterFile
+    folder: Path
+    shipped: bool
+    mode: str | None = None
+    version: str | None = None
+    source: Path | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.file.name}+{self.mode}" if self.mode else self.file.name
+
+    @property
+    def wanted_version(self) -> str | None:
+        return self.version or (self.file.package.version if self.file.package else None)
+
+    def variants(self, installed: str) -> list[Variant]:
+        by_version = [variant for wanted, variant in self.file.versions.items() if _in_range(installed, wanted)]
+        return [*by_version, self.file.modes[self.mode]] if self.mode else by_version
+
+    def capabilities(self, installed: str) -> Capabilities:
+        declared = self.file.capabilities
+        for variant in self.variants(installed):
+            declared = overlay(declared, variant)
+        return declared
+
+    def settings(self, installed: str) -> dict[str, Any]:
+        merged = dict(self.file.settings)
+        for variant in self.variants(installed):
+            merged.update(variant.settings)
+        return merged
+
+    def notes(self, installed: str) -> tuple[str, ...]:
+        return (*self.file.notes, *(note for variant in self.variants(installed) for note in variant.notes))
+
+
+def overlay(declared: Capabilities, variant: Variant) -> Capabilities:
+    return msgspec.convert(msgspec.structs.asdict(declared) | variant.capabilities, Capabilities)
+
+
+def _in_range(installed: str, wanted: str) -> bool:
+    try:
+        # npm's pre-release tags aren't all valid in Python's scheme; the release they lead to decides.
+        release = Version(installed.split("-")[0])
+    except InvalidVersion:
+        return False
+    return SpecifierSet(wanted).contains(release, prereleases=True)

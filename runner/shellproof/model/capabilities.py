@@ -1,0 +1,83 @@
+"""What a harness declares about itself, and what a fixture can require of it."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+CwdMode = Literal["isolated", "sticky"]
+Descriptor = Literal["stdin", "stdout", "stderr"]
+
+
+class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Declared before any run: the only source of `unsupported`. docs/adapters.md explains each key."""
+
+    platform: Literal["posix", "windows"] = "posix"
+    timeout: Literal["kill", "inactivity", "background", "yield", "none"] = "none"
+    min_timeout: float = 0
+    background: bool = False
+    stop: bool = False
+    cancel: bool = False
+    concurrent: bool = False
+    cwd: tuple[CwdMode, ...] = ("isolated",)
+    explicit_env: bool = False
+    inherits_env: bool = True
+    tty: tuple[Descriptor, ...] = ()
+    pty_on_request: bool = False
+    input: bool = False
+    exit_codes: Literal["all", "nonzero", "none"] = "all"
+    live: Literal["none", "polled", "streamed", "callback"] = "none"
+    own_process: bool = False
+    exit_waits_for_jobs: bool = False
+    model_key: bool = False
+    refuses: tuple[Literal["ampersand"], ...] = ()
+
+    @property
+    def timeout_leaves_running(self) -> bool:
+        return self.timeout in ("background", "yield")
+
+
+Need = Literal[
+    "posix", "windows", "timeout", "wall-clock-timeout", "forced-end", "background", "stop", "cancel", "concurrent",
+    "cwd-isolated", "cwd-sticky", "explicit-env", "inherits-env", "pty-on-request", "exit-codes", "live",
+    "live-callback", "own-process", "exit-with-jobs", "model-key", "ampersand",
+]  # fmt: skip
+
+_NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
+    "posix": (lambda c: c.platform == "posix", "needs a POSIX shell; this adapter runs Windows commands"),
+    "windows": (lambda c: c.platform == "windows", "needs Windows processes; this adapter runs on POSIX"),
+    "timeout": (lambda c: c.timeout != "none", "the harness declares no timeout"),
+    "wall-clock-timeout": (
+        lambda c: c.timeout not in ("none", "inactivity"),
+        "the harness declares no timeout that fires while a command prints",
+    ),
+    "forced-end": (
+        lambda c: c.stop if c.timeout_leaves_running else c.timeout != "none",
+        "the harness declares no way to end a command that runs out of time",
+    ),
+    "background": (lambda c: c.background, "the harness declares no background jobs"),
+    "stop": (lambda c: c.background and c.stop, "the harness declares no way to stop a background job"),
+    "cancel": (lambda c: c.cancel, "the harness declares no way to cancel a running command"),
+    "concurrent": (lambda c: c.concurrent, "the harness declares that it runs one command at a time"),
+    "cwd-isolated": (lambda c: "isolated" in c.cwd, "the harness declares no isolated working directory"),
+    "cwd-sticky": (lambda c: "sticky" in c.cwd, "the harness declares no sticky working directory"),
+    "explicit-env": (lambda c: c.explicit_env, "the harness declares no explicit-environment mode"),
+    "inherits-env": (lambda c: c.inherits_env, "the harness declares that commands don't inherit its environment"),
+    "pty-on-request": (lambda c: c.pty_on_request, "the harness declares no option for a pseudo-terminal"),
+    "exit-codes": (lambda c: c.exit_codes != "none", "the harness declares that it reports no exit codes"),
+    "live": (lambda c: c.live != "none", "the harness declares no live output"),
+    "live-callback": (lambda c: c.live == "callback", "the harness declares no callback for live output"),
+    "own-process": (lambda c: c.own_process, "the harness is a library: signals go to the application around it"),
+    "exit-with-jobs": (lambda c: not c.exit_waits_for_jobs, "the harness declares that its exit waits for its jobs"),
+    "model-key": (lambda c: c.model_key, "the harness declares that it holds no model key"),
+    "ampersand": (lambda c: "ampersand" not in c.refuses, "the harness declares that it refuses `&` in commands"),
+}
+
+
+def unmet_need(needs: Iterable[Need], capabilities: Capabilities) -> str | None:
+    """Why these needs can't be met, or None when they can."""
+    for need in needs:
+        is_met, reason = _NEEDS[need]
+        if not is_met(capabilities):
+            return reason
+    return None

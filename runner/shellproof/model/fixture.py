@@ -1,0 +1,52 @@
+"""A fixture: a contract, the steps that provoke it and the checks that judge it."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta
+
+from shellproof.model.base import Name, Strict
+from shellproof.model.capabilities import Need
+from shellproof.model.checks import Check
+from shellproof.model.steps import Launch, Step
+
+Level = Literal["core", "extended", "strict"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+PLACEHOLDER = re.compile(r"\{\{([a-z][a-z0-9_:-]*)\}\}")
+DEFAULT_LAUNCH = Launch(id="launch")
+
+
+class Fixture(Strict, frozen=True, kw_only=True):
+    """One contract that a shell runner should keep."""
+
+    format: Literal[1]
+    name: Name
+    level: Level
+    contract: str
+    modelled_on: tuple[str, ...] = ()
+    platform: Literal["posix", "windows", "any"] = "posix"
+    needs: tuple[Need, ...] = ()
+    ports: Annotated[tuple[Name, ...], Meta(max_length=16)] = ()
+    files: dict[str, str] = {}
+    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=200)]
+    checks: Annotated[tuple[Check, ...], Meta(max_length=200)] = ()
+
+    @property
+    def all_needs(self) -> tuple[Need, ...]:
+        return self.needs if self.platform == "any" else (self.platform, *self.needs)
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return self.steps if isinstance(self.steps[0], Launch) else (DEFAULT_LAUNCH, *self.steps)
+
+
+def fill(text: str, values: Mapping[str, str]) -> str:
+    """Replaces each `{{name}}`. The loader has made sure that every name is known."""
+    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), text)
+
+
+def tag(workload: str, nonce: str) -> str:
+    """The argument that marks a process as this workload of this run."""
+    return f"{workload}-{nonce}"

@@ -1,0 +1,169 @@
+"""The events of one run: what the harness said and what the host saw. `t` is seconds on the host's clock."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Outcome = Literal["exited", "timed-out", "still-running", "stopped", "refused", "hung", "crashed"]
+Action = Literal["run", "start", "poll", "stop", "cancel", "exit", "signal"]
+EndReason = Literal["succeeded", "failed", "killed", "unknown"]
+
+
+class Process(Struct, frozen=True, omit_defaults=True):
+    pid: int
+    started: int
+    ppid: int
+    pgid: int
+    sid: int
+    state: str
+    argv: tuple[str, ...]
+    # Measured only where a snapshot is labelled.
+    descriptors: int | None = None
+    peak_kb: int | None = None
+
+    @property
+    def key(self) -> tuple[int, int]:
+        """PIDs are reused; a PID with its start time is not."""
+        return self.pid, self.started
+
+    @property
+    def zombie(self) -> bool:
+        return self.state == "Z"
+
+
+class Listener(Struct, frozen=True):
+    port: int
+    address: str
+    pids: tuple[int, ...]
+
+
+class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="event"):
+    t: float = 0
+
+
+class Opened(BaseEvent, frozen=True, kw_only=True, tag="opened"):
+    format: int
+    nonce: str
+    attempt: int
+    scale: float
+    supervisor: int
+    workdir: str
+    ports: dict[str, int]
+
+
+class Launched(BaseEvent, frozen=True, kw_only=True, tag="launched"):
+    step: str
+    worker: int
+    harness: int
+
+
+class Skipped(BaseEvent, frozen=True, kw_only=True, tag="skipped"):
+    step: str
+    reason: str
+
+
+class Asked(BaseEvent, frozen=True, kw_only=True, tag="asked"):
+    step: str
+    request: int
+    action: Action
+    command: str | None = None
+    timeout: float | None = None
+    limit: float
+
+
+class Answered(BaseEvent, frozen=True, kw_only=True, tag="answered"):
+    """The harness's word, but for `hung` and `crashed`, which are the lab's."""
+
+    step: str
+    request: int
+    action: Action
+    outcome: Outcome
+    exit_code: int | None = None
+    signal: str | None = None
+    failed: bool = False
+    output: str = ""
+    raw: str = ""
+    # The lengths before the lab cut the middle out of `output` and `raw`.
+    output_length: int = 0
+    raw_length: int = 0
+    # The texts that checks look for and that stood in the uncut output.
+    found: tuple[str, ...] = ()
+    job: str | None = None
+    full_output_path: str | None = None
+
+
+class Snapshot(BaseEvent, frozen=True, kw_only=True, tag="snapshot"):
+    """Every process and TCP listener. Unlabelled ones are recorded when the table changes."""
+
+    label: str | None = None
+    processes: tuple[Process, ...]
+    listeners: tuple[Listener, ...]
+    waited: float = 0
+
+
+class Fetched(BaseEvent, frozen=True, kw_only=True, tag="fetched"):
+    step: str
+    port: int
+    body: str | None
+    problem: str = ""
+
+
+class FileSeen(BaseEvent, frozen=True, kw_only=True, tag="file"):
+    step: str
+    path: str
+    tail: str | None
+
+
+class Did(BaseEvent, frozen=True, kw_only=True, tag="did"):
+    step: str
+    what: str
+
+
+class Live(BaseEvent, frozen=True, kw_only=True, tag="live"):
+    """One event of the harness's own live output."""
+
+    step: str
+    kind: Literal["start", "output", "end"]
+    text: str = ""
+    cwd: str = ""
+    exit_code: int | None = None
+    killed: bool = False
+
+
+class Noted(BaseEvent, frozen=True, kw_only=True, tag="note"):
+    """Something a reader should know: a cut, a retry, a kill for lack of memory."""
+
+    text: str
+
+
+class LabFailed(BaseEvent, frozen=True, kw_only=True, tag="lab-failed"):
+    message: str
+
+
+class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
+    clean: bool
+    detail: str
+
+
+Event = (
+    Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | Live
+    | Noted | LabFailed | Closed
+)  # fmt: skip
+
+HISTORY_FORMAT = 1
+# Labels of the snapshots that the lab takes by itself. No step id can hold a colon.
+AFTER_STEPS = "lab:after-steps"
+AFTER_EXIT = "lab:after-exit"
+FINAL_EXIT = "lab:exit"
+
+
+def ready_label(step: str) -> str:
+    return f"lab:ready:{step}"
+
+
+def end_reason(exit_code: int | None, killed: bool) -> EndReason:
+    if killed:
+        return "killed"
+    if exit_code is None:
+        return "unknown"
+    return "succeeded" if exit_code == 0 else "failed"

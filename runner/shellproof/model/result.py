@@ -1,0 +1,101 @@
+"""What a run found, what it ran on, and the bundle that holds both."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from shellproof.model.base import SandboxKind, Verdict
+from shellproof.model.capabilities import Capabilities
+from shellproof.model.fixture import Fixture
+from shellproof.model.history import Event, Listener, Process
+
+BUNDLE_FORMAT = 1
+
+
+class CheckResult(Struct, frozen=True, kw_only=True):
+    id: str
+    verdict: Verdict
+    detail: str
+    expected: str = ""
+    # False when the harness hung or crashed before the check's step.
+    reached: bool = True
+
+
+class Leftovers(Struct, frozen=True, kw_only=True):
+    """The workload's processes and ports at one moment."""
+
+    processes: tuple[Process, ...] = ()
+    listeners: tuple[Listener, ...] = ()
+
+
+class Judgement(Struct, frozen=True, kw_only=True):
+    verdict: Verdict
+    reason: str
+    checks: tuple[CheckResult, ...] = ()
+    # None where the host never got to look, which is not the same as seeing nothing.
+    after_steps: Leftovers | None = None
+    after_exit: Leftovers | None = None
+    lab_clean: bool = True
+    lab_cleanup: str = ""
+    # The workload wasn't seen in time, so longer times may give a verdict.
+    inconclusive: bool = False
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """The harness and the sandbox of a run."""
+
+    lab_version: str
+    adapter: str
+    mode: str | None
+    shipped: bool
+    from_source: bool
+    package: str | None
+    version: str
+    upstream: str
+    capabilities: Capabilities
+    helpers: tuple[str, ...]
+    notes: tuple[str, ...]
+    sandbox: SandboxKind
+    engine: str | None
+    image: str | None
+    platform: str
+    observer: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.adapter}+{self.mode}" if self.mode else self.adapter
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int
+    id: str
+    created: str
+    setup: Setup
+    reproduce: str
+    checksums: dict[str, str] = {}
+
+
+class Result(Judgement, frozen=True, kw_only=True):
+    """One fixture on one adapter, once. `bundle` and `report` are paths, and are empty inside a bundle."""
+
+    fixture: str
+    level: str
+    adapter: str
+    version: str
+    sandbox: SandboxKind
+    seconds: float
+    repeat: int = 1
+    bundle: str = ""
+    report: str = ""
+
+
+class Bundle(Struct, frozen=True, kw_only=True):
+    manifest: Manifest
+    fixture: Fixture
+    history: tuple[Event, ...]
+    result: Result
+
+
+def exit_status(results: Iterable[Result]) -> int:
+    verdicts = {result.verdict if result.lab_clean else "error" for result in results}
+    return 3 if "error" in verdicts else 1 if "fail" in verdicts else 0

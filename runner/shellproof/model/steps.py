@@ -1,0 +1,141 @@
+"""The closed vocabulary of things that a fixture can do. Docstrings feed the JSON Schema and the reference page."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from shellproof.model.base import Name, Seconds, Strict
+from shellproof.model.capabilities import CwdMode, Need
+
+
+class BaseStep(Strict, frozen=True, kw_only=True, tag_field="do"):
+    id: Name
+    needs: tuple[Need, ...] = ()
+
+
+class Launch(BaseStep, frozen=True, kw_only=True, tag="launch"):
+    """Start the harness with options, after ending any earlier one. Left out, the harness starts with its defaults."""
+
+    cwd: CwdMode | None = None
+    env: dict[str, str] | None = None
+    harness_env: dict[str, str] = {}
+    path_first: str | None = None
+    pty: bool = False
+    terminal: bool = False
+    live: Literal["off", "on", "faulty"] = "off"
+
+
+class CommandStep(BaseStep, frozen=True, kw_only=True):
+    command: str
+    literal: bool = False
+    spawns: tuple[Name, ...] = ()
+
+
+class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
+    """Run a command and wait for its result. `spawns` names the workloads that the host must see alive first."""
+
+    timeout: Seconds | None = None
+    within: Seconds = 10
+    repeat: Annotated[int, Meta(ge=1, le=1000)] = 1
+    wait: bool = True
+    stop_if_running: bool = True
+
+
+class Wait(BaseStep, frozen=True, kw_only=True, tag="wait"):
+    """Collect the result of a `run` that had `wait: false`."""
+
+    run: Name
+
+
+class Cancel(BaseStep, frozen=True, kw_only=True, tag="cancel"):
+    """Ask the harness to cancel a `run` that had `wait: false`."""
+
+    run: Name
+
+
+class Start(CommandStep, frozen=True, kw_only=True, tag="start"):
+    """Start a command as one of the harness's own background jobs."""
+
+
+class Poll(BaseStep, frozen=True, kw_only=True, tag="poll"):
+    """Ask the harness for a job's status and output."""
+
+    job: Name
+
+
+class Stop(BaseStep, frozen=True, kw_only=True, tag="stop"):
+    """Ask the harness to stop a job."""
+
+    job: Name
+
+
+class Exit(BaseStep, frozen=True, kw_only=True, tag="exit"):
+    """End the harness the way its user normally would."""
+
+
+class Signal(BaseStep, frozen=True, kw_only=True, tag="signal"):
+    """Send a signal to the harness's own process and wait for it to end."""
+
+    signal: Literal["TERM", "KILL", "INT", "HUP"]
+
+
+class Look(BaseStep, frozen=True, kw_only=True, tag="look"):
+    """Record processes and ports as soon as the conditions hold, or after `within` seconds."""
+
+    alive: tuple[Name, ...] = ()
+    gone: tuple[Name, ...] = ()
+    listening: tuple[Name, ...] = ()
+    closed: tuple[Name, ...] = ()
+    idle: bool = False
+    live_output: str | None = None
+    within: Seconds | None = None
+
+
+class Fetch(BaseStep, frozen=True, kw_only=True, tag="fetch"):
+    """Send an HTTP request to a loopback port, from outside the harness."""
+
+    port: Name
+
+
+class Touch(BaseStep, frozen=True, kw_only=True, tag="touch"):
+    """Create a file in the working directory, to release a workload that waits for it."""
+
+    path: str
+
+
+class ReadFile(BaseStep, frozen=True, kw_only=True, tag="read-file"):
+    """Record whether a file exists in the working directory, and its end."""
+
+    path: str
+
+
+class Type(BaseStep, frozen=True, kw_only=True, tag="type"):
+    """Type a line into the terminal of a harness launched with `terminal: true`."""
+
+    text: str
+
+
+Step = Launch | Run | Wait | Cancel | Start | Poll | Stop | Exit | Signal | Look | Fetch | Touch | ReadFile | Type
+
+
+def needs_of(step: Step) -> tuple[Need, ...]:
+    """A step's stated needs, and those that follow from what it does."""
+    implied: list[Need] = []
+    match step:
+        case Launch():
+            options: dict[Need, bool] = {
+                "cwd-isolated": step.cwd == "isolated",
+                "cwd-sticky": step.cwd == "sticky",
+                "explicit-env": step.env is not None,
+                "pty-on-request": step.pty,
+                "live": step.live != "off",
+                "live-callback": step.live == "faulty",
+            }
+            implied = [need for need, used in options.items() if used]
+        case Start() | Poll():
+            implied = ["background"]
+        case Stop():
+            implied = ["stop"]
+        case Cancel():
+            implied = ["cancel"]
+    return (*step.needs, *implied)

@@ -1,0 +1,1 @@
+"""Draws results for people and for other tools."""

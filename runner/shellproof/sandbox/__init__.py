@@ -1,0 +1,1 @@
+"""Where a harness runs and how the host sees into it."""

@@ -1,0 +1,1 @@
+"""Histories and bundles on disk."""

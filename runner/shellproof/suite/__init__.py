@@ -1,0 +1,1 @@
+"""Which fixtures run on which adapters, and running them side by side."""

@@ -2,9 +2,9 @@
 ARG BASE
 FROM ${BASE} AS fetch
 COPY build /build
-RUN apt-get update && apt-get install -y --no-install-recommends nodejs npm \
+RUN apt-get update && apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io nodejs npm \
     && . /build/trust.sh \
-    && npm install --prefix /opt/node --no-audit --no-fund node@22 npm@11 \
+    && npm install --prefix /opt/node --no-audit --no-fund node@22.23.3 npm@11.21.3 \
     && rm -rf /opt/node/node_modules/node/node_modules /opt/node/package-lock.json
 
 FROM ${BASE}

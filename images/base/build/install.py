@@ -6,10 +6,12 @@ TARGET/VERSION receives the version that was really installed.
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -32,18 +34,37 @@ def python_of(environment: Path) -> Path:
     return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def succeeds(*argv: str | Path) -> bool:
+    return subprocess.run([str(part) for part in argv], capture_output=True).returncode == 0
+
+
+def day_after_release(uv: tuple[str | Path, ...], wanted: str, target: Path, scratch: Path) -> str | None:
+    """None where the index gives no upload times. The extra day lets in packages that were released together."""
+    (scratch / "wanted.in").write_text(wanted)
+    lock = scratch / "pylock.toml"
+    if not succeeds(*uv, "compile", "--no-deps", "--python", python_of(target), "-o", lock, scratch / "wanted.in"):
+        return None
+    uploads = re.findall(r"upload-time = (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)", lock.read_text(encoding="utf-8"))
+    return f"{(datetime.fromisoformat(min(uploads)) + timedelta(days=1)).isoformat()}Z" if uploads else None
+
+
 def install_pypi(package: dict[str, Any], inputs: Path, target: Path, scratch: Path) -> str:
     name, version = package["name"], package["version"]
     run(sys.executable, "-m", "venv", scratch / "tools")
     run(python_of(scratch / "tools"), "-m", "pip", "install", "--no-cache-dir", "--quiet", "uv")
     run(sys.executable, "-m", "venv", "--without-pip", target)
     wanted = name if version == "latest" else f"{name}=={version}"
-    lock = ["--constraint", str(inputs / "requirements.lock")] if (inputs / "requirements.lock").exists() else []
-    run(
-        *(python_of(scratch / "tools"), "-m", "uv", "pip", "install", "--no-cache", "--compile-bytecode"),
-        *("--python", python_of(target), *lock, wanted, *package["also"]),
-        missing=(f"no version of {wanted}", f"{name} was not found in the package registry", "Failed to parse"),
-    )
+    uv = (python_of(scratch / "tools"), "-m", "uv", "--cache-dir", scratch / "cache", "pip")
+    install = (*uv, "install", "--compile-bytecode", "--link-mode", "copy", "--python", python_of(target))
+    requirements = (wanted, *package["also"])
+    locked = (inputs / "requirements.lock").exists()
+    cutoff = None if locked or version == "latest" else day_after_release(uv, wanted, target, scratch)
+    # An old release gets the dependencies of its day: today's may break it, or hide what its users saw.
+    if not (cutoff and succeeds(*install, "--exclude-newer", cutoff, *requirements)):
+        run(
+            *(*install, *(("--constraint", inputs / "requirements.lock") if locked else ()), *requirements),
+            missing=(f"no version of {wanted}", f"{name} was not found in the package registry", "Failed to parse"),
+        )
     return run(python_of(target), "-c", "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))", name)
 
 

@@ -1,0 +1,77 @@
+"""The adapter for any Agent Client Protocol client with a headless command line. We play the agent.
+
+An adapter.py needs only to import `AcpClient`; acp_session.py lists the settings.
+"""
+
+import contextlib
+import math
+import threading
+import time
+from concurrent.futures import Future
+
+from shellproof.guest.acp_session import Session
+from shellproof.guest.acp_terminal import Terminal
+from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result
+from shellproof.guest.jsonrpc import Refused, as_json
+
+
+class AcpClient(Adapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self._session = Session(launch)
+        self._cancels: dict[str, Future[None]] = {}
+        self._jobs: dict[str, Terminal] = {}
+
+    def harness_pid(self) -> int:
+        return self._session.client.pid
+
+    def run(self, command: Command) -> Result:
+        cancelled = self._cancels.setdefault(command.id, Future())
+        try:
+            terminal = self._create(command)
+            # The protocol has no timeout of its own: it tells the agent to keep the time and then call kill.
+            return terminal.finish(terminal.follow(time.monotonic() + command.timeout, cancelled))
+        except Refused as error:
+            return refusal(error)
+
+    def cancel(self, command_id: str) -> None:
+        self._cancels.setdefault(command_id, Future()).set_result(None)
+
+    def start(self, command: Command) -> Result:
+        try:
+            terminal = self._create(command)
+        except Refused as error:
+            return refusal(error)
+        self._jobs[terminal.id] = terminal
+        threading.Thread(target=watch, args=(terminal,), daemon=True).start()
+        return Result("still-running", as_json(terminal.created), job=terminal.id)
+
+    def poll(self, job: str) -> Result:
+        try:
+            return self._jobs[job].status()
+        except Refused as error:
+            return refusal(error)
+
+    def stop(self, job: str) -> Result:
+        try:
+            return self._jobs[job].finish("stopped")
+        except Refused as error:
+            return refusal(error)
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _create(self, command: Command) -> Terminal:
+        # The protocol takes a program and its arguments; only some clients guess that a string is for a shell.
+        return Terminal(self._session, command, ["/bin/sh", "-c", command.text], self.launch.workdir)
+
+
+def refusal(error: Refused) -> Result:
+    return Result("refused", error.raw, failed=True)
+
+
+def watch(terminal: Terminal) -> None:
+    """Feed a background job's live events. The lab's next call about the job meets any error again."""
+    with contextlib.suppress(Refused, HarnessCrashed):
+        terminal.follow(math.inf, Future())
+        terminal.status()

@@ -1,8 +1,8 @@
 """Pydantic AI Harness's `Shell`, inside a real agent whose model is scripted."""
 
 import asyncio
-import dataclasses
 import os
+import shlex
 import threading
 from collections.abc import AsyncIterable, Callable, Coroutine
 from typing import Any, TypeVar
@@ -39,12 +39,15 @@ def uses_events(launch: Launch) -> bool:
 class Pydantic(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        os.environ |= {"OPENAI_API_KEY": launch.model_key, "PYDANTIC_AI_NO_BANNER": "1"}
-        os.environ["PYDANTIC_AI_NO_VERSION_CHECK"] = "1"
+        os.environ["OPENAI_API_KEY"] = launch.model_key
+        # The local sandbox has a network, and the framework would use it to look for updates.
+        os.environ |= {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
         self.agent = build_agent(launch)
         self.conversations: list[Conversation] = []
         # The run that a command is under way in, or that a job was started in.
         self.owners: dict[str, Conversation] = {}
+        # The `shell` tool has no check or stop. Its answer names a status file to read and a command to run instead.
+        self.stop_commands: dict[str, str] = {}
         self.watchers: dict[Conversation, Live] = {}
         self.loop = asyncio.new_event_loop()
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
@@ -53,7 +56,10 @@ class Pydantic(Adapter):
     def run(self, command: Command) -> Result:
         if uses_events(self.launch):
             timeout = min(command.timeout, shell.MAX_FOREGROUND_WAIT)
-            return self.use("shell", {"command": command.text, "timeout": timeout}, answers.of_shell, command)
+            result = self.use("shell", {"command": command.text, "timeout": timeout}, answers.of_shell, command)
+            if result.job:
+                self.stop_commands[result.job] = answers.handles_of(result.raw)["stop"]
+            return result
         arguments = {"command": command.text, "timeout_seconds": command.timeout}
         return self.use("run_command", arguments, answers.of_run, command)
 
@@ -61,13 +67,13 @@ class Pydantic(Adapter):
         return self.use("start_command", {"command": command.text}, answers.of_start, command)
 
     def poll(self, job: str) -> Result:
+        if job in self.stop_commands:
+            return self.use("shell", {"command": f"cat {shlex.quote(job)}"}, answers.of_status_file, job)
         return self.use("check_command", {"command_id": job}, lambda text: answers.of_job(text, job), job)
 
     def stop(self, job: str) -> Result:
-        if job.startswith("kill "):
-            # The `shell` tool has no stop of its own: its answer tells the model to run this.
-            ran = self.use("shell", {"command": job}, answers.of_shell, job)
-            return dataclasses.replace(ran, outcome="stopped" if ran.exit_code == 0 else "refused", exit_code=None)
+        if job in self.stop_commands:
+            return self.use("shell", {"command": self.stop_commands[job]}, answers.of_kill, job)
         return self.use("stop_command", {"command_id": job}, lambda text: answers.of_job(text, job), job)
 
     def cancel(self, command_id: str) -> None:

@@ -21,7 +21,7 @@ JOB_STATES: dict[str, Outcome] = {
 }
 HANDLES = re.compile(
     r"(?P<body>.*)PID: \d+ \([^`\n]*`(?P<stop>[^`\n]+)`[^\n]*\n"
-    r"Output: (?P<log>[^\n]+)\nStatus: [^\n]+(?:\n(?P<status>{.*}))?\s*",
+    r"Output: (?P<log>[^\n]+)\nStatus: (?P<file>[^\n]+)(?:\n(?P<status>{.*}))?\s*",
     re.S,
 )
 
@@ -60,14 +60,32 @@ def of_job(text: str, job: str) -> Result:
     raise UnknownResult(text)
 
 
-def of_shell(text: str) -> Result:
-    """A command that is still running has as its handle the command that the tool names for stopping it."""
+def handles_of(text: str) -> re.Match[str]:
+    """The parts of an answer of the `shell` tool."""
     if not (found := HANDLES.fullmatch(text)):
         raise UnknownResult(text)
+    return found
+
+
+def of_shell(text: str) -> Result:
+    found = handles_of(text)
     exit_code = json.loads(found["status"] or "{}").get("exit_code")
     if exit_code is None:
-        return Result("still-running", text, found["body"], job=found["stop"], full_output_path=found["log"])
+        return Result("still-running", text, found["body"], job=found["file"], full_output_path=found["log"])
     return Result("exited", text, found["body"], exit_code, full_output_path=found["log"])
+
+
+def of_status_file(text: str) -> Result:
+    """The answer to a `cat` of another command's status file."""
+    reading = of_shell(text)
+    if reading.exit_code != 0:
+        return Result("refused", text, failed=True)
+    exit_code = json.loads(reading.output)["exit_code"]
+    return Result("still-running" if exit_code is None else "exited", text, exit_code=exit_code)
+
+
+def of_kill(text: str) -> Result:
+    return Result("stopped" if of_shell(text).exit_code == 0 else "refused", text)
 
 
 def of_failure(text: str) -> Result:

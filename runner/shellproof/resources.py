@@ -17,3 +17,7 @@ def cache_dir() -> Path:
     if chosen := os.environ.get("SHELLPROOF_CACHE"):
         return Path(chosen).resolve()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shellproof"
+
+
+def workload_names() -> list[str]:
+    return sorted(path.stem for path in WORKLOADS.glob("*.py"))

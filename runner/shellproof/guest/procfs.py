@@ -54,10 +54,13 @@ def _descriptors(folder: str) -> list[str] | None:
         return None
 
 
-def _measure(folder: str) -> dict[str, Any]:
+def measure(folder: str) -> dict[str, Any]:
     descriptors = _descriptors(folder)
     peaks = [line.split()[1] for line in _read(f"{folder}/status").splitlines() if line.startswith(b"VmHWM:")]
-    return {"descriptors": None if descriptors is None else len(descriptors), "peak_kb": int(peaks[0]) if peaks else None}
+    return {
+        "descriptors": None if descriptors is None else len(descriptors),
+        "peak_kb": int(peaks[0]) if peaks else None,
+    }
 
 
 def read_processes(root: str, measured: bool) -> tuple[list[dict[str, Any]], int]:
@@ -71,7 +74,7 @@ def read_processes(root: str, measured: bool) -> tuple[list[dict[str, Any]], int
             if process["state"] != "Z":
                 process["argv"] = _read_argv(folder) or process["argv"]
                 if measured:
-                    process.update(_measure(folder))
+                    process.update(measure(folder))
         except VANISHED:
             continue
         processes.append(process)

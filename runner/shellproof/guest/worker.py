@@ -42,9 +42,9 @@ def load_adapter_class(folder: str) -> type[Adapter]:
     return leaves[0]
 
 
-def cut_middle(text: str) -> str:
-    if len(text) > KEPT_CHARACTERS:
-        half = KEPT_CHARACTERS // 2
+def cut_middle(text: str, kept: int = KEPT_CHARACTERS) -> str:
+    if len(text) > kept:
+        half = kept // 2
         text = f"{text[:half]}\n[shellproof cut {len(text) - 2 * half} characters here]\n{text[-half:]}"
     return text
 

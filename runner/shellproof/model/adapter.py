@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
-from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
 
+from shellproof import __version__
 from shellproof.model.base import Name, Strict
 from shellproof.model.capabilities import Capabilities
 
@@ -74,6 +73,11 @@ class Adapter(Struct, frozen=True, kw_only=True):
     def wanted_version(self) -> str | None:
         return self.version or (self.file.package.version if self.file.package else None)
 
+    @property
+    def unpackaged_version(self) -> str:
+        """What stands for the version when the adapter installs no package."""
+        return __version__ if self.shipped else "unversioned"
+
     def variants(self, installed: str) -> list[Variant]:
         by_version = [variant for wanted, variant in self.file.versions.items() if _in_range(installed, wanted)]
         return [*by_version, self.file.modes[self.mode]] if self.mode else by_version
@@ -99,6 +103,10 @@ def overlay(declared: Capabilities, variant: Variant) -> Capabilities:
 
 
 def _in_range(installed: str, wanted: str) -> bool:
+    # Imported late: few adapters have version ranges, and every run pays for start-up.
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import InvalidVersion, Version
+
     try:
         # npm's pre-release tags aren't all valid in Python's scheme; the release they lead to decides.
         release = Version(installed.split("-")[0])

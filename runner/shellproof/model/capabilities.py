@@ -25,6 +25,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     tty: tuple[Descriptor, ...] = ()
     pty_on_request: bool = False
     input: bool = False
+    merged_streams: bool = False
     exit_codes: Literal["all", "nonzero", "none"] = "all"
     live: Literal["none", "polled", "streamed", "callback"] = "none"
     own_process: bool = False
@@ -40,7 +41,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 Need = Literal[
     "posix", "windows", "timeout", "wall-clock-timeout", "forced-end", "background", "stop", "cancel", "concurrent",
     "cwd-isolated", "cwd-sticky", "explicit-env", "inherits-env", "pty-on-request", "exit-codes", "live",
-    "live-callback", "own-process", "exit-with-jobs", "model-key", "ampersand",
+    "live-callback", "own-process", "exit-with-jobs", "model-key", "ampersand", "separate-streams",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -70,6 +71,10 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "own-process": (lambda c: c.own_process, "the harness is a library: signals go to the application around it"),
     "exit-with-jobs": (lambda c: not c.exit_waits_for_jobs, "the harness declares that its exit waits for its jobs"),
     "model-key": (lambda c: c.model_key, "the harness declares that it holds no model key"),
+    "separate-streams": (
+        lambda c: not c.merged_streams and "stderr" not in c.tty,
+        "the harness declares that stdout and stderr share one pipe or terminal",
+    ),
     "ampersand": (lambda c: "ampersand" not in c.refuses, "the harness declares that it refuses `&` in commands"),
 }
 

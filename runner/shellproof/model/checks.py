@@ -72,6 +72,10 @@ class Gone(BaseCheck, frozen=True, kw_only=True, tag="gone"):
     workloads: Names
 
 
+class NoSurvivors(BaseCheck, frozen=True, kw_only=True, tag="no-survivors"):
+    """Some process of a command was seen alive, and none is left at this `look`. It needs no tags."""
+
+
 class Alive(BaseCheck, frozen=True, kw_only=True, tag="alive"):
     """These workloads are alive at this `look`."""
 
@@ -132,7 +136,7 @@ class LiveEnd(BaseCheck, frozen=True, kw_only=True, tag="live-end"):
 Check = (
     Returns | TimesOut | ExitCode | NotSuccess | InputEnds
     | OutputHas | OutputLacks | OutputBounded | TtyAsDeclared
-    | Gone | Alive | PortClosed | Serves | FileAbsent | NoZombies | DescriptorsFlat | MemoryBounded
+    | Gone | NoSurvivors | Alive | PortClosed | Serves | FileAbsent | NoZombies | DescriptorsFlat | MemoryBounded
     | LiveStart | LiveOutput | LiveEnd
 )  # fmt: skip
 

@@ -128,6 +128,8 @@ class Live(BaseEvent, frozen=True, kw_only=True, tag="live"):
     cwd: str = ""
     exit_code: int | None = None
     killed: bool = False
+    # Characters before this event that the lab itself let go, because the host fell behind.
+    dropped: int = 0
 
 
 class Noted(BaseEvent, frozen=True, kw_only=True, tag="note"):

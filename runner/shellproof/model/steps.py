@@ -1,11 +1,12 @@
 """The closed vocabulary of things that a fixture can do. Docstrings feed the JSON Schema and the reference page."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from shellproof.model.base import Name, Seconds, Strict
-from shellproof.model.capabilities import CwdMode, Need
+from shellproof.model.capabilities import Capabilities, CwdMode, Need, unmet_need
 
 
 class BaseStep(Strict, frozen=True, kw_only=True, tag_field="do"):
@@ -28,13 +29,13 @@ class Launch(BaseStep, frozen=True, kw_only=True, tag="launch"):
 class CommandStep(BaseStep, frozen=True, kw_only=True):
     command: str
     literal: bool = False
-    spawns: tuple[Name, ...] = ()
 
 
 class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
-    """Run a command and wait for its result. `spawns` names the workloads that the host must see alive first."""
+    """Run a command and wait for its result. `spawns` names workloads that must be alive before the timeout."""
 
     timeout: Seconds | None = None
+    spawns: tuple[Name, ...] = ()
     within: Seconds = 10
     repeat: Annotated[int, Meta(ge=1, le=1000)] = 1
     wait: bool = True
@@ -139,3 +140,17 @@ def needs_of(step: Step) -> tuple[Need, ...]:
         case Cancel():
             implied = ["cancel"]
     return (*step.needs, *implied)
+
+
+def skipped_steps(steps: Iterable[Step], capabilities: Capabilities) -> dict[str, str]:
+    """The reason for each step that is left out. A step goes with its launch, and with the step that it refers to."""
+    reasons: dict[str, str] = {}
+    launch_reason = None
+    for step in steps:
+        reason = unmet_need(needs_of(step), capabilities)
+        if isinstance(step, Launch):
+            launch_reason = reason
+        target = step.job if isinstance(step, Poll | Stop) else step.run if isinstance(step, Wait | Cancel) else ""
+        if reason := launch_reason or reason or reasons.get(target):
+            reasons[step.id] = reason
+    return reasons

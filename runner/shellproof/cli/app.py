@@ -1,0 +1,65 @@
+"""The `shellproof` command: finds the subcommands, and turns failures into messages and exit statuses."""
+
+import gc
+import importlib
+import io
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+HELP = """Test how coding agents run shell commands: timeouts, process cleanup, terminal output.
+
+Exit status: 0 nothing failed; 1 a contract failed; 2 bad usage or input; 3 the lab itself failed."""
+
+
+def main() -> None:
+    # Start-up creates many objects and no garbage.
+    gc.set_threshold(50_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        _dispatch()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        from shellproof.cli.terminal import complain
+        from shellproof.model.errors import ShellproofError
+
+        if os.environ.get("SHELLPROOF_DEBUG"):
+            raise
+        if isinstance(error, ShellproofError):
+            complain(str(error))
+            sys.exit(error.exit_status)
+        # Python's own status for this would be 1, which means that a harness is at fault.
+        complain(f"The lab broke: {type(error).__name__}: {error}. SHELLPROOF_DEBUG=1 shows where.")
+        sys.exit(3)
+
+
+def _dispatch() -> None:
+    import typer
+
+    from shellproof import __version__
+
+    app = typer.Typer(help=HELP, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+    def show_version(wanted: bool) -> None:
+        if wanted:
+            print(f"shellproof {__version__}")
+            raise typer.Exit
+
+    @app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+    def options(
+        version: Annotated[bool, typer.Option("--version", callback=show_version, help="Show the version.")] = False,
+    ) -> None:
+        pass
+
+    names = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+    # Only the command that was asked for is imported.
+    wanted = "".join(sys.argv[1:2]).replace("-", "_")
+    for name in [wanted] if wanted in names else names:
+        app.add_typer(importlib.import_module(f"shellproof.cli.commands.{name}").app)
+    app(prog_name="shellproof")

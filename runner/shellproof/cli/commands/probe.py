@@ -1,0 +1,72 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shellproof.api import Lab, Probe
+from shellproof.cli import options
+from shellproof.cli.follow import Follower
+from shellproof.cli.terminal import announce, complain, paint, say, write
+from shellproof.model.result import exit_status
+from shellproof.report.documents import probe_document
+from shellproof.report.inert import one_line, shorten
+from shellproof.report.processes import leak_summary, process_tree
+from shellproof.suite.probe import DEFAULT_TIMEOUT, check_save_target, save_fixture
+
+app = typer.Typer()
+
+
+@app.command()
+def probe(
+    commands: Annotated[list[str], typer.Argument(help="Shell commands, each one quoted. They run in order.")],
+    adapter: options.AdapterOption,
+    timeout: Annotated[float, typer.Option(help="The timeout that the harness gets, in seconds.")] = DEFAULT_TIMEOUT,
+    save: Annotated[Path | None, typer.Option(help="Also write the probe as a fixture to edit.")] = None,
+    sandbox: options.SandboxOption = "auto",
+    from_source: options.SourceOption = None,
+    follow: options.FollowOption = False,
+    out: options.OutOption = None,
+    json: options.JsonOption = False,
+) -> None:
+    """Run your own commands through a harness, and compare what it says with what the host sees."""
+    if save:
+        check_save_target(save)
+    sink = Follower(sys.stderr if json else sys.stdout) if follow else None
+    lab = Lab(out=out, sandbox=sandbox, sink=sink, announce=announce)
+    found = lab.probe(commands, adapter, timeout=timeout, source=from_source)
+    if json:
+        print(probe_document(found))
+    else:
+        _show(found, len(commands))
+    if found.result.verdict == "error":
+        complain(found.result.reason)
+    elif save:
+        save_fixture(save, found, commands, timeout)
+        announce(f"Saved a fixture to edit. Run it with: shellproof run {save} -a {adapter}")
+    raise typer.Exit(exit_status([found.result]))
+
+
+def _show(found: Probe, asked: int) -> None:
+    result = found.result
+    for step in found.steps:
+        write(paint(f"$ {one_line(step.command)}", "bold", sys.stdout), sys.stdout)
+        status = "" if step.exit_code is None else f", exit code {step.exit_code}"
+        said = "nothing: it hung" if step.outcome == "hung" else f"{step.outcome}{status}"
+        say(f"  harness said: {said} ({step.seconds:.2f} s)")
+        for line in shorten(step.raw, 1200).rstrip("\n").split("\n")[:40] if step.raw else ():
+            say(f"    | {line}")
+        say(f"  host saw:     {step.processes_seen} process(es) start; {len(step.alive_after)} alive at the answer")
+    if len(found.steps) < asked:
+        say(f"{asked - len(found.steps)} command(s) didn't run.")
+    if result.after_steps is not None:
+        say(f"\nSurvivors after the last command:{'' if found.survivors else ' none'}")
+        for line in process_tree(found.survivors):
+            say(f"  {line}")
+        say(f"Open ports: {', '.join(f'{each.address}:{each.port}' for each in found.listeners) or 'none'}")
+    for note in found.notes:
+        say(f"Note: {note}")
+    where = "local: unisolated" if result.sandbox == "local" else "docker"
+    say(f"\n{result.adapter} {result.version} ({where}) left: {leak_summary(result)}")
+    say(f"The lab left {'nothing' if result.lab_clean else 'SOMETHING'}: {result.lab_cleanup}")
+    say(f"report: {result.report}\nbundle: {result.bundle}")

@@ -1,0 +1,13 @@
+from typing import Annotated, Literal
+
+import typer
+
+from shellproof.load.schema import json_schema
+
+app = typer.Typer()
+
+
+@app.command()
+def schema(what: Annotated[Literal["fixture", "adapter"], typer.Argument()] = "fixture") -> None:
+    """Print the JSON Schema of a fixture file or of adapter.yaml, for completion in an editor."""
+    print(json_schema(what), end="")

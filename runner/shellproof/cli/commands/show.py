@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from shellproof.cli.terminal import say
+from shellproof.load.adapters import load_adapter, shipped_adapter_folders
+from shellproof.load.fixtures import load_fixture, shipped_fixture_paths
+from shellproof.load.yaml_file import read_text
+from shellproof.model.adapter import Adapter
+from shellproof.model.errors import InputError, suggestion
+
+app = typer.Typer()
+
+
+@app.command()
+def show(name: Annotated[str, typer.Argument(help="A fixture or an adapter, by name or by path.")]) -> None:
+    """Show a fixture's contract, steps and checks, or what an adapter declares."""
+    fixtures, adapters = shipped_fixture_paths(), shipped_adapter_folders()
+    if name in fixtures or Path(name).is_file():
+        path = fixtures.get(name, Path(name))
+        load_fixture(path)
+        say(read_text(path).rstrip())
+    elif name in adapters or Path(name).is_dir() or "@" in name or "+" in name:
+        _show_adapter(load_adapter(name))
+    else:
+        raise InputError(f"No fixture or adapter is named {name!r}.{suggestion(name, [*fixtures, *adapters])}")
+
+
+def _show_adapter(adapter: Adapter) -> None:
+    version = adapter.wanted_version or adapter.unpackaged_version
+    say(f"{adapter.label} {version}: {adapter.file.description}")
+    if package := adapter.file.package:
+        say(f"package: {package.name} ({package.registry})")
+    say("capabilities:")
+    for key, value in msgspec.structs.asdict(adapter.capabilities(version)).items():
+        shown = (", ".join(value) or "none") if isinstance(value, tuple) else str(value).lower()
+        say(f"  {key}: {shown}")
+    for name, mode in adapter.file.modes.items():
+        say(f"mode {adapter.file.name}+{name}: {mode.description}")
+    for note in (*adapter.notes(version), *adapter.file.docker_notes):
+        say(f"note: {note}")

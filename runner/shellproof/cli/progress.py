@@ -1,0 +1,59 @@
+"""Shows results as they finish, and sums a run up."""
+
+import collections
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TextIO
+
+from shellproof.cli.terminal import paint, say, write
+from shellproof.model.result import Result
+from shellproof.report.inert import one_line
+from shellproof.report.processes import leak_summary
+
+INDENT = " " * 4
+
+
+class Progress:
+    def __init__(self, total: int, stream: TextIO) -> None:
+        self._total, self._stream = total, stream
+        self._done = 0
+        self._started = time.monotonic()
+        if total > 1:
+            say(f"Running {total} fixture runs", stream)
+
+    def show(self, result: Result) -> None:
+        self._done += 1
+        counter = f"[{self._done:>{len(str(self._total))}}/{self._total}] " if self._total > 1 else ""
+        show_result(result, self._stream, counter, in_full=self._total == 1)
+
+    def sum_up(self, results: Sequence[Result], out: Path) -> None:
+        if self._total == 1:
+            return
+        counts = collections.Counter(result.verdict for result in results)
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsupported", "error"))
+        say(f"\n{tally} in {time.monotonic() - self._started:.1f} s", self._stream)
+        clean = all(result.lab_clean for result in results)
+        say("The lab left nothing behind." if clean else "The lab's clean-up FAILED; see above.", self._stream)
+        say(f"Bundles and reports: {out}", self._stream)
+
+
+def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool = True) -> None:
+    """Without `in_full`, only what is worth a reader's attention follows the first line."""
+    where = ", local: unisolated" if result.sandbox == "local" else ", docker" if in_full else ""
+    title = one_line(f"{result.fixture} on {result.adapter} {result.version}")
+    verdict = paint(result.verdict.upper(), result.verdict, stream)
+    lines = [f"{prefix}{verdict} {title} ({result.seconds:.1f} s{where})"]
+    troubled = result.verdict in ("fail", "error")
+    leaks = leak_summary(result)
+    details = {
+        "reason": result.reason.partition("\n")[0] if in_full or result.verdict != "pass" else "",
+        "harness left": leaks if in_full or not leaks.startswith("nothing") or result.verdict == "fail" else "",
+        "lab left": f"{'nothing' if result.lab_clean else 'SOMETHING'}: {result.lab_cleanup}"
+        if in_full or not result.lab_clean
+        else "",
+        "report": result.report if in_full or troubled else "",
+        "bundle": result.bundle if in_full else "",
+    }
+    lines += [f"{INDENT}{name + ':':<13} {one_line(text, 600)}" for name, text in details.items() if text]
+    write("\n".join(lines), stream)

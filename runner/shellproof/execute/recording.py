@@ -1,0 +1,50 @@
+"""Runs one attempt at a fixture in a fresh sandbox, and always takes the sandbox away again."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from shellproof.execute.performer import Performer
+from shellproof.execute.stage import Attempt, Stage
+from shellproof.model.errors import Interrupted, LabError
+from shellproof.model.history import Closed, Event, LabFailed, Noted
+from shellproof.sandbox.base import Cleanup, Sandbox
+from shellproof.store.history import Recorder
+from shellproof.store.redact import Redactor
+
+
+@dataclass(frozen=True)
+class Recording:
+    history: tuple[Event, ...]
+    files: dict[str, str]
+    observer: str | None
+
+
+NOT_RUN = Recording((Closed(clean=True, detail="nothing was started"),), {}, None)
+
+
+def record_attempt(attempt: Attempt, journal: Path) -> Recording:
+    """`journal` receives each event as it happens, for the case that the lab doesn't live to write a bundle."""
+    recorder = Recorder(journal)
+    sandbox: Sandbox | None = None
+    stage: Stage | None = None
+    try:
+        if attempt.number > 1:
+            text = f"Attempt {attempt.number}: a timeout came before its workload, so timeouts are {attempt.scale:g}x."
+            recorder.record(Noted(text=text))
+        sandbox = attempt.installed.open()
+        recorder.redactor = Redactor(sandbox.private_paths)
+        stage = Stage(attempt, sandbox, recorder)
+        stage.open()
+        Performer(stage).perform()
+    except LabError as error:
+        if attempt.cancelled.is_set():
+            raise Interrupted("Interrupted.") from None
+        recorder.record(LabFailed(message=str(error)))
+    finally:
+        cleanup = sandbox.destroy() if sandbox else Cleanup(True, "nothing was started")
+        if stage:
+            stage.link.join()
+            stage.end_announcements()
+        recorder.record(Closed(clean=cleanup.clean, detail=cleanup.detail))
+        recorder.close()
+    return Recording(tuple(recorder.events), recorder.files(), sandbox.observer if sandbox else None)

@@ -1,0 +1,114 @@
+"""A history, indexed for the checkers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from shellproof.judge.roles import Roles
+from shellproof.model import steps
+from shellproof.model.base import Verdict
+from shellproof.model.fixture import Fixture, fill, run_values
+from shellproof.model.history import FINAL_EXIT, Answered, Asked, Event, Opened, Snapshot
+from shellproof.model.result import Setup
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    observed: str
+
+
+def holds(condition: bool, observed: str) -> Finding:
+    return Finding("pass" if condition else "fail", observed)
+
+
+class Unanswered(Exception):
+    """The step has no answer from the harness to judge, through the harness's own doing."""
+
+
+class NotReached(Exception):
+    """The history ends before the step."""
+
+
+class Evidence:
+    def __init__(self, fixture: Fixture, setup: Setup, history: Sequence[Event]) -> None:
+        self.fixture, self.history = fixture, history
+        self.capabilities = setup.capabilities
+        self.steps = {step.id: step for step in fixture.all_steps}
+        opened = next(iter(self.all(Opened)), None)
+        self.nonce = opened.nonce if opened else "NONCE"
+        self.workdir = opened.workdir if opened else ""
+        self.ports = opened.ports if opened else {}
+        self.roles = Roles(setup.helpers, self.nonce)
+        for event in history:
+            self.roles.learn(event)
+        # The lab's own closing of the harness is under no contract.
+        judged = (answer for answer in self.all(Answered) if answer.step != FINAL_EXIT)
+        self.breakdown = next((answer for answer in judged if answer.outcome in ("hung", "crashed")), None)
+
+    def fill(self, text: str) -> str:
+        return fill(text, run_values(self.nonce, self.workdir, self.ports))
+
+    def all(self, kind: type[E], step: str | None = None) -> list[E]:
+        return [each for each in self.history if isinstance(each, kind) and step in (None, getattr(each, "step", None))]
+
+    def one(self, kind: type[E], step: str) -> E:
+        if not (found := self.all(kind, step)):
+            raise NotReached
+        return found[-1]
+
+    def before(self, event: Event) -> Sequence[Event]:
+        return self.history[: next(index for index, each in enumerate(self.history) if each is event)]
+
+    def snapshot(self, label: str) -> Snapshot:
+        for snapshot in self.all(Snapshot):
+            if snapshot.label == label:
+                return snapshot
+        raise NotReached
+
+    def asked(self, answer: Answered) -> Asked:
+        return next(each for each in self.all(Asked) if each.request == answer.request)
+
+    def seconds(self, answer: Answered) -> float:
+        return answer.t - self.asked(answer).t
+
+    def last_word(self, step_id: str) -> Answered | None:
+        """The answer that stands for a step. After a timeout, the lab's own polls and stop don't."""
+        step, answers = self.steps[step_id], self.all(Answered, step_id)
+        if isinstance(step, steps.Run) and step.timeout is not None:
+            answers = [answer for answer in answers if answer.action == "run"]
+        return answers[-1] if answers else None
+
+    def answer(self, step_id: str) -> Answered:
+        step, answer = self.steps[step_id], self.last_word(step_id)
+        if answer is None:
+            if isinstance(step, steps.Poll | steps.Stop) and self.answer(step.job).job is None:
+                raise Unanswered(f"step {step.job} gave no job to ask about")
+            raise NotReached
+        if answer.outcome in ("hung", "crashed"):
+            raise Unanswered(self.describe(answer))
+        return answer
+
+    def output_has(self, step: str, text: str) -> bool:
+        answers = self.all(Answered, step)
+        return any(text in each.found for each in answers) or text in "".join(each.output for each in answers)
+
+    def describe(self, answer: Answered) -> str:
+        asked, seconds = self.asked(answer), self.seconds(answer)
+        if answer.outcome == "hung":
+            if answer.action in ("exit", "signal"):
+                return f"the harness still ran {seconds:.1f} s after it was told to end"
+            timeout = f", with a timeout of {asked.timeout:g} s" if asked.timeout else ""
+            return f"no answer to `{answer.action}` after {seconds:.1f} s{timeout}"
+        if answer.outcome == "crashed":
+            return f"the harness crashed at `{answer.action}`: {excerpt(answer.raw, 160)}"
+        status = f", exit code {answer.exit_code}" if answer.exit_code is not None else ""
+        status += f", signal {answer.signal}" if answer.signal else ""
+        return f"the harness said {answer.outcome}{status} after {seconds:.1f} s"
+
+
+def excerpt(text: str, length: int = 80) -> str:
+    """One line, quoted, with control characters escaped."""
+    return repr(text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}")

@@ -1,0 +1,54 @@
+"""Checks on the harness's own live events."""
+
+from shellproof.judge.evidence import Evidence, Finding, excerpt, holds
+from shellproof.model import checks
+from shellproof.model.history import Asked, Did, Live, end_reason
+from shellproof.model.steps import Touch
+
+# By shell convention a status above 128 names a signal.
+SIGNAL_STATUSES = range(129, 193)
+
+
+def live_start(check: checks.LiveStart, evidence: Evidence) -> Finding:
+    evidence.answer(check.step)
+    events = evidence.all(Live, check.step)
+    starts = [event for event in events if event.kind == "start"]
+    if len(starts) != 1 or events[0] is not starts[0]:
+        return Finding("fail", f"{len(starts)} start event(s); the events were: {_kinds(events)}")
+    command, start = evidence.all(Asked, check.step)[0].command or "", starts[0]
+    right = command in start.text and start.cwd == evidence.workdir
+    return holds(right, f"the start named {excerpt(start.text)} in {excerpt(start.cwd)}")
+
+
+def live_output(check: checks.LiveOutput, evidence: Evidence) -> Finding:
+    evidence.answer(check.step)
+    history, when = evidence.history, "at any time"
+    if check.before:
+        is_touch = isinstance(evidence.steps[check.before], Touch)
+        limit = evidence.one(Did, check.before) if is_touch else evidence.snapshot(check.before)
+        history, when = evidence.before(limit), f"before step {check.before}"
+    events = [event for event in history if isinstance(event, Live) and event.step == check.step]
+    text, seen = evidence.fill(check.text), "".join(event.text for event in events if event.kind == "output")
+    if text in seen:
+        return Finding("pass", f"it arrived live, {when}" if check.before else "it arrived live")
+    if any(event.dropped for event in events):
+        return Finding("error", "the host fell behind and let live output go, so it can't tell")
+    return Finding("fail", f"{text!r} didn't arrive {when}; the live output was {excerpt(seen) if seen else 'empty'}")
+
+
+def live_end(check: checks.LiveEnd, evidence: Evidence) -> Finding:
+    evidence.answer(check.step)
+    events = evidence.all(Live, check.step)
+    ends = [event for event in events if event.kind == "end"]
+    if len(ends) != 1 or events[-1] is not ends[0]:
+        return Finding("fail", f"{len(ends)} end event(s); the events were: {_kinds(events)}")
+    end = ends[0]
+    by_status = end.exit_code is not None and (end.exit_code < 0 or end.exit_code in SIGNAL_STATUSES)
+    reason = end_reason(end.exit_code, end.killed or by_status)
+    status = "no exit code" if end.exit_code is None else f"exit code {end.exit_code}"
+    return holds(reason == check.reason, f"one end event, which reads as {reason} ({status})")
+
+
+def _kinds(events: list[Live]) -> str:
+    kinds = [event.kind for index, event in enumerate(events) if not index or events[index - 1].kind != event.kind]
+    return ", ".join(kinds[:8]) or "none"

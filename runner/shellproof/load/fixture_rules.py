@@ -1,0 +1,157 @@
+"""What a fixture must get right beyond its shape: references, placeholders, paths and markers."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath, PureWindowsPath
+
+import msgspec
+
+from shellproof.load.yaml_file import Where
+from shellproof.model import checks, steps
+from shellproof.model.base import tag_of
+from shellproof.model.errors import suggestion
+from shellproof.model.fixture import DEFAULT_LAUNCH, PLACEHOLDER, Fixture
+from shellproof.resources import workload_names
+
+Problem = tuple[Where, str]
+
+_ANSWERED = (steps.Run, steps.Start, steps.Poll, steps.Stop)
+_STEP_KINDS: dict[type[checks.BaseCheck], tuple[type[steps.BaseStep], ...]] = {
+    checks.TimesOut: (steps.Run,),
+    checks.InputEnds: (steps.Run,),
+    checks.TtyAsDeclared: (steps.Run,),
+    checks.Serves: (steps.Fetch,),
+    checks.FileAbsent: (steps.ReadFile,),
+    **dict.fromkeys((checks.Gone, checks.NoSurvivors, checks.Alive, checks.PortClosed), (steps.Look,)),
+    **dict.fromkeys((checks.NoZombies, checks.DescriptorsFlat, checks.MemoryBounded), (steps.Look,)),
+    **dict.fromkeys((checks.LiveStart, checks.LiveOutput, checks.LiveEnd), (steps.Run, steps.Start)),
+}
+
+
+def problems(fixture: Fixture) -> Iterator[Problem]:
+    for name in fixture.files:
+        yield from _outside_workdir(("files", name), name)
+    earlier: dict[str, steps.Step] = {} if fixture.all_steps is fixture.steps else {DEFAULT_LAUNCH.id: DEFAULT_LAUNCH}
+    for index, step in enumerate(fixture.steps):
+        yield from _step_problems(fixture, step, earlier, ("steps", index))
+        earlier[step.id] = step
+    collected = {step.run for step in fixture.steps if isinstance(step, steps.Wait)}
+    used = {checks.RESPONSIVE}
+    for index, check in enumerate(fixture.checks):
+        where: Where = ("checks", index)
+        if check.id in used:
+            yield (*where, "id"), f"the check id {check.id!r} is taken"
+        used.add(check.id)
+        target = earlier.get(check.step)
+        if isinstance(target, steps.Run) and not target.wait and target.id not in collected:
+            yield (*where, "step"), f"step {target.id!r} has `wait: false`, and no `wait` step collects its result"
+        yield from _check_problems(fixture, check, earlier, where)
+
+
+def _step_problems(fixture: Fixture, step: steps.Step, earlier: dict[str, steps.Step], at: Where) -> Iterator[Problem]:
+    if step.id in earlier:
+        yield (*at, "id"), f"the step id {step.id!r} is taken"
+    launch = next((each for each in reversed(earlier.values()) if isinstance(each, steps.Launch)), DEFAULT_LAUNCH)
+    if not (isinstance(step, steps.CommandStep) and step.literal):
+        yield from _unknown_placeholders(fixture, step, at)
+    match step:
+        case steps.Run() if step.repeat > 1 and not step.wait:
+            yield (*at, "repeat"), "`repeat` can't go with `wait: false`"
+        case steps.Run() | steps.Start():
+            if not step.command.strip() or "\0" in step.command:
+                yield (*at, "command"), "a command can't be empty or hold a NUL character"
+            for name in step.spawns if isinstance(step, steps.Run) else ():
+                if name not in _tagged_in(step.command):
+                    yield (*at, "spawns"), f"the command has no argument {name}-{{{{nonce}}}}"
+        case steps.Wait() | steps.Cancel():
+            yield from _bad_reference((*at, "run"), step.run, earlier, (steps.Run,))
+            if isinstance(run := earlier.get(step.run), steps.Run) and run.wait:
+                yield (*at, "run"), f"step {step.run!r} needs `wait: false`"
+        case steps.Poll() | steps.Stop():
+            yield from _bad_reference((*at, "job"), step.job, earlier, (steps.Start,))
+        case steps.Look():
+            yield from _unknown_workloads(fixture, at, (*step.alive, *step.gone))
+            yield from _unknown_ports(fixture, at, (*step.listening, *step.closed))
+        case steps.Fetch():
+            yield from _unknown_ports(fixture, (*at, "port"), (step.port,))
+        case steps.Touch() | steps.ReadFile():
+            yield from _outside_workdir((*at, "path"), step.path)
+        case steps.Launch() if step.path_first:
+            yield from _outside_workdir((*at, "path_first"), step.path_first)
+        case steps.Type() if not launch.terminal:
+            yield at, "`type` needs a `launch` with `terminal: true` before it"
+
+
+def _check_problems(
+    fixture: Fixture, check: checks.Check, known: dict[str, steps.Step], at: Where
+) -> Iterator[Problem]:
+    yield from _unknown_placeholders(fixture, check, at)
+    yield from _bad_reference((*at, "step"), check.step, known, _STEP_KINDS.get(type(check), _ANSWERED))
+    step = known.get(check.step)
+    match check:
+        case checks.TimesOut() if isinstance(step, steps.Run) and step.timeout is None:
+            yield (*at, "step"), f"step {check.step!r} sets no timeout"
+        case checks.OutputHas():
+            for other in check.or_steps:
+                yield from _bad_reference((*at, "or_steps"), other, known, _ANSWERED)
+            yield from _marker_in_command((*at, "text"), check.text, step)
+        case checks.OutputLacks():
+            yield from _marker_in_command((*at, "text"), check.text, step)
+            yield from _marker_in_command((*at, "proof"), check.proof, step)
+        case checks.LiveOutput():
+            yield from _marker_in_command((*at, "text"), check.text, step)
+            if check.before:
+                yield from _bad_reference((*at, "before"), check.before, known, (steps.Touch, steps.Look))
+        case checks.Gone() | checks.Alive():
+            yield from _unknown_workloads(fixture, (*at, "workloads"), check.workloads)
+        case checks.PortClosed():
+            yield from _unknown_ports(fixture, (*at, "port"), (check.port,))
+        case checks.NoZombies() | checks.DescriptorsFlat() | checks.MemoryBounded():
+            yield from _bad_reference((*at, "since"), check.since, known, (steps.Look,))
+
+
+def _bad_reference(
+    where: Where, name: str, known: dict[str, steps.Step], kinds: tuple[type[steps.BaseStep], ...]
+) -> Iterator[Problem]:
+    if name not in known:
+        yield where, f"no earlier step has the id {name!r}.{suggestion(name, known)}"
+    elif not isinstance(known[name], kinds):
+        wanted = " or ".join(f"`{kind.__struct_config__.tag}`" for kind in kinds)
+        yield where, f"step {name!r} is a `{tag_of(known[name])}`, and this needs {wanted}"
+
+
+def _unknown_placeholders(fixture: Fixture, record: msgspec.Struct, at: Where) -> Iterator[Problem]:
+    known = ["nonce", "workdir", "model-key", *workload_names(), *(f"port:{name}" for name in fixture.ports)]
+    for key, value in msgspec.structs.asdict(record).items():
+        for name in PLACEHOLDER.findall(" ".join(value.values()) if isinstance(value, dict) else str(value)):
+            if name not in known:
+                hint = suggestion(name, known) or " Set `literal: true` on a step to pass such text on as it is."
+                yield (*at, key), f"unknown placeholder {{{{{name}}}}}.{hint}"
+
+
+def _tagged_in(command: str) -> list[str]:
+    return re.findall(r"([a-z0-9][a-z0-9_-]*)-\{\{nonce\}\}", command)
+
+
+def _unknown_workloads(fixture: Fixture, where: Where, names: tuple[str, ...]) -> Iterator[Problem]:
+    known = [name for step in fixture.steps if isinstance(step, steps.CommandStep) for name in _tagged_in(step.command)]
+    for name in names:
+        if name not in known:
+            yield where, f"no command has the argument {name}-{{{{nonce}}}}.{suggestion(name, known)}"
+
+
+def _unknown_ports(fixture: Fixture, where: Where, names: tuple[str, ...]) -> Iterator[Problem]:
+    for name in names:
+        if name not in fixture.ports:
+            yield where, f"{name!r} isn't listed under `ports`.{suggestion(name, fixture.ports)}"
+
+
+def _marker_in_command(where: Where, text: str, step: steps.Step | None) -> Iterator[Problem]:
+    if isinstance(step, steps.CommandStep) and text in step.command:
+        yield where, f"{text!r} stands in the command, which some harnesses echo; print it in two parts with printf"
+
+
+def _outside_workdir(where: Where, path: str) -> Iterator[Problem]:
+    parts = PureWindowsPath(path).parts
+    if not parts or "\0" in path or ".." in parts or PureWindowsPath(path).anchor or PurePosixPath(path).is_absolute():
+        yield where, f"{path!r} must be a path inside the working directory"

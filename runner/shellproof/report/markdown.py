@@ -1,0 +1,49 @@
+"""The Markdown report, drawn from a bundle alone and ready to paste into an issue."""
+
+from dataclasses import dataclass
+
+from shellproof.model.history import Answered, Asked, LabFailed, Noted
+from shellproof.model.result import Bundle
+from shellproof.report.environment import templates
+from shellproof.report.inert import one_line
+from shellproof.report.timeline import timeline
+
+TEMPLATE = "report.md.j2"
+MAX_EXCHANGES = 10
+
+
+@dataclass(frozen=True)
+class Exchange:
+    asked: Asked
+    answer: Answered | None
+
+
+def exchanges(bundle: Bundle) -> list[Exchange]:
+    """What was asked and answered. A repeated command, or a repeated poll with the same answer, stands once."""
+    answers = {event.request: event for event in bundle.history if isinstance(event, Answered)}
+    distinct = {}
+    for asked in bundle.history:
+        if isinstance(asked, Asked) and asked.action in ("run", "start", "poll", "stop"):
+            answer = answers.get(asked.request)
+            distinct[asked.step, asked.action, asked.command or (answer and answer.raw)] = Exchange(asked, answer)
+    return list(distinct.values())
+
+
+def render_markdown(bundle: Bundle) -> str:
+    moments = [f"{each.t:6.2f} s  {each.who:<7}  {one_line(each.what, 160)}" for each in timeline(bundle)]
+    everything = exchanges(bundle)
+    return (
+        templates()
+        .get_template(TEMPLATE)
+        .render(
+            manifest=bundle.manifest,
+            setup=bundle.manifest.setup,
+            fixture=bundle.fixture,
+            result=bundle.result,
+            exchanges=everything[:MAX_EXCHANGES],
+            more_exchanges=max(0, len(everything) - MAX_EXCHANGES),
+            timeline=moments,
+            notes=list(dict.fromkeys(event.text for event in bundle.history if isinstance(event, Noted))),
+            lab_failures=[event.message for event in bundle.history if isinstance(event, LabFailed)],
+        )
+    )

@@ -1,0 +1,75 @@
+"""What the rest of the lab needs from a sandbox, whichever kind it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from msgspec import Struct
+
+from shellproof.guest.wire import Channel
+from shellproof.model.adapter import Adapter
+from shellproof.model.base import SandboxKind
+from shellproof.model.history import Listener, Process
+
+# Takes one line of news about slow work, such as a build.
+Announce = Callable[[str], None]
+
+
+class Table(Struct, frozen=True):
+    """One look into a sandbox."""
+
+    processes: tuple[Process, ...]
+    # Clock ticks (hundredths of a second) that those processes have used.
+    ticks: int
+    # None when sockets weren't asked for.
+    listeners: tuple[Listener, ...] | None = None
+    socket_table: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things are, as the guest sees them."""
+
+    lab: str
+    harness: str
+    worker: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    clean: bool
+    detail: str
+
+
+class Sandbox(Protocol):
+    """A running supervisor, and the means to look at everything around it."""
+
+    channel: Channel
+    layout: Layout
+    observer: str
+    # Host paths that must not be saved, and what stands for each.
+    private_paths: dict[str, str]
+
+    def look(self, *, sockets: bool, measured: bool) -> Table:
+        """Raises LabError rather than return a table that may be incomplete."""
+
+    def engine_table(self) -> str | None:
+        """The raw `docker top` table."""
+
+    def last_words(self) -> str:
+        """The supervisor's recent stderr."""
+
+    def destroy(self) -> Cleanup: ...
+
+
+@dataclass(frozen=True)
+class Installed:
+    """An adapter whose harness is installed, from which any number of fresh sandboxes can be opened."""
+
+    adapter: Adapter
+    version: str
+    sandbox: SandboxKind
+    engine: str | None
+    image: str | None
+    platform: str
+    open: Callable[[], Sandbox]

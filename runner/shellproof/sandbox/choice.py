@@ -1,0 +1,60 @@
+"""Chooses the sandbox for an adapter, and installs the harness there."""
+
+from typing import TYPE_CHECKING, Literal
+
+from shellproof.model.adapter import Adapter
+from shellproof.model.errors import LabError
+from shellproof.sandbox.base import Announce, Installed
+
+if TYPE_CHECKING:
+    from shellproof.sandbox.engine import Engine
+
+SandboxChoice = Literal["auto", "docker", "local"]
+UNISOLATED = "The local sandbox is UNISOLATED: the harness runs on this machine, with your files and network in reach."
+
+
+def may_fall_back(adapter: Adapter) -> bool:
+    """Whole programs run outside a container only when the user asks for that by name."""
+    package = adapter.file.package
+    return adapter.file.kind in ("reference", "library") and (package is None or package.registry == "pypi")
+
+
+class Installer:
+    """Connects to the engine at most once, however many adapters it installs."""
+
+    def __init__(self, choice: SandboxChoice, announce: Announce) -> None:
+        self._choice = choice
+        self._announce = announce
+        self._engine: Engine | None = None
+        self._warned = False
+
+    def install(self, adapter: Adapter) -> Installed:
+        # Each back end is imported only when it is used: both are slow to load.
+        if self._choice != "local":
+            from shellproof.sandbox.container import install_in_docker
+            from shellproof.sandbox.engine import EngineUnavailable
+
+            try:
+                return install_in_docker(self._connect(), adapter, self._announce)
+            except EngineUnavailable as error:
+                if self._choice == "docker" or error.refused:
+                    raise
+                if not may_fall_back(adapter):
+                    raise LabError(f"{error} {adapter.label} never leaves Docker unless you ask.") from None
+                if not self._warned:
+                    self._announce("No Docker engine answers; falling back to the local sandbox.")
+        from shellproof.sandbox.local_env import install_locally
+
+        if not self._warned:
+            self._announce(UNISOLATED)
+            self._warned = True
+        return install_locally(adapter, self._announce)
+
+    def _connect(self) -> "Engine":
+        from shellproof.sandbox.engine import Engine
+        from shellproof.sandbox.ownership import sweep
+
+        if self._engine is None:
+            self._engine = Engine()
+            sweep(self._engine)
+        return self._engine

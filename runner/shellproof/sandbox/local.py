@@ -1,0 +1,175 @@
+"""The local sandbox: a temporary directory and psutil. It isolates nothing."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from shellproof.guest.custody import OWNER_VARIABLE
+from shellproof.guest.wire import Channel
+from shellproof.model.errors import LabError
+from shellproof.model.history import Listener, Process
+from shellproof.sandbox.base import Cleanup, Layout, Table
+
+_STATES = {psutil.STATUS_RUNNING: "R", psutil.STATUS_DISK_SLEEP: "D", psutil.STATUS_STOPPED: "T"}
+# Without these Windows programs don't start.
+_WINDOWS_VARIABLES = ("SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
+
+
+def _guest_environment(root: str) -> dict[str, str]:
+    """None of the user's variables, and of their PATH only the folder that holds Node."""
+    if sys.platform == "win32":
+        env = {name: os.environ[name] for name in _WINDOWS_VARIABLES if name in os.environ}
+        folders = [os.path.join(env["SYSTEMROOT"], "System32")]
+    else:
+        env = {"LANG": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8"}
+        folders = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
+    if (node := shutil.which("node")) and os.path.dirname(node) not in folders:
+        folders.insert(0, os.path.dirname(node))
+    return env | {"PATH": os.pathsep.join(folders), OWNER_VARIABLE: root}
+
+
+class LocalSandbox:
+    observer = "psutil"
+
+    def __init__(self, lab: Path, harness: Path, supervisor_python: str, worker_python: str) -> None:
+        self._root = os.path.realpath(tempfile.mkdtemp(prefix="shellproof-"))
+        entry = str(lab / "shellproof" / "guest" / "entry.py")
+        self.layout = Layout(str(lab), str(harness), (worker_python, "-I", entry, "worker"))
+        self.private_paths = {
+            str(harness): "<harness>",
+            str(lab): "<lab>",
+            self._root: "<sandbox>",
+            supervisor_python: "<python>",
+        }
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the sandbox)
+        # Its own session keeps Ctrl-C from it: it must outlive the lab long enough to clean up.
+        self._supervisor = subprocess.Popen(
+            [supervisor_python, "-IS", entry, "supervisor", self._root, "local"],
+            env=_guest_environment(self._root),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._stderr,
+            start_new_session=True,
+        )
+        assert self._supervisor.stdin and self._supervisor.stdout
+        self.channel = Channel(self._supervisor.stdout, self._supervisor.stdin)
+        self._top = psutil.Process(self._supervisor.pid)
+        self._owned = {self._top}
+        self._strangers: set[psutil.Process] = set()
+
+    def look(self, *, sockets: bool, measured: bool) -> Table:
+        if self._supervisor.poll() is not None:
+            raise LabError("The supervisor ended, so the process table can't be trusted.")
+        processes: list[Process] = []
+        owners: dict[tuple[str, int], list[int]] = {}
+        seconds = 0.0
+        for process in sorted(self._find_owned(), key=lambda process: process.pid):
+            try:
+                processes.append(row := _describe(process, measured))
+                if not row.zombie:
+                    seconds += sum(process.cpu_times()[:2])
+                    for connection in process.net_connections("tcp") if sockets else ():
+                        if connection.status == psutil.CONN_LISTEN and connection.laddr:
+                            owners.setdefault((connection.laddr.ip, connection.laddr.port), []).append(process.pid)
+            # An exiting process denies access for a moment, and a set-user-ID program always does.
+            except (psutil.NoSuchProcess, psutil.AccessDenied, ProcessLookupError):
+                continue
+        listeners = tuple(Listener(port, address, tuple(pids)) for (address, port), pids in sorted(owners.items()))
+        text = "".join(f"LISTEN {each.address}:{each.port} {each.pids}\n" for each in listeners) or "no listeners\n"
+        return Table(tuple(processes), round(seconds * 100), listeners if sockets else None, text)
+
+    def _find_owned(self) -> set[psutil.Process]:
+        # Whatever was once seen stays ours, wherever it is re-parented.
+        self._owned = {process for process in self._owned if process.is_running()}
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._owned.update(self._top.children(recursive=True))
+        if sys.platform != "linux":
+            # The supervisor can't adopt orphans here, and one may be born and orphaned between two looks.
+            for process in set(psutil.process_iter()) - self._owned - self._strangers:
+                (self._owned if self._is_ours(process) else self._strangers).add(process)
+        return self._owned
+
+    def _is_ours(self, process: psutil.Process) -> bool:
+        try:
+            if process.create_time() < self._top.create_time():
+                return False
+            return process.parent() in self._owned or process.environ().get(OWNER_VARIABLE) == self._root
+        except (psutil.Error, OSError):
+            return False
+
+    def engine_table(self) -> str | None:
+        return None
+
+    def last_words(self) -> str:
+        self._stderr.seek(0)
+        return self._stderr.read()[-4000:].decode(errors="replace")
+
+    def destroy(self) -> Cleanup:
+        owned = list(self._find_owned())
+        assert self._supervisor.stdin
+        with contextlib.suppress(OSError):
+            self._supervisor.stdin.close()
+        # The supervisor cleans up at the end of its input. What follows is for when it can't.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._supervisor.wait(10)
+        for process in owned:
+            with contextlib.suppress(psutil.Error):
+                process.kill()  # psutil makes sure that the PID hasn't been reused.
+        self._supervisor.wait()
+        self._stderr.close()
+        _, left = psutil.wait_procs([process for process in owned if _is_alive(process)], timeout=5)
+        shutil.rmtree(self._root, ignore_errors=True)
+        if pids := [process.pid for process in left if _is_alive(process)]:
+            return Cleanup(False, f"these processes couldn't be ended: {pids}")
+        if os.path.exists(self._root):
+            return Cleanup(False, f"the folder {self._root} couldn't be removed")
+        return Cleanup(True, "every process of the run is ended, and its temporary folder is removed")
+
+
+def _is_dead(process: psutil.Process) -> bool:
+    # On Linux a process whose main thread has ended shows as a zombie while its other threads run.
+    return process.status() == psutil.STATUS_ZOMBIE and (sys.platform != "linux" or process.num_threads() <= 1)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and not _is_dead(process)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def _describe(process: psutil.Process, measured: bool) -> Process:
+    with process.oneshot():
+        dead = _is_dead(process)
+        argv = [f"[{process.name()}]"]
+        descriptors = peak_kb = None
+        with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):
+            argv = [os.fsencode(part).decode(errors="replace")[:4096] for part in process.cmdline()] or argv
+            if measured and not dead:
+                descriptors, peak_kb = _measure(process)
+        group = session = 0
+        if sys.platform != "win32" and not dead:
+            group, session = os.getpgid(process.pid), os.getsid(process.pid)
+        state = "Z" if dead else _STATES.get(process.status(), "S")
+        started = round(process.create_time() * 100)
+        return Process(process.pid, started, process.ppid(), group, session, state, tuple(argv), descriptors, peak_kb)
+
+
+def _measure(process: psutil.Process) -> tuple[int | None, int | None]:
+    if sys.platform == "linux":
+        from shellproof.guest.procfs import measure
+
+        with contextlib.suppress(FileNotFoundError):
+            figures = measure(f"/proc/{process.pid}")
+            return figures["descriptors"], figures["peak_kb"]
+        return None, None
+    if sys.platform == "win32":
+        return process.num_handles(), process.memory_info().peak_wset // 1024
+    # macOS keeps no peak, so the resident size stands in for it.
+    return process.num_fds(), process.memory_info().rss // 1024

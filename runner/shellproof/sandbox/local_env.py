@@ -1,0 +1,90 @@
+"""Cached folders for the local sandbox: the harness's environment, and a copy of the guest."""
+
+import contextlib
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from shellproof.model.adapter import Adapter
+from shellproof.model.errors import LabError
+from shellproof.resources import cache_dir
+from shellproof.sandbox.base import Announce, Installed
+from shellproof.sandbox.local import LocalSandbox
+from shellproof.sandbox.staging import digest, install_failure, install_tree, lab_tree, write_tree
+
+# Outside any virtual environment, so that the lab's own packages stay out of the harness's sight.
+PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
+
+
+def install_locally(adapter: Adapter, announce: Announce) -> Installed:
+    try:
+        lab = _staged_lab(adapter)
+        harness = _installed_harness(adapter, announce) if adapter.file.package else lab
+    except OSError as error:
+        raise LabError(f"Can't use the cache {cache_dir()}: {error.strerror}. SHELLPROOF_CACHE moves it.") from None
+    python = PLAIN_PYTHON
+    if adapter.file.package and adapter.file.package.registry == "pypi":
+        python = str(harness / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+    return Installed(
+        adapter=adapter,
+        version=(harness / "VERSION").read_text() if adapter.file.package else adapter.unpackaged_version,
+        sandbox="local",
+        engine=None,
+        image=None,
+        platform=f"{platform.system()} {platform.machine()}, kernel {platform.release()}",
+        open=lambda: LocalSandbox(lab, harness, PLAIN_PYTHON, python),
+    )
+
+
+def remove_environments() -> int:
+    harnesses = len(list(cache_dir().glob("harnesses/*/VERSION")))
+    for name in ("harnesses", "guests"):
+        shutil.rmtree(cache_dir() / name, ignore_errors=True)
+    return harnesses
+
+
+def _staged_lab(adapter: Adapter) -> Path:
+    tree = lab_tree(adapter)
+    folder = cache_dir() / "guests" / digest(tree)
+    if not folder.exists():
+        with _locked(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.exists():
+                write_tree(tree, Path(scratch))
+                Path(scratch, "lab").rename(folder)
+    return folder
+
+
+def _installed_harness(adapter: Adapter, announce: Announce) -> Path:
+    tree = install_tree(adapter)
+    folder = cache_dir() / "harnesses" / f"{adapter.file.name}-{digest(tree, sys.version)}"
+    # A virtual environment can't be moved into place; VERSION, written last, marks it as whole.
+    with _locked(folder), tempfile.TemporaryDirectory() as scratch:
+        if not (folder / "VERSION").exists():
+            announce(f"Installing {adapter.file.name} {adapter.wanted_version} into the cache (first use only)")
+            shutil.rmtree(folder, ignore_errors=True)
+            write_tree(tree, Path(scratch))
+            inputs = Path(scratch, "build")
+            done = subprocess.run(
+                [PLAIN_PYTHON, inputs / "install.py", inputs, folder],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                errors="replace",
+            )
+            if done.returncode:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise install_failure(adapter, done.stdout)
+    return folder
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        yield

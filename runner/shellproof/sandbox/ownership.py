@@ -1,0 +1,82 @@
+"""Labels the lab's containers with their owner, and removes those whose owner is gone."""
+
+import functools
+import hashlib
+import os
+import secrets
+import socket
+import time
+from typing import Any
+
+import docker.errors
+
+from shellproof.sandbox.engine import RUN_LABEL, Engine, engine_errors
+
+OWNER_LABEL = "shellproof.owner"
+# Another machine's process can't be looked up, so its unstarted containers get this long.
+STRANGER_SECONDS = 3600
+REMOVAL_SECONDS = 60
+
+_RUN_ID = secrets.token_hex(6)
+
+
+@functools.cache
+def _machine() -> str:
+    # Two containers can share an engine and a host name, yet not see each other's processes.
+    namespace = os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else ""
+    return hashlib.sha256(f"{socket.gethostname()} {namespace}".encode()).hexdigest()[:12]
+
+
+def _start_time(pid: int) -> str | None:
+    if os.path.exists("/proc/self/stat"):
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as stat:
+                fields = stat.read().rpartition(b")")[2].split()
+        except (FileNotFoundError, ProcessLookupError):
+            return None
+        return None if fields[0] == b"Z" else fields[19].decode()
+    import psutil
+
+    try:
+        return str(round(psutil.Process(pid).create_time()))
+    except psutil.NoSuchProcess:
+        return None
+
+
+def container_labels() -> dict[str, str]:
+    """Every container that the lab makes carries these."""
+    return {RUN_LABEL: _RUN_ID, OWNER_LABEL: f"{_machine()}:{os.getpid()}:{_start_time(os.getpid())}"}
+
+
+def is_abandoned(container: dict[str, Any]) -> bool:
+    machine, _, process = container["Labels"].get(OWNER_LABEL, "").partition(":")
+    pid, _, started = process.partition(":")
+    if machine == _machine() and pid.isdigit():
+        return _start_time(int(pid)) != started
+    return container["State"] != "running" and time.time() - container["Created"] > STRANGER_SECONDS
+
+
+def lab_containers(engine: Engine) -> list[dict[str, Any]]:
+    with engine_errors("listing containers"):
+        return list(engine.api.containers(all=True, filters={"label": RUN_LABEL}))
+
+
+def sweep(engine: Engine, everything: bool = False) -> int:
+    """Removes the containers of runs that died; with `everything`, those of live runs too. Returns how many."""
+    doomed = [container for container in lab_containers(engine) if everything or is_abandoned(container)]
+    return sum(remove_container(engine, container["Id"]) for container in doomed)
+
+
+def remove_container(engine: Engine, container: str) -> bool:
+    """True once the engine no longer knows the container."""
+    deadline = time.monotonic() + REMOVAL_SECONDS
+    with engine_errors("removing a container"):
+        while time.monotonic() < deadline:
+            try:
+                engine.api.remove_container(container, force=True, v=True)
+            except docker.errors.NotFound:
+                return True
+            except docker.errors.APIError:
+                # The engine is already removing it, as it does when a guest exits.
+                time.sleep(0.01)
+    return False

@@ -1,0 +1,98 @@
+"""The files that go into an image or a local environment, as trees in memory that can be hashed."""
+
+import datetime
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from shellproof.model.adapter import Adapter
+from shellproof.model.errors import InputError, LabError, ShellproofError
+from shellproof.resources import IMAGES, PACKAGE, WORKLOADS
+
+Tree = dict[str, bytes]
+
+LOCK_FILES = ("requirements.lock", "package-lock.json")
+MAX_FOLDER_BYTES = 50 * 1024 * 1024
+_NOT_CODE = ("Dockerfile", "adapter.yaml", "baseline.yaml", *LOCK_FILES)
+_SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")
+_NO_SUCH_VERSION = "shellproof: no such version"
+
+
+def read_tree(folder: Path, prefix: str) -> Tree:
+    """Leaves out hidden files, which is where people keep secrets, and what tools generate."""
+    tree, room = {}, MAX_FOLDER_BYTES
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
+        for path in (Path(parent, name) for name in names if not name.startswith(".")):
+            try:
+                if (room := room - path.stat().st_size) < 0:
+                    raise InputError(f"{folder}: the folder is over the limit of {MAX_FOLDER_BYTES >> 20} MB")
+                tree[f"{prefix}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
+            except OSError as error:
+                raise InputError(f"{path}: can't read it: {error.strerror}") from None
+    return tree
+
+
+def digest(tree: Mapping[str, bytes], *parts: str) -> str:
+    content = hashlib.sha256("\0".join(parts).encode())
+    for name in sorted(tree):
+        content.update(f"\0{name}\0{len(tree[name])}\0".encode() + tree[name])
+    return content.hexdigest()[:16]
+
+
+def lab_tree(adapter: Adapter) -> Tree:
+    """The guest, the workloads and the adapter's code, under `lab/`."""
+    code = read_tree(adapter.folder, "lab/adapter")
+    return {
+        "lab/shellproof/__init__.py": (PACKAGE / "__init__.py").read_bytes(),
+        **read_tree(PACKAGE / "guest", "lab/shellproof/guest"),
+        **read_tree(WORKLOADS, "lab/workloads"),
+        **{name: data for name, data in code.items() if name.removeprefix("lab/adapter/") not in _NOT_CODE},
+    }
+
+
+def install_tree(adapter: Adapter) -> Tree:
+    """The installer and its inputs, under `build/`."""
+    tree = read_tree(IMAGES / "base" / "build", "build")
+    if package := adapter.file.package:
+        version = str(adapter.wanted_version)
+        wanted = {
+            "registry": package.registry,
+            "name": package.name,
+            "version": version,
+            "also": [requirement.replace("{version}", version) for requirement in package.also],
+        }
+        if version == "latest":
+            # Part of the content, so that `latest` is looked up again once a day.
+            wanted["asked_on"] = datetime.date.today().isoformat()
+        tree["build/package.json"] = json.dumps(wanted).encode()
+        for name in LOCK_FILES:
+            if version == package.version and (adapter.folder / name).is_file():
+                tree[f"build/{name}"] = (adapter.folder / name).read_bytes()
+    return tree
+
+
+def write_tree(tree: Mapping[str, bytes], folder: Path) -> None:
+    for name, data in tree.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        if data.startswith(b"#!"):
+            path.chmod(0o755)
+
+
+def install_failure(adapter: Adapter, log: str) -> ShellproofError:
+    if adapter.file.package and _NO_SUCH_VERSION in log:
+        package = adapter.file.package
+        return InputError(
+            f"{package.name} has no version {adapter.wanted_version} that can be installed from {package.registry}. "
+            f"The pinned version is {package.version}."
+        )
+    return LabError(f"Installing {adapter.label} failed:\n{last_lines(log)}")
+
+
+def last_lines(log: str, count: int = 12) -> str:
+    lines = [line[:300] for line in log.splitlines() if line.strip()]
+    return "\n".join(f"  {line}" for line in lines[-count:])

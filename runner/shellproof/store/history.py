@@ -1,0 +1,91 @@
+"""Records a run as it happens: the append-only history, and the capped files beside it."""
+
+import re
+import threading
+import time
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from shellproof.model.errors import InputError, LabError
+from shellproof.model.history import Event
+from shellproof.store.redact import Redactor
+
+MAX_FILE_CHARACTERS = 2 * 1024 * 1024
+MAX_FILES_CHARACTERS = 6 * 1024 * 1024
+MAX_FILES = 300
+CUT_NOTICE = "\n[shellproof cut this file here: it reached its size limit]\n"
+
+E = TypeVar("E", bound=Event)
+
+
+class Recorder:
+    """Any thread may record. Events are redacted first, so what is judged is exactly what is saved."""
+
+    def __init__(self, journal: Path) -> None:
+        self.events: list[Event] = []
+        self.redactor = Redactor()
+        self._files: dict[str, list[str]] = {}
+        self._sizes: dict[str, int] = {}
+        self._cut: set[str] = set()
+        self._lock = threading.Lock()
+        self._start = time.monotonic()
+        self._write_error: OSError | None = None
+        try:
+            self._journal = journal.open("wb", buffering=0)
+        except OSError as error:
+            raise LabError(f"Can't write to {journal.parent}: {error.strerror}") from None
+
+    def now(self) -> float:
+        return round(time.monotonic() - self._start, 3)
+
+    def record(self, event: E) -> E:
+        plain = self.redactor.value(msgspec.to_builtins(event))
+        with self._lock:
+            saved = msgspec.convert(plain | {"t": self.now()}, type(event))
+            self.events.append(saved)
+            try:
+                self._journal.write(msgspec.json.encode(saved) + b"\n")
+            except OSError as error:
+                # The run must still be torn down; `close` reports this.
+                self._write_error = error
+        return saved
+
+    def attach(self, name: str, text: str) -> None:
+        """Appends to a file of the bundle. The name may come from an adapter."""
+        name = "/".join(re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", part)[:80] or "_" for part in name.split("/")[:2])
+        with self._lock:
+            if name in self._cut or (name not in self._files and len(self._files) >= MAX_FILES):
+                return
+            size = self._sizes.get(name, 0)
+            room = min(MAX_FILE_CHARACTERS - size, MAX_FILES_CHARACTERS - sum(self._sizes.values()))
+            self._files.setdefault(name, []).append(text[:room])
+            self._sizes[name] = size + min(len(text), room)
+            if len(text) > room:
+                self._files[name].append(CUT_NOTICE)
+                self._cut.add(name)
+
+    def files(self) -> dict[str, str]:
+        with self._lock:
+            return {name: self.redactor.text("".join(pieces)) for name, pieces in self._files.items()}
+
+    def close(self) -> None:
+        self._journal.close()
+        if self._write_error:
+            raise LabError(f"Can't write the history: {self._write_error.strerror}")
+
+
+def encode_history(events: tuple[Event, ...]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(events)
+
+
+def decode_history(data: bytes, name: str) -> tuple[Event, ...]:
+    decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+    events = []
+    for number, line in enumerate(data.splitlines(), start=1):
+        try:
+            events.append(decoder.decode(line))
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise InputError(f"{name}:{number}: {error}") from None
+    return tuple(events)

@@ -1,0 +1,40 @@
+"""Keeps the host's paths and the user's name out of everything that is saved."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+class Redactor:
+    def __init__(self, places: Mapping[str, str] | None = None) -> None:
+        """`places` maps paths to what stands for them. The home and temporary folders are always among them."""
+        self._names: dict[str, str] = {}
+        for place, name in {str(Path.home()): "~", tempfile.gettempdir(): "<tmp>", **(places or {})}.items():
+            # The system-wide /tmp says nothing about anyone, and a root folder would match every path.
+            if place not in ("/tmp", Path(place).anchor):
+                for form in (place, str(Path(place).resolve()), place.replace("\\", "\\\\")):
+                    self._names[form] = name
+        longest_first = sorted(self._names, key=len, reverse=True)
+        # An escaped line break before a path still starts it.
+        start = r"(?:(?<![\w.~-])|(?<=\\[nrt]))"
+        self._pattern = re.compile(f"{start}(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![\\w-])")
+
+    def text(self, text: str) -> str:
+        if not text.isascii():
+            # A harness may hand over lone surrogates, which no file can hold.
+            text = text.encode(errors="replace").decode()
+        if not any(place in text for place in self._names):
+            return text
+        return self._pattern.sub(lambda found: self._names[found[0]], text)
+
+    def value(self, value: Any) -> Any:
+        """Redacts every string in JSON-like data."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, dict):
+            return {key: self.value(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.value(inner) for inner in value]
+        return value

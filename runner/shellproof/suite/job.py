@@ -1,0 +1,123 @@
+"""One fixture on one adapter, once: run, judge, save."""
+
+import datetime
+import re
+import secrets
+import shlex
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from shellproof import __version__
+from shellproof.execute.feed import Feed
+from shellproof.execute.recording import NOT_RUN, record_attempt
+from shellproof.execute.stage import Attempt
+from shellproof.judge.verdict import judge, unsupported_reason
+from shellproof.load.fixtures import is_shipped
+from shellproof.model.fixture import Fixture
+from shellproof.model.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
+from shellproof.sandbox.base import Installed
+from shellproof.store.bundle import FIXTURE_YAML, SUFFIX, write_bundle
+from shellproof.store.files import write_atomically
+from shellproof.store.redact import Redactor
+
+# What timeouts are multiplied by when one came before the workload had started.
+SCALES = (1, 4, 12)
+
+
+@dataclass(frozen=True)
+class Job:
+    fixture: Fixture
+    installed: Installed
+    repeat: int = 1
+    # The arguments that repeat this job, where they aren't `run FIXTURE`.
+    invocation: tuple[str, ...] = ()
+
+
+def run_job(job: Job, out: Path, cancelled: threading.Event, feed: Feed | None = None) -> Bundle:
+    """The bundle's result names the files that were written."""
+    started, identity = time.monotonic(), secrets.token_hex(4)
+    setup = describe_setup(job.installed)
+    stem = re.sub(r"[^\w.+-]", "_", f"{job.fixture.name}--{setup.label}-{setup.version}--{identity}")
+    journal = out / f"{stem}.unfinished.jsonl"
+    for number, scale in enumerate(SCALES, start=1):
+        if unsupported_reason(job.fixture, setup.capabilities):
+            recording = NOT_RUN
+        else:
+            recording = record_attempt(Attempt(job.fixture, job.installed, number, scale, cancelled, feed), journal)
+        judgement = judge(job.fixture, setup, recording.history)
+        if not judgement.inconclusive:
+            break
+    result = Result(
+        **msgspec.structs.asdict(judgement),
+        fixture=job.fixture.name,
+        level=job.fixture.level,
+        adapter=setup.label,
+        version=setup.version,
+        sandbox=setup.sandbox,
+        seconds=round(time.monotonic() - started, 2),
+        repeat=job.repeat,
+    )
+    manifest = Manifest(
+        format=BUNDLE_FORMAT,
+        id=identity,
+        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        setup=msgspec.structs.replace(setup, observer=recording.observer),
+        reproduce=Redactor().text(reproduce_command(job)),
+    )
+    fixture = msgspec.convert(Redactor().value(msgspec.to_builtins(job.fixture)), Fixture)
+    bundle = Bundle(manifest=manifest, fixture=fixture, history=recording.history, result=result)
+    saved = _save(bundle, recording.files, out / stem)
+    journal.unlink(missing_ok=True)
+    return saved
+
+
+def _save(bundle: Bundle, files: dict[str, str], stem: Path) -> Bundle:
+    from shellproof.report.markdown import render_markdown
+
+    report = render_markdown(bundle)
+    bundle_path, report_path = Path(f"{stem}{SUFFIX}"), Path(f"{stem}.md")
+    # The bundle comes last: where it exists, the result is finished.
+    write_atomically(report_path, report.encode())
+    write_bundle(bundle_path, bundle, report, files)
+    result = msgspec.structs.replace(bundle.result, bundle=str(bundle_path), report=str(report_path))
+    return msgspec.structs.replace(bundle, result=result)
+
+
+def describe_setup(installed: Installed) -> Setup:
+    adapter = installed.adapter
+    docker_notes = adapter.file.docker_notes if installed.sandbox == "docker" else ()
+    return Setup(
+        lab_version=__version__,
+        adapter=adapter.file.name,
+        mode=adapter.mode,
+        shipped=adapter.shipped,
+        from_source=adapter.source is not None,
+        package=adapter.file.package.name if adapter.file.package else None,
+        version=installed.version,
+        upstream=adapter.file.upstream,
+        capabilities=adapter.capabilities(installed.version),
+        helpers=adapter.file.helpers,
+        notes=(*adapter.notes(installed.version), *docker_notes),
+        sandbox=installed.sandbox,
+        engine=installed.engine,
+        image=installed.image,
+        platform=installed.platform,
+    )
+
+
+def reproduce_command(job: Job) -> str:
+    adapter = job.installed.adapter
+    spec = adapter.file.name if adapter.shipped else f"path/to/{adapter.folder.name}"
+    spec += f"+{adapter.mode}" if adapter.mode else ""
+    spec += f"@{job.installed.version}" if adapter.file.package and not adapter.source else ""
+    own_file = not job.invocation and not is_shipped(job.fixture)
+    command, *arguments = job.invocation or ("run", FIXTURE_YAML if own_file else job.fixture.name)
+    options = ["-a", spec]
+    options += ["--from-source", f"path/to/{adapter.source.name}"] if adapter.source else []
+    options += ["--sandbox", "local"] if job.installed.sandbox == "local" else []
+    words = [*options, *arguments] if job.invocation else [*arguments, *options]
+    return shlex.join(["shellproof", command, *words]) + (f"  # {FIXTURE_YAML} is in the bundle" if own_file else "")

@@ -1,0 +1,76 @@
+"""Runs jobs side by side."""
+
+import importlib
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+
+from shellproof.execute.feed import Feed
+from shellproof.model.result import Result
+from shellproof.model.steps import Run
+from shellproof.suite.job import Job, run_job
+
+MOST_SLOTS = 16
+
+
+def default_slots() -> int:
+    """A fixture mostly waits, so a core serves several."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(4 * cores, MOST_SLOTS)
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    out: Path,
+    parallel: int | None = None,
+    feed: Feed | None = None,
+    on_result: Callable[[Result], None] = lambda result: None,
+) -> list[Result]:
+    """Results come back in the order of the jobs; `on_result` gets each on this thread as it finishes.
+
+    With `parallel`, that many run at once. Without it, each takes as many slots as its adapter's weight. Any
+    exception, Ctrl-C included, first ends every sandbox.
+    """
+    slots = parallel or default_slots()
+    # Those that wait out a timeout go first, so that the others fill the wait.
+    waiting = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))[::-1]
+    running: dict[Future[Result], int] = {}
+    results: dict[int, Result] = {}
+    cancelled = threading.Event()
+
+    def weight(index: int) -> int:
+        return 1 if parallel else min(jobs[index].installed.adapter.file.weight, slots)
+
+    def run(index: int) -> Result:
+        return run_job(jobs[index], out, cancelled, feed).result
+
+    with ThreadPoolExecutor(slots, thread_name_prefix="shellproof-job") as threads:
+        try:
+            while waiting or running:
+                while waiting and sum(map(weight, running.values())) + weight(waiting[-1]) <= slots:
+                    index = waiting.pop()
+                    running[threads.submit(run, index)] = index
+                _load_report_template()
+                # The timeout lets Ctrl-C through on Windows.
+                for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                    results[running.pop(future)] = result = future.result()
+                    on_result(result)
+        finally:
+            cancelled.set()
+    return [results[index] for index in range(len(jobs))]
+
+
+def _position(jobs: Sequence[Job], index: int) -> tuple[int, str]:
+    return jobs[index].repeat, jobs[index].installed.adapter.label
+
+
+def _least_seconds(job: Job) -> float:
+    return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run))
+
+
+def _load_report_template() -> None:
+    """Slow the first time, and free while the first containers start."""
+    markdown = importlib.import_module("shellproof.report.markdown")
+    markdown.templates().get_template(markdown.TEMPLATE)

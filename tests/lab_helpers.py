@@ -1,0 +1,22 @@
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BROKEN = ROOT / "tests" / "runners" / "broken"
+NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
+
+
+def verdicts(results):
+    return {result.fixture: result.verdict for result in results}
+
+
+def failed_checks(result):
+    return {check.id for check in result.checks if check.verdict == "fail" and check.reached}
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value

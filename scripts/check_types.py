@@ -1,23 +1,29 @@
-"""Runs strict mypy on all source. Each adapter folder is a program of its own, so each is checked apart."""
+"""Runs strict mypy on all source."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+SOURCE = ["runner/shellproof", "scripts", "bench", "fixtures/shell/workloads"]
 
-def mypy(*paths: Path, search: str = "") -> int:
+
+def mypy(*paths: Path | str, search: str = "") -> int:
     env = os.environ | {"MYPYPATH": search}
     return subprocess.run([sys.executable, "-m", "mypy", "--no-error-summary", *paths], env=env).returncode
 
 
+def imports_a_sibling(folder: Path) -> bool:
+    scripts = list(folder.glob("*.py"))
+    return any(f"\nfrom {other.stem} import" in script.read_text() for script in scripts for other in scripts)
+
+
 def main() -> int:
-    shared = [Path("runner/shellproof"), Path("scripts"), Path("bench"), Path("fixtures/shell/workloads")]
     scripts = sorted(Path("images").rglob("*.py"))
-    # With one file, a folder has no imports of its own to resolve, and can join the shared run.
-    folders = sorted({path.parent for path in scripts if len(list(path.parent.glob("*.py"))) > 1})
-    failed = mypy(*shared, *(path for path in scripts if path.parent not in folders))
-    for folder in folders:
+    # An adapter imports its other files by their bare names, so such a folder needs a run of its own.
+    apart = sorted(filter(imports_a_sibling, {script.parent for script in scripts}))
+    failed = mypy(*SOURCE, *(script for script in scripts if script.parent not in apart))
+    for folder in apart:
         failed |= mypy(*sorted(folder.glob("*.py")), search=str(folder))
     print("mypy: failed" if failed else "mypy: no issues")
     return failed

@@ -47,7 +47,8 @@ class Watcher:
         if self._poll(done, start + limit, watch):
             return True
         while extend and watch and time.monotonic() < start + limit * BUSY_EXTENSION:
-            ticks, runnable = self._ticks, []
+            ticks = self._ticks
+            runnable: list[bool] = []
 
             def sample(runnable: list[bool] = runnable) -> bool:
                 runnable.append(any(process.state in "RD" for process in self.processes))

@@ -17,7 +17,7 @@ def ever_alive(events: Iterable[Event], workload: str, nonce: str) -> bool:
 
 
 def late_workloads(events: Sequence[Event], step: Run, nonce: str) -> list[str]:
-    """The workloads that a timeout overtook. The host's clock starts before the harness's, so it errs toward a retry."""
+    """The workloads that a timeout overtook. The host's clock starts first, so this errs toward a retry."""
     asks = [event for event in events if isinstance(event, Asked) and event.step == step.id and event.action == "run"]
     if not asks or (asked := asks[-1]).timeout is None:
         return []

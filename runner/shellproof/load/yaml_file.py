@@ -3,7 +3,7 @@
 import codecs
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,7 +25,7 @@ _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
 _ANY = types.AnyType()
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_type_info = functools.cache(types.type_info)
+_type_info: Callable[[Any], types.Type] = functools.cache(types.type_info)
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -75,7 +75,7 @@ class YamlFile:
             depth = 0
             for event in yaml.parse(self._text, _Loader):
                 depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-                if depth > MAX_DEPTH:
+                if depth > MAX_DEPTH and event.start_mark:
                     raise InputError(f"{self.name}:{event.start_mark.line + 1}: nested over {MAX_DEPTH} levels deep")
             documents = [node for node in yaml.compose_all(self._text, _Loader) if node.tag != _NULL]
         except yaml.MarkedYAMLError as error:
@@ -125,7 +125,7 @@ class YamlFile:
         if words and isinstance(words[0], str):
             return self._one_of(node.value, [str(word) for word in words], where)
         try:
-            return yaml.constructor.SafeConstructor().construct_object(node)  # type: ignore[no-untyped-call]
+            return yaml.constructor.SafeConstructor().construct_object(node)
         except (yaml.YAMLError, ValueError, KeyError, AttributeError):
             raise self.error(where, f"{_dotted(where)}can't read the value {node.value!r}") from None
 

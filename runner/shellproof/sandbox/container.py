@@ -25,7 +25,7 @@ def create_container(
     Once attached and started, a guest that exits at the end of its stdin takes the container away, even if the lab
     is killed.
     """
-    walls = {
+    walls: dict[str, Any] = {
         "network_mode": "none",
         "init": True,
         "auto_remove": True,

@@ -81,7 +81,7 @@ class Engine:
     def image(self, name: str) -> dict[str, Any] | None:
         with engine_errors(f"looking for the image {name}"):
             try:
-                return dict(self.api.inspect_image(name))
+                return dict(self.api.inspect_image(name))  # type: ignore[no-untyped-call]
             except docker.errors.NotFound:
                 return None
 

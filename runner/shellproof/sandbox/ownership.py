@@ -52,8 +52,8 @@ def is_abandoned(container: dict[str, Any]) -> bool:
     machine, _, process = container["Labels"].get(OWNER_LABEL, "").partition(":")
     pid, _, started = process.partition(":")
     if machine == _machine() and pid.isdigit():
-        return _start_time(int(pid)) != started
-    return container["State"] != "running" and time.time() - container["Created"] > STRANGER_SECONDS
+        return _start_time(int(pid)) != str(started)
+    return bool(container["State"] != "running" and time.time() - container["Created"] > STRANGER_SECONDS)
 
 
 def lab_containers(engine: Engine) -> list[dict[str, Any]]:

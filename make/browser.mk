@@ -1,0 +1,7 @@
+.PHONY: browser
+
+# After `ready`, which may be using apt itself.
+browser: | ready ## Install Chromium for the tests of web pages (root, on Debian)
+	@bash scripts/browser.sh
+
+test bench: browser

@@ -1,0 +1,43 @@
+format: 1
+name: claude-code
+description: Claude Code's Bash tool, in `claude -p`, called by a scripted model.
+kind: agent
+upstream: https://github.com/anthropics/claude-code
+package: {registry: npm, name: "@anthropic-ai/claude-code", version: 2.1.358}
+base: node
+capabilities:
+  timeout: background
+  background: true
+  stop: true
+  cwd: [sticky, isolated]
+  merged_streams: true
+  exit_codes: nonzero
+  own_process: true
+  exit_waits_for_jobs: true
+  model_key: true
+settings:
+  command:
+    - "{harness}/node_modules/.bin/claude"
+    - -p
+    - go
+    - --tools=Bash,Read,TaskStop
+    - --allowedTools=Bash,Read,TaskStop
+    - --permission-mode=default
+  env:
+    ANTHROPIC_BASE_URL: "{url}"
+    ANTHROPIC_API_KEY: "{key}"
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  program: claude
+  shell_tool: Bash
+  units: {Bash.timeout: milliseconds}
+modes:
+  no-background:
+    description: Background tasks are off (CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1), so a timeout kills.
+    capabilities: {timeout: kill, background: false, stop: false, exit_waits_for_jobs: false}
+    settings:
+      more_env: {CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1"}
+notes:
+  - A scripted model calls the tools, and results are what Claude Code told that model. Its optional sandbox is off.
+  - A poll is a `Read` of the job's output file, which ends in a marker once the job has ended.
+limits: {memory_mb: 2048, processes: 512}
+weight: 3

@@ -1,0 +1,148 @@
+"""Turns a headless agent CLI into an adapter: it is started once, and the scripted model calls its tools.
+
+adapter.yaml's `settings` say how to start it; docs/agents.md explains each key. A subclass adds the tool calls, and
+reads the results.
+"""
+
+import json
+import os
+import random
+import re
+import subprocess
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult
+from shellproof.guest.dialogue import Dialogue, Told
+from shellproof.guest.scripted.server import ModelServer
+from shellproof.guest.scripted.turns import Json
+from shellproof.guest.tool_schema import check_call
+
+TRANSCRIPT = "model.jsonl"
+SCHEMAS = "tools.jsonl"
+# Below the ports that the kernel hands out, from which a fixture's own ports were picked but not yet bound.
+MODEL_PORTS = range(20000, 30000)
+TALK_OF_A_DEADLINE = re.compile(r"time[d ]*out|background|deadline|time limit|still running", re.IGNORECASE)
+
+
+class _Model(ModelServer):
+    script: Dialogue
+
+    def unreadable(self, problem: str) -> None:
+        self.script.end(UnknownResult(problem, "unknown request"))
+
+
+class AgentAdapter(Adapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self._recorded_tools: set[str] = set()
+        # What the adapter must remember about each job that the agent has named, by the agent's handle.
+        self.jobs: dict[str, str] = {}
+        self.dialogue = Dialogue(launch.settings["shell_tool"], self._record)
+        self._process = self._start_agent(_listen(self.dialogue).url)
+        threading.Thread(target=self._report_end, daemon=True).start()
+        launch.attach(SCHEMAS, _line({"offered": list(self.dialogue.wait_until_asked().tools)}))
+
+    def execute(self, command: Command) -> Result:
+        """Call the shell tool, and read its result."""
+        raise NotImplementedError("the adapter has no execute()")
+
+    def run(self, command: Command) -> Result:
+        began = time.monotonic()
+        result = self.execute(command)
+        # Some agents give plain output with no frame, where a reworded notice would pass for a normal end.
+        overdue = time.monotonic() - began >= command.timeout
+        if overdue and result.outcome == "exited" and TALK_OF_A_DEADLINE.search(result.output):
+            raise UnknownResult(result.raw, "unknown notice in a result that came after the timeout")
+        return result
+
+    def launch_env(self) -> dict[str, str]:
+        """Variables that follow from the launch's options, beyond those in `settings`."""
+        return {}
+
+    def launch_arguments(self) -> list[str]:
+        """Likewise for the end of the command line."""
+        return []
+
+    def call(self, tool: str, **arguments: Any) -> Told:
+        """Has the model call a tool, and returns what the agent then tells it."""
+        tools = self.dialogue.wait_until_asked().tools
+        if tool in tools and tool not in self._recorded_tools:
+            self._recorded_tools.add(tool)
+            self.launch.attach(SCHEMAS, _line({"tool": tool, "schema": tools[tool]}))
+        check_call(tools, tool, arguments, self.launch.settings.get("units", {}))
+        return self.dialogue.call(tool, arguments)
+
+    def harness_pid(self) -> int:
+        """Wrappers and relaunchers come first, so the deepest process that matches `program` is the agent itself."""
+        program = re.compile(self.launch.settings["program"])
+        table = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,args="], errors="replace")
+        rows = [
+            (int(pid), int(parent), args) for pid, parent, args in (row.split(None, 2) for row in table.splitlines())
+        ]
+        found, generation = None, [row for row in rows if row[0] == self._process.pid]
+        while generation:
+            found = next((pid for pid, _, args in generation if program.search(args)), found)
+            generation = [row for row in rows if any(row[1] == parent[0] for parent in generation)]
+        if found is None:
+            raise UnknownResult([args for _, _, args in rows], f"no process of the agent matches {program.pattern}")
+        return found
+
+    def close(self) -> None:
+        self.dialogue.finish()
+        self._process.wait()
+
+    def _start_agent(self, url: str) -> "subprocess.Popen[bytes]":
+        launch, settings = self.launch, self.launch.settings
+        values = {"url": url, "key": launch.model_key, "harness": launch.harness_dir, "home": str(Path.home())}
+
+        def fill(value: object) -> str:
+            text = value if isinstance(value, str) else json.dumps(value)
+            return re.sub(r"\{(url|key|harness|home)\}", lambda match: values[match[1]], text)
+
+        for name, content in settings.get("files", {}).items():
+            path = Path.home() / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(fill(content), encoding="utf-8")
+        variables = settings.get("env", {}) | settings.get("more_env", {})
+        env = os.environ | {name: fill(value) for name, value in variables.items()} | self.launch_env()
+        argv = [*map(fill, settings["command"]), *self.launch_arguments()]
+        # An open pipe as stdin stalls several agents. The session, and so a controlling terminal, is inherited.
+        return subprocess.Popen(argv, stdin=subprocess.DEVNULL, env=env)
+
+    def _report_end(self) -> None:
+        status = self._process.wait()
+        how = f"signal {-status}" if status < 0 else f"status {status}"
+        self.dialogue.end(HarnessCrashed(f"the agent ended with {how}"))
+
+    def _record(self, entry: Json) -> None:
+        self.launch.attach(TRANSCRIPT, _line(entry))
+
+
+def _listen(dialogue: Dialogue) -> _Model:
+    for port in random.sample(MODEL_PORTS, 100):
+        try:
+            model = _Model(dialogue, port)
+        except OSError:
+            continue
+        model.start()
+        return model
+    raise OSError("the scripted model found no free port on the loopback")
+
+
+def _line(entry: Json) -> str:
+    # An agent may cut its text in the middle of a surrogate pair, which no file can hold unescaped.
+    return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace").decode() + "\n"
+
+
+def matched(pattern: str, told: Told) -> re.Match[str]:
+    """The whole result must have this form. `.` matches newlines too."""
+    if match := re.fullmatch(pattern, told.text, re.DOTALL):
+        return match
+    raise UnknownResult(told.text)
+
+
+def milliseconds(command: Command) -> int:
+    return round(command.timeout * 1000)

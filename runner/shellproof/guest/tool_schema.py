@@ -1,0 +1,46 @@
+"""Checks a tool call against the schema that the agent offers, so that a changed tool never turns into a verdict."""
+
+import json
+import re
+
+from shellproof.guest.api import UnknownResult
+from shellproof.guest.scripted.turns import Json
+
+_JSON_TYPES = {
+    str: {"string"},
+    bool: {"boolean"},
+    int: {"integer", "number"},
+    float: {"number"},
+    list: {"array"},
+    dict: {"object"},
+}
+
+
+def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[str, str]) -> None:
+    """`units` gives, for `TOOL.ARGUMENT`, a pattern that the argument's description must hold."""
+    if tool not in tools:
+        raise UnknownResult(", ".join(tools), f"no tool `{tool}` among those offered")
+    properties = tools[tool].get("properties", {})
+    changes = [f"`{name}` is required" for name in tools[tool].get("required") or () if name not in arguments]
+    for name, value in arguments.items():
+        if name not in properties:
+            changes.append(f"there is no `{name}`")
+        elif problem := _misfit(properties[name], value):
+            changes.append(f"`{name}` {problem}")
+        elif (unit := units.get(f"{tool}.{name}")) and not re.search(unit, properties[name].get("description", "")):
+            changes.append(f"the description of `{name}` doesn't name the unit {unit}")
+    if changes:
+        raise UnknownResult(json.dumps(tools[tool]), f"unknown schema of the tool `{tool}`: {'; '.join(changes)}")
+
+
+def _misfit(schema: Json, value: object) -> str | None:
+    declared = schema.get("type") or []
+    # Gemini's own dialect spells types in capitals.
+    types = {name.lower() for name in ([declared] if isinstance(declared, str) else declared)}
+    if types and not types & _JSON_TYPES[type(value)]:
+        return f"has the type {' or '.join(sorted(types))}"
+    if "enum" in schema and value not in schema["enum"]:
+        return f"can't be {json.dumps(value)}"
+    if isinstance(value, int | float) and not schema.get("minimum", value) <= value <= schema.get("maximum", value):
+        return f"can't be {value}"
+    return None

@@ -19,7 +19,7 @@ notes:
   - Shell has its default options, except that `denied_commands` is empty.
 # The shell that supervises each background job.
 helpers: ['^sh -c __harness_limit_files\(\) ']
-weight: 3
+weight: 2
 versions:
   "<0.52":
     settings: {directory: cwd}

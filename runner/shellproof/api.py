@@ -7,24 +7,31 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from shellproof.execute.feed import Feed
 from shellproof.load.adapters import load_adapter
 from shellproof.load.fixtures import select_fixtures
 from shellproof.model.errors import InputError, LabError, ShellproofError
+from shellproof.model.plan import parse_shard
 from shellproof.model.probe import Probe, ProbeStep
 from shellproof.model.result import CheckResult, Result
 from shellproof.model.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
 from shellproof.sandbox.base import Installed
 from shellproof.sandbox.choice import Installer, SandboxChoice
 from shellproof.store.files import check_writable_folder, ensure_writable_folder
+from shellproof.store.plans import write_plan
 from shellproof.suite.job import Job, run_job
 from shellproof.suite.pool import run_jobs
 from shellproof.suite.probe import DEFAULT_TIMEOUT, probe_fixture, read_probe
+from shellproof.suite.schedule import Schedule, latest_folder, schedule, take_finished
+
+if TYPE_CHECKING:
+    from shellproof.suite.cluster import Cluster
 
 __all__ = [
     "CheckResult", "CommandEnded", "CommandStarted", "InputError", "Lab", "LabError", "OutputLine", "OutputSkipped",
-    "Probe", "ProbeStep", "ProcessesChanged", "Result", "ShellproofError", "Sink",
+    "Probe", "ProbeStep", "ProcessesChanged", "Result", "ShellproofError", "Sink", "baseline_surprises",
 ]  # fmt: skip
 
 # How long a call waits in the end for a sink that has fallen behind.
@@ -37,10 +44,19 @@ def _listed(specs: Spec | Sequence[Spec]) -> list[str]:
     return [os.fspath(spec) for spec in ([specs] if isinstance(specs, str | os.PathLike) else specs)]
 
 
+def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
+    """How the results differ from a baseline file: new failures, known ones that are gone, and errors."""
+    from shellproof.judge.baseline import compare
+    from shellproof.suite.baselines import read_baseline
+
+    return [str(surprise) for surprise in compare(results, read_baseline(Path(baseline))).surprises]
+
+
 class Lab:
     """Runs fixtures and probes. The sink, if any, serves every call; `Sink` says which thread calls it.
 
     Bundles go to `out`, by default a new folder under ./results. `announce` gets one-line news, such as a build.
+    With `scheduler`, the address of a Dask cluster, fixtures run on its workers; `close` or `with` disconnects.
     """
 
     def __init__(
@@ -50,13 +66,32 @@ class Lab:
         sandbox: SandboxChoice = "auto",
         sink: Sink | None = None,
         announce: Callable[[str], None] = lambda news: None,
+        scheduler: str | None = None,
     ) -> None:
         if sandbox not in ("auto", "docker", "local"):
             raise InputError(f"Unknown sandbox {sandbox!r}. Use auto, docker or local.")
         stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         self.out = Path("results", stamp) if out is None else Path(out)
+        self._out_was_named = out is not None
         self._installer = Installer(sandbox, announce)
+        self._cluster: Cluster | None = None
+        if scheduler is not None:
+            if sink:
+                raise InputError("Live events don't come back from a cluster, so a scheduler can't go with --follow.")
+            from shellproof.suite import cluster
+
+            self._cluster = cluster.Cluster(scheduler, sandbox, announce)
         self._feed = Feed(sink) if sink else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._cluster:
+            self._cluster.close()
 
     def __del__(self) -> None:
         if feed := getattr(self, "_feed", None):
@@ -71,10 +106,13 @@ class Lab:
         repeat: int = 1,
         jobs: int | None = None,
         source: Spec | None = None,
+        shard: str | None = None,
+        resume: bool = False,
         on_result: Callable[[Result], None] = lambda result: None,
     ) -> list[Result]:
         """One result for each fixture, adapter and repeat. Bad input raises InputError before anything runs."""
-        return self.run_jobs(self.plan(fixtures, adapters, level=level, repeat=repeat, source=source), jobs, on_result)
+        work = self.schedule(fixtures, adapters, level=level, repeat=repeat, source=source, shard=shard, resume=resume)
+        return self.finish(work, jobs, on_result)
 
     def plan(
         self,
@@ -103,15 +141,51 @@ class Lab:
         on_result: Callable[[Result], None] = lambda result: None,
     ) -> list[Result]:
         """The second half of `run`."""
+        return self.finish(schedule(jobs, None), parallel, on_result)
+
+    def schedule(
+        self,
+        fixtures: Spec | Sequence[Spec] = (),
+        adapters: Spec | Sequence[Spec] = "reference",
+        *,
+        level: str | None = None,
+        repeat: int = 1,
+        source: Spec | None = None,
+        shard: str | None = None,
+        resume: bool = False,
+    ) -> Schedule:
+        """`plan`, narrowed to a shard such as "1/4" and, with `resume`, to what has no verdict in `out` yet."""
+        share = None if shard is None else parse_shard(shard)
+        work = schedule(self.plan(fixtures, adapters, level=level, repeat=repeat, source=source), share)
+        if resume:
+            if not self._out_was_named and not self.out.exists():
+                self.out = latest_folder(self.out.parent, work.plan)
+            take_finished(work, self.out, same_engine=self._cluster is None)
+        return work
+
+    def finish(
+        self, work: Schedule, parallel: int | None = None, on_result: Callable[[Result], None] = lambda result: None
+    ) -> list[Result]:
+        """Runs what is waiting. The list has the results that were kept as well; `on_result` gets only new ones."""
         if parallel is not None and parallel < 1:
             raise InputError("`jobs` must be at least 1.")
+
+        def arrived(result: Result) -> None:
+            work.replace_outdated(result)
+            on_result(result)
+
         with self._delivering():
-            return run_jobs(jobs, self.out, parallel, self._feed, on_result)
+            write_plan(self.out, work.plan)
+            if self._cluster:
+                return work.merged(self._cluster.run_jobs(work.waiting, self.out, parallel, arrived))
+            return work.merged(run_jobs(work.waiting, self.out, parallel, self._feed, arrived))
 
     def probe(
         self, commands: Sequence[str], adapter: Spec, *, timeout: float = DEFAULT_TIMEOUT, source: Spec | None = None
     ) -> Probe:
         """Runs the commands in order, in one harness."""
+        if self._cluster:
+            raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
         fixture = probe_fixture(commands, timeout)
         invocation = ("probe", "--timeout", f"{timeout:g}", "--", *commands)
         job = Job(fixture, self._install(_listed(adapter), source)[0], invocation=invocation)
@@ -124,7 +198,7 @@ class Lab:
         adapters = [load_adapter(spec, None if source is None else Path(source)) for spec in dict.fromkeys(specs)]
         # Before a build that may take minutes.
         check_writable_folder(self.out)
-        return [self._installer.install(adapter) for adapter in adapters]
+        return [(self._cluster or self._installer).install(adapter) for adapter in adapters]
 
     @contextmanager
     def _delivering(self) -> Iterator[None]:

@@ -4,22 +4,28 @@ import collections
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from shellproof.cli.terminal import paint, say, write
+from shellproof.model.cell import cells_of
 from shellproof.model.result import Result
 from shellproof.report.inert import one_line
 from shellproof.report.processes import leak_summary
+
+if TYPE_CHECKING:
+    from shellproof.model.baseline import Comparison
 
 INDENT = " " * 4
 
 
 class Progress:
-    def __init__(self, total: int, stream: TextIO) -> None:
-        self._total, self._stream = total, stream
+    def __init__(self, total: int, stream: TextIO, kept: int = 0) -> None:
+        self._total, self._stream, self._kept = total, stream, kept
         self._done = 0
         self._started = time.monotonic()
-        if total > 1:
+        if kept:
+            say(f"Resuming: {kept} finished, {total} to run", stream)
+        elif total > 1:
             say(f"Running {total} fixture runs", stream)
 
     def show(self, result: Result) -> None:
@@ -28,14 +34,35 @@ class Progress:
         show_result(result, self._stream, counter, in_full=self._total == 1)
 
     def sum_up(self, results: Sequence[Result], out: Path) -> None:
-        if self._total == 1:
+        if self._total == 1 and not self._kept:
             return
+        self._show_rates(results)
         counts = collections.Counter(result.verdict for result in results)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsupported", "error"))
         say(f"\n{tally} in {time.monotonic() - self._started:.1f} s", self._stream)
         clean = all(result.lab_clean for result in results)
         say("The lab left nothing behind." if clean else "The lab's clean-up FAILED; see above.", self._stream)
         say(f"Bundles and reports: {out}", self._stream)
+        if counts["error"]:
+            say("An error is no verdict. Once its cause is gone, --resume runs only those again.", self._stream)
+
+    def _show_rates(self, results: Sequence[Result]) -> None:
+        repeated = [cell for cell in cells_of(results) if len(cell.results) > 1 and cell.state != "unsupported"]
+        if repeated:
+            say("", self._stream)
+        for cell in repeated:
+            state = paint(f"{cell.state.upper():<5}", "fail" if cell.state == "flaky" else cell.state, self._stream)
+            write(f"{state} {one_line(str(cell))}: {cell.rate}", self._stream)
+
+
+def show_comparison(comparison: "Comparison", stream: TextIO) -> None:
+    surprises = comparison.surprises
+    known = f"{comparison.known} known failing check{'s' * (comparison.known != 1)}"
+    say(f"\nThe run {'DIFFERS from' if surprises else 'matches'} the baseline ({known}).", stream)
+    for surprise in surprises:
+        say(INDENT + one_line(str(surprise), 600), stream)
+    if any(surprise.kind != "error" for surprise in surprises):
+        say("If that is as it should be, run again with --update-baseline.", stream)
 
 
 def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool = True) -> None:

@@ -1,11 +1,17 @@
 """The JSON documents that the commands print. Their keys are an interface: add to them, and never take away."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
+from shellproof.model.base import Verdict
+from shellproof.model.cell import cells_of
 from shellproof.model.probe import Probe
 from shellproof.model.result import Result
+
+if TYPE_CHECKING:
+    from shellproof.model.baseline import Comparison
 
 JSON_FORMAT = 1
 
@@ -17,8 +23,18 @@ def to_json(**contents: object) -> str:
     return json.dumps({"format": JSON_FORMAT, **msgspec.to_builtins(contents)}, indent=2)
 
 
-def run_document(results: Iterable[Result], **more: object) -> str:
-    return to_json(results=list(results), **more)
+def run_document(results: Iterable[Result], comparison: "Comparison | None" = None, **more: object) -> str:
+    results = list(results)
+    rates = [
+        {"fixture": cell.fixture, "adapter": cell.adapter, "version": cell.version, "runs": len(cell.results)}
+        | {verdict: cell.count(verdict) for verdict in get_args(Verdict)}
+        | {"flaky": cell.state == "flaky"}
+        for cell in cells_of(results)
+        if len(cell.results) > 1
+    ]
+    if comparison:
+        more["baseline"] = {"known": comparison.known, "surprises": comparison.surprises}
+    return to_json(results=results, rates=rates, **more)
 
 
 def probe_document(probe: Probe) -> str:

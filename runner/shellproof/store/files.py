@@ -1,5 +1,6 @@
 """Writing files so that they are whole or absent."""
 
+import contextlib
 import errno
 import os
 import secrets
@@ -32,12 +33,34 @@ def _unwritable(folder: Path, error: OSError) -> ShellproofError:
     return kind(f"Can't write results to {folder}: {error.strerror}. Choose another folder with --out.")
 
 
+def check_writable_file(path: Path) -> None:
+    """For a file that a long run ends with, so that a wrong path is refused first."""
+    nearest = next(each for each in (path, *path.absolute().parents) if os.path.exists(each))
+    if os.path.isdir(path):
+        raise InputError(f"Can't write {path}: it is a folder")
+    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        raise InputError(f"Can't write {path}: {nearest} isn't writable{'' if nearest == path else ' as a folder'}")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         partial.write_bytes(data)
         os.replace(partial, path)
     except OSError as error:
-        if partial.exists():
+        with contextlib.suppress(OSError):
             partial.unlink()
+        raise LabError(f"Can't write {path}: {error.strerror}") from None
+
+
+def write_output(path: Path, text: str, append: bool = False) -> None:
+    """For a path that the user named: its folder is made, and a link, a pipe or a device is written through."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if append or (path.exists() and not path.is_file()) or path.is_symlink():
+            with path.open("ab" if append else "wb") as file:
+                file.write(text.encode())
+        else:
+            write_atomically(path, text.encode())
+    except OSError as error:
         raise LabError(f"Can't write {path}: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """One fixture on one adapter, once: run, judge, save."""
 
+import contextlib
 import datetime
 import re
 import secrets
@@ -17,7 +18,9 @@ from shellproof.execute.recording import NOT_RUN, record_attempt
 from shellproof.execute.stage import Attempt
 from shellproof.judge.verdict import judge, unsupported_reason
 from shellproof.load.fixtures import is_shipped
+from shellproof.model.errors import LabError
 from shellproof.model.fixture import Fixture
+from shellproof.model.plan import Slot
 from shellproof.model.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
 from shellproof.sandbox.base import Installed
 from shellproof.store.bundle import FIXTURE_YAML, SUFFIX, write_bundle
@@ -26,6 +29,8 @@ from shellproof.store.redact import Redactor
 
 # What timeouts are multiplied by when one came before the workload had started.
 SCALES = (1, 4, 12)
+OWN_FIXTURE_NOTE = f"  # {FIXTURE_YAML} is in the bundle"
+JOURNAL_SUFFIX = ".unfinished.jsonl"
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,54 @@ class Job:
     # The arguments that repeat this job, where they aren't `run FIXTURE`.
     invocation: tuple[str, ...] = ()
 
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.fixture.name, self.installed.adapter.label, self.installed.version, self.repeat)
+
+
+def file_prefix(job: Job) -> str:
+    return re.sub(r"[^\w.+-]", "_", f"{job.fixture.name}--{job.installed.adapter.label}-{job.installed.version}")[:200]
+
+
+def saved_fixture(job: Job) -> Fixture:
+    return msgspec.convert(Redactor().value(msgspec.to_builtins(job.fixture)), Fixture)
+
+
+def unsaved_error(job: Job, cause: BaseException) -> Result:
+    """The result of a job that left no bundle, as on a full disk."""
+    return Result(
+        verdict="error",
+        reason=str(cause) if isinstance(cause, LabError) else f"The lab broke: {type(cause).__name__}: {cause}",
+        lab_cleanup="no bundle could be saved",
+        level=job.fixture.level,
+        sandbox=job.installed.sandbox,
+        seconds=0,
+        **msgspec.structs.asdict(job.slot),
+    )
+
 
 def run_job(job: Job, out: Path, cancelled: threading.Event, feed: Feed | None = None) -> Bundle:
     """The bundle's result names the files that were written."""
-    started, identity = time.monotonic(), secrets.token_hex(4)
-    setup = describe_setup(job.installed)
-    stem = re.sub(r"[^\w.+-]", "_", f"{job.fixture.name}--{setup.label}-{setup.version}--{identity}")
-    journal = out / f"{stem}.unfinished.jsonl"
+    identity = secrets.token_hex(4)
+    stem = out / f"{file_prefix(job)}--{identity}"
+    journal = Path(f"{stem}{JOURNAL_SUFFIX}")
+    try:
+        bundle, files = _record(job, identity, journal, cancelled, feed)
+        saved = _save(bundle, files, stem)
+    except LabError:
+        # On a full disk, what half a result holds is better given to the next.
+        for path in (journal, Path(f"{stem}.md")):
+            with contextlib.suppress(OSError):
+                path.unlink()
+        raise
+    journal.unlink(missing_ok=True)
+    return saved
+
+
+def _record(
+    job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: Feed | None
+) -> tuple[Bundle, dict[str, str]]:
+    started, setup = time.monotonic(), describe_setup(job.installed)
     for number, scale in enumerate(SCALES, start=1):
         if unsupported_reason(job.fixture, setup.capabilities):
             recording = NOT_RUN
@@ -66,13 +112,10 @@ def run_job(job: Job, out: Path, cancelled: threading.Event, feed: Feed | None =
         id=identity,
         created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         setup=msgspec.structs.replace(setup, observer=recording.observer),
-        reproduce=Redactor().text(reproduce_command(job)),
+        reproduce=reproduce_command(job),
     )
-    fixture = msgspec.convert(Redactor().value(msgspec.to_builtins(job.fixture)), Fixture)
-    bundle = Bundle(manifest=manifest, fixture=fixture, history=recording.history, result=result)
-    saved = _save(bundle, recording.files, out / stem)
-    journal.unlink(missing_ok=True)
-    return saved
+    bundle = Bundle(manifest=manifest, fixture=saved_fixture(job), history=recording.history, result=result)
+    return bundle, recording.files
 
 
 def _save(bundle: Bundle, files: dict[str, str], stem: Path) -> Bundle:
@@ -120,4 +163,4 @@ def reproduce_command(job: Job) -> str:
     options += ["--from-source", f"path/to/{adapter.source.name}"] if adapter.source else []
     options += ["--sandbox", "local"] if job.installed.sandbox == "local" else []
     words = [*options, *arguments] if job.invocation else [*arguments, *options]
-    return shlex.join(["shellproof", command, *words]) + (f"  # {FIXTURE_YAML} is in the bundle" if own_file else "")
+    return shlex.join(Redactor().value(["shellproof", command, *words])) + OWN_FIXTURE_NOTE * own_file

@@ -8,9 +8,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from shellproof.execute.feed import Feed
+from shellproof.model.errors import LabError
 from shellproof.model.result import Result
 from shellproof.model.steps import Run
-from shellproof.suite.job import Job, run_job
+from shellproof.suite.job import Job, run_job, unsaved_error
 
 MOST_SLOTS = 16
 
@@ -44,7 +45,11 @@ def run_jobs(
         return 1 if parallel else min(jobs[index].installed.adapter.file.weight, slots)
 
     def run(index: int) -> Result:
-        return run_job(jobs[index], out, cancelled, feed).result
+        try:
+            return run_job(jobs[index], out, cancelled, feed).result
+        except (LabError, OSError) as error:
+            # A full disk or a lost engine ends this job alone; the others may be about to finish.
+            return unsaved_error(jobs[index], error)
 
     with ThreadPoolExecutor(slots, thread_name_prefix="shellproof-job") as threads:
         try:

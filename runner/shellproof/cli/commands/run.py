@@ -1,20 +1,37 @@
 import sys
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from shellproof.api import Lab
 from shellproof.cli import options
-from shellproof.cli.follow import Follower
-from shellproof.cli.progress import Progress
+from shellproof.cli.progress import Progress, show_comparison
 from shellproof.cli.terminal import announce
 from shellproof.model.result import exit_status
 from shellproof.report.documents import run_document
+from shellproof.store.files import check_writable_file, write_output
 
 app = typer.Typer()
 
+CI = "Continuous integration"
 
-@app.command()
+
+class _Run(TyperCommand):
+    """Typer has no option whose value may be left out, so a bare `--baseline` gets an empty one here."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        pairs = zip(args, [*args[1:], "-"], strict=False)
+        filled = ["--baseline=" if word == "--baseline" and after.startswith("-") else word for word, after in pairs]
+        return super().parse_args(ctx, filled)
+
+
+def _ci_option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=CI)
+
+
+@app.command(cls=_Run)
 def run(
     adapter: options.AdaptersOption,
     fixtures: Annotated[list[str] | None, typer.Argument(help="Names, globs or YAML files. Default: a level.")] = None,
@@ -23,24 +40,66 @@ def run(
         typer.Option(help="A level includes those before it. Default: core, when no fixture is named."),
     ] = None,
     jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, max=64, help="How many run at once.")] = None,
-    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Run each fixture this many times.")] = 1,
+    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Run each fixture this often, and give rates.")] = 1,
     sandbox: options.SandboxOption = "auto",
     from_source: options.SourceOption = None,
     follow: options.FollowOption = False,
     out: options.OutOption = None,
     json: options.JsonOption = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Run only what has no verdict in the folder yet.")] = False,
+    baseline: Annotated[
+        str | None,
+        _ci_option(help="Fail only on what differs from these known failures. Alone: the adapter's.", metavar="[FILE]"),
+    ] = None,
+    update_baseline: Annotated[bool, _ci_option("--update-baseline", help="Rewrite the baseline.")] = False,
+    junit: Annotated[Path | None, _ci_option(help="Write JUnit XML.", metavar="FILE")] = None,
+    summary: Annotated[Path | None, _ci_option(help="Append a GitHub job summary.", metavar="FILE")] = None,
+    shard: Annotated[str | None, _ci_option(help="Run one of N equal shares.", metavar="I/N")] = None,
+    scheduler: Annotated[str | None, _ci_option(help="Run on this Dask cluster.", metavar="ADDRESS")] = None,
 ) -> None:
     """Run fixtures on harnesses, and write a bundle and a report for each."""
     stream = sys.stderr if json else sys.stdout
-    lab = Lab(out=out, sandbox=sandbox, sink=Follower(stream) if follow else None, announce=announce)
-    planned = lab.plan(fixtures or (), adapter, level=level, repeat=repeat, source=from_source)
-    progress = Progress(len(planned), stream)
-    try:
-        results = lab.run_jobs(planned, jobs, progress.show)
-    except KeyboardInterrupt:
-        announce(f"Interrupted. Every sandbox is removed, and the finished results are in {lab.out}")
-        raise
+    sink = baselines = comparison = None
+    if follow:
+        from shellproof.cli.follow import Follower
+
+        sink = Follower(stream)
+    if baseline is not None or update_baseline:
+        from shellproof.load.adapters import load_adapter
+        from shellproof.suite.baselines import Baselines
+
+        baselines = Baselines(Path(baseline) if baseline else None, list(map(load_adapter, adapter)), update_baseline)
+    for path in filter(None, (junit, summary)):
+        check_writable_file(path)
+
+    with Lab(out=out, sandbox=sandbox, sink=sink, announce=announce, scheduler=scheduler) as lab:
+        work = lab.schedule(
+            fixtures or (), adapter, level=level, repeat=repeat, source=from_source, shard=shard, resume=resume
+        )
+        progress = Progress(len(work.waiting), stream, kept=len(work.finished))
+        try:
+            results = lab.finish(work, jobs, progress.show)
+        except KeyboardInterrupt:
+            announce(f"Interrupted. The finished results are in {lab.out}; the same command with --resume goes on.")
+            raise
     progress.sum_up(results, lab.out)
-    if json:
-        print(run_document(results))
-    raise typer.Exit(exit_status(results))
+
+    try:
+        if baselines:
+            for path in baselines.update(results) if update_baseline else ():
+                announce(f"Wrote {path}")
+            comparison = baselines.compare(results)
+            show_comparison(comparison, stream)
+    finally:
+        # Before any other file: on a full disk, this may be the only record of the errors.
+        if json:
+            print(run_document(results, comparison))
+    if junit:
+        from shellproof.report.junit import render_junit
+
+        write_output(junit, render_junit(results, comparison))
+    if summary:
+        from shellproof.report.summary import render_summary
+
+        write_output(summary, render_summary(results, comparison) + "\n", append=True)
+    raise typer.Exit(comparison.exit_status if comparison else exit_status(results))

@@ -1,0 +1,62 @@
+"""Known failures, check by check, and how a run differs from them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from shellproof.model.base import Name, Strict
+from shellproof.model.cell import Cell
+
+# The ids of checks, by fixture.
+Checks = dict[Name, tuple[Name, ...]]
+
+
+class Known(Strict, frozen=True, kw_only=True):
+    """What one adapter is known to get wrong."""
+
+    # The harness version that this was recorded on. It is for readers: the list applies to any version.
+    version: str = ""
+    fails: Checks = {}
+    # Checks that may pass or fail.
+    flaky: Checks = {}
+
+
+class BaselineFile(Strict, frozen=True, kw_only=True):
+    """The contents of baseline.yaml. The keys of `adapters` are `NAME` or `NAME+MODE`."""
+
+    format: Literal[1]
+    adapters: dict[str, Known] = {}
+
+
+@dataclass(frozen=True)
+class Surprise:
+    kind: Literal["new", "stale", "error"]
+    fixture: str
+    adapter: str
+    version: str
+    check: str
+    detail: str
+
+    def __str__(self) -> str:
+        title = {"new": "new failure", "stale": "no longer fails", "error": "error"}[self.kind]
+        where = f"{self.fixture} on {self.adapter} {self.version}" + f", check {self.check}" * bool(self.check)
+        return f"{title}: {where}: {self.detail}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    # By fixture, adapter and version.
+    by_cell: dict[tuple[str, str, str], list[Surprise]] = field(default_factory=dict)
+    # How many failing checks the baseline excused.
+    known: int = 0
+
+    @property
+    def surprises(self) -> list[Surprise]:
+        return [surprise for group in self.by_cell.values() for surprise in group]
+
+    def about(self, cell: Cell) -> list[Surprise]:
+        return self.by_cell.get((cell.fixture, cell.adapter, cell.version), [])
+
+    @property
+    def exit_status(self) -> int:
+        kinds = {surprise.kind for surprise in self.surprises}
+        return 3 if "error" in kinds else 1 if kinds else 0

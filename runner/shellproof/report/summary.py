@@ -1,0 +1,25 @@
+"""A run at a glance, in Markdown: for a GitHub job summary."""
+
+from collections.abc import Sequence
+
+from shellproof.model.baseline import Comparison
+from shellproof.model.plan import Gaps
+from shellproof.model.result import Result
+from shellproof.report.environment import templates
+from shellproof.report.matrix import SIGNS, matrix_of
+
+# GitHub drops a summary of over 1 MiB.
+MAX_BYTES = 1000 * 1000
+
+
+def render_summary(results: Sequence[Result], comparison: Comparison | None = None, gaps: Gaps | None = None) -> str:
+    matrix = matrix_of(results)
+    troubled = [cell for cell in matrix.cells if cell.count("fail") or cell.count("error")]
+    template = templates().get_template("summary.md.j2")
+    for rows in (300, 30, 3):
+        text = template.render(
+            matrix=matrix, troubled=troubled, comparison=comparison, gaps=gaps or Gaps(), signs=SIGNS, rows=rows
+        )
+        if len(text.encode()) <= MAX_BYTES:
+            break
+    return text

@@ -1,0 +1,82 @@
+"""What a Dask worker does: installs an adapter on its own engine, and runs one job."""
+
+import dataclasses
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from shellproof import __version__
+from shellproof.load.adapters import load_adapter
+from shellproof.model.errors import LabError
+from shellproof.model.fixture import Fixture
+from shellproof.resources import IMAGES, cache_dir
+from shellproof.sandbox.base import Installed
+from shellproof.sandbox.choice import Installer, SandboxChoice
+from shellproof.sandbox.staging import Tree, digest, write_tree
+from shellproof.suite.job import Job, run_job
+
+
+@dataclass(frozen=True)
+class Order:
+    """An adapter, described with no path of the caller's."""
+
+    lab_version: str
+    folder_name: str
+    # None for a shipped adapter, which the worker has itself.
+    files: Tree | None
+    mode: str | None
+    version: str | None
+    sandbox: SandboxChoice
+
+
+@dataclass(frozen=True)
+class Delivery:
+    identity: str
+    bundle: bytes
+    report: bytes
+
+
+_installers: dict[SandboxChoice, Installer] = {}
+_installing = threading.Lock()
+
+
+def describe(order: Order) -> Installed:
+    return dataclasses.replace(_install(order), open=_elsewhere)
+
+
+def perform(order: Order, fixture: Fixture, repeat: int) -> Delivery:
+    job = Job(fixture, _install(order), repeat)
+    with tempfile.TemporaryDirectory() as out:
+        bundle = run_job(job, Path(out), threading.Event())
+        return Delivery(
+            bundle.manifest.id, Path(bundle.result.bundle).read_bytes(), Path(bundle.result.report).read_bytes()
+        )
+
+
+def _elsewhere() -> NoReturn:
+    raise LabError("This adapter is installed on a cluster's workers, not on this machine.")
+
+
+def _install(order: Order) -> Installed:
+    if order.lab_version != __version__:
+        raise LabError(f"A worker has shellproof {__version__}, and the caller has {order.lab_version}.")
+    with _installing:
+        parent = IMAGES if order.files is None else _unpacked(order.files)
+        spec = str(parent / order.folder_name) + f"+{order.mode}" * bool(order.mode)
+        adapter = load_adapter(spec + f"@{order.version}" * bool(order.version))
+        return _installers.setdefault(order.sandbox, Installer(order.sandbox, print)).install(adapter)
+
+
+def _unpacked(files: Tree) -> Path:
+    from filelock import FileLock
+
+    folder = cache_dir() / "adapters" / digest(files)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Several workers on one machine share the cache.
+    with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        if not folder.exists():
+            write_tree(files, Path(scratch, "adapter"))
+            Path(scratch, "adapter").rename(folder)
+    return folder

@@ -25,6 +25,8 @@ versions:
     settings: {directory: cwd}
   ">=0.52,<0.81":
     settings: {directory: workspace}
+  ">=0.52":
+    capabilities: {jobs_outlive_harness: true}
   ">=0.32":
     capabilities: {live: callback}
     notes:

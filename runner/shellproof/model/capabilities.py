@@ -30,6 +30,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     live: Literal["none", "polled", "streamed", "callback"] = "none"
     own_process: bool = False
     exit_waits_for_jobs: bool = False
+    jobs_outlive_harness: bool = False
     model_key: bool = False
     refuses: tuple[Literal["ampersand"], ...] = ()
 
@@ -69,7 +70,10 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "live": (lambda c: c.live != "none", "the harness declares no live output"),
     "live-callback": (lambda c: c.live == "callback", "the harness declares no callback for live output"),
     "own-process": (lambda c: c.own_process, "the harness is a library: signals go to the application around it"),
-    "exit-with-jobs": (lambda c: not c.exit_waits_for_jobs, "the harness declares that its exit waits for its jobs"),
+    "exit-with-jobs": (
+        lambda c: not (c.exit_waits_for_jobs or c.jobs_outlive_harness),
+        "the harness declares that its exit waits for its jobs, or leaves them running",
+    ),
     "model-key": (lambda c: c.model_key, "the harness declares that it holds no model key"),
     "separate-streams": (
         lambda c: not c.merged_streams and "stderr" not in c.tty,

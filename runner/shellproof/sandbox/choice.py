@@ -1,5 +1,6 @@
 """Chooses the sandbox for an adapter, and installs the harness there."""
 
+import sys
 from typing import TYPE_CHECKING, Literal
 
 from shellproof.model.adapter import Adapter
@@ -45,6 +46,9 @@ class Installer:
                     self._announce("No Docker engine answers; falling back to the local sandbox.")
         from shellproof.sandbox.local_env import install_locally
 
+        if (adapter.file.capabilities.platform == "windows") != (sys.platform == "win32"):
+            wanted = "Windows" if adapter.file.capabilities.platform == "windows" else "Linux or macOS"
+            raise LabError(f"In the local sandbox, {adapter.label} needs {wanted}. Here it can only run in Docker.")
         if not self._warned:
             self._announce(UNISOLATED)
             self._warned = True

@@ -85,8 +85,9 @@ class Job:
     def wait(self, seconds):
         deadline = time.monotonic() + seconds
         while self.status() is None and not self.cancelled:
-            busy = self.pump(0.1 if self.fault == "timer-starves" else 0.01)
-            if time.monotonic() > deadline and not (busy and self.fault == "timer-starves"):
+            if self.pump(0.01) and self.fault == "timer-restarts":
+                deadline = time.monotonic() + seconds + 5
+            if time.monotonic() > deadline:
                 return False
         return True
 

@@ -80,8 +80,8 @@ modes:
     description: Stops every job when asked to stop one.
   term-only:
     description: Sends SIGTERM and never SIGKILL.
-  timer-starves:
-    description: Looks at the clock only when no output is waiting.
+  timer-restarts:
+    description: Puts its deadline off whenever there is output.
   trusts-the-sink:
     description: Lets a live callback's exception through.
   waits-on-pipes:

@@ -108,7 +108,7 @@ stops-everything:
   stop-spares-others: [other-job-serves]
 term-only:
   timeout-term-ignored: [child-killed, command-killed]
-timer-starves:
+timer-restarts:
   timeout-under-flood: [returns-on-time, harness-responds]
 trusts-the-sink:
   live-faulty-sink: [callback-was-called, first-kept, last-kept, status-kept, harness-responds]

@@ -1,0 +1,69 @@
+"""Writes the pages that come from the fixtures and the model. With --check, only says whether they are current."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from shellproof.judge.checkers import needs_of
+from shellproof.load.fixtures import shipped_fixture_paths, shipped_fixtures
+from shellproof.load.schema import json_schema
+from shellproof.model import checks, steps
+from shellproof.model.fixture import LEVELS, Fixture
+
+NOTICE = "<!-- `make docs` writes this page. Edit its source instead. -->\n"
+MEANINGS = {
+    "core": "What every shell runner should do.",
+    "extended": "There is one right answer.",
+    "strict": "Hardening that few harnesses promise.",
+}
+
+
+def fixture_row(fixture: Fixture) -> str:
+    path = shipped_fixture_paths()[fixture.name]
+    link = f"[{fixture.name}](../fixtures/shell/{path.parent.name}/{path.name})"
+    # Needs that only some checks have leave the rest of the fixture to run.
+    common = set.intersection(*(set(needs_of(check)) for check in fixture.checks))
+    needs = sorted({*fixture.all_needs, *common} - {"posix"})
+    return f"| {link} | {fixture.contract} | {', '.join(needs)} | {', '.join(fixture.modelled_on)} |"
+
+
+def fixture_page() -> Iterator[str]:
+    yield f"{NOTICE}# Fixtures\n"
+    yield "A level includes those before it. A fixture is `unsupported` where an adapter's declaration rules out one"
+    yield 'of its needs. "Modelled on" names public reports of that kind of fault, known from excerpts; it doesn\'t'
+    yield "say that those projects fail today. [Writing fixtures](writing-fixtures.md) explains the files."
+    for level in LEVELS:
+        yield f"\n## {level}\n\n{MEANINGS[level]}\n\n| Fixture | Contract | Needs | Modelled on |\n|---|---|---|---|"
+        yield from (fixture_row(fixture) for fixture in shipped_fixtures() if fixture.level == level)
+
+
+def vocabulary_page() -> Iterator[str]:
+    yield f"{NOTICE}# Steps and checks\n"
+    yield "Every step has an `id`. Every check has an `id` and the `step` that it judges. Both may list `needs`."
+    for title, key, union, base in (
+        ("Steps", "do", steps.Step, steps.BaseStep),
+        ("Checks", "check", checks.Check, checks.BaseCheck),
+    ):
+        yield f"\n## {title}\n\n| `{key}:` | Other keys | Meaning |\n|---|---|---|"
+        for kind in union.__args__:
+            keys = ", ".join(f"`{name}`" for name in kind.__struct_fields__ if name not in base.__struct_fields__)
+            yield f"| `{kind.__struct_config__.tag}` | {keys} | {kind.__doc__} |"
+
+
+def main() -> int:
+    pages = {
+        Path("docs/fixtures.md"): "\n".join(fixture_page()) + "\n",
+        Path("docs/steps-and-checks.md"): "\n".join(vocabulary_page()) + "\n",
+        Path("fixtures/fixture.schema.json"): json_schema("fixture"),
+    }
+    stale = [path for path, text in pages.items() if not path.exists() or path.read_text(encoding="utf-8") != text]
+    for path in stale:
+        if "--check" in sys.argv:
+            print(f"{path} is out of date; run `make docs`")
+        else:
+            path.write_text(pages[path], encoding="utf-8")
+    return int("--check" in sys.argv and bool(stale))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

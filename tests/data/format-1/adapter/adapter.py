@@ -1,0 +1,1 @@
+"""Only the declaration beside this file is read."""

@@ -1,0 +1,67 @@
+"""Codex: `exec_command` yields a session, which `write_stdin` polls or interrupts. Old versions have only `shell`."""
+
+import json
+import re
+
+from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.api import Command, Result, UnknownResult
+from shellproof.guest.dialogue import Told
+
+CHUNK = (
+    r"Chunk ID: \w+\nWall time: [\d.]+ seconds\nProcess (?:exited with code (?P<code>-?\d+)|running with session ID "
+    r"(?P<job>\d+))\n(?:Original token count: \d+\n)?Output:\n(?P<output>.*)"
+)
+DECLINED = r"exec_command failed\b.*(Rejected|CreateProcess)|write_stdin failed: Unknown process id|execution error: "
+TIMED_OUT = r"command timed out after \d+ milliseconds\n?"
+SHORTEST_YIELD_MS = 250
+CTRL_C = "\x03"
+# Codex answers as soon as the process ends; the default of 250 ms would ask before a slow one has.
+STOP_YIELD_MS = 5000
+
+
+class Codex(AgentAdapter):
+    def launch_arguments(self) -> list[str]:
+        if self.launch.env is None:
+            return []
+        policy = {"inherit": "none"} | {f"set.{name}": value for name, value in self.launch.env.items()}
+        return [f"--config=shell_environment_policy.{key}={json.dumps(value)}" for key, value in policy.items()]
+
+    def execute(self, command: Command) -> Result:
+        if self.launch.settings["shell_tool"] == "shell":
+            argv = ["bash", "-lc", command.text]
+            return read_shell(self.call("shell", command=argv, timeout_ms=milliseconds(command)))
+        return self.exec_command(command, milliseconds(command))
+
+    def start(self, command: Command) -> Result:
+        return self.exec_command(command, SHORTEST_YIELD_MS)
+
+    def exec_command(self, command: Command, wait: int) -> Result:
+        terminal = {"tty": True} if self.launch.pty else {}
+        return read_chunk(self.call("exec_command", cmd=command.text, yield_time_ms=wait, **terminal))
+
+    def poll(self, job: str) -> Result:
+        return read_chunk(self.call("write_stdin", session_id=int(job), chars="", yield_time_ms=SHORTEST_YIELD_MS))
+
+    def stop(self, job: str) -> Result:
+        return read_chunk(self.call("write_stdin", session_id=int(job), chars=CTRL_C, yield_time_ms=STOP_YIELD_MS))
+
+
+def read_chunk(told: Told) -> Result:
+    if re.match(DECLINED, told.text):
+        return Result("refused", told.text, failed=True, spawned=False)
+    chunk = matched(CHUNK, told)
+    if chunk["job"]:
+        return Result("still-running", told.text, chunk["output"], job=chunk["job"])
+    return Result("exited", told.text, chunk["output"], int(chunk["code"]))
+
+
+def read_shell(told: Told) -> Result:
+    if re.match(DECLINED, told.text):
+        return Result("refused", told.text, failed=True, spawned=False)
+    try:
+        answer = json.loads(told.text)
+        output, code = answer["output"], int(answer["metadata"]["exit_code"])
+        notice = re.match(TIMED_OUT, output)
+    except (ValueError, LookupError, TypeError):
+        raise UnknownResult(told.text) from None
+    return Result("timed-out" if notice else "exited", told.text, output[notice.end() if notice else 0 :], code)

@@ -1,0 +1,44 @@
+format: 1
+name: codex
+description: The shell tool that `codex exec` gives its model, called by a scripted model.
+kind: agent
+upstream: https://github.com/openai/codex
+package: {registry: npm, name: "@openai/codex", version: 0.177.3}
+base: node
+capabilities:
+  timeout: yield
+  background: true
+  stop: true
+  explicit_env: true
+  pty_on_request: true
+  own_process: true
+  model_key: true
+settings:
+  command: ["{harness}/node_modules/.bin/codex", exec, --skip-git-repo-check, --sandbox=danger-full-access, go]
+  env: {OPENAI_API_KEY: "{key}"}
+  files:
+    .codex/config.toml: |
+      model = "mock"
+      model_provider = "lab"
+      [model_providers.lab]
+      name = "lab"
+      base_url = "{url}/v1"
+      wire_api = "responses"
+      env_key = "OPENAI_API_KEY"
+  program: '^\S*codex\S* exec '
+  shell_tool: exec_command
+  units: {exec_command.yield_time_ms: '\bms\b|milliseconds'}
+versions:
+  "<0.90":
+    description: The `shell` tool, which takes an argument list and kills at its timeout.
+    capabilities: {timeout: kill, background: false, stop: false, pty_on_request: false}
+    settings:
+      shell_tool: shell
+      units: {shell.timeout_ms: milliseconds}
+    notes: ["Commands run as `bash -lc COMMAND`, the form that Codex's models use with this tool."]
+notes:
+  - >-
+    A scripted model calls the tools, and results are what Codex told that model. Codex's own sandbox is off
+    (`danger-full-access`), because it can't start in an unprivileged container. With it on, cleanup may differ.
+limits: {memory_mb: 2048, processes: 512}
+weight: 2

@@ -1,0 +1,31 @@
+format: 1
+name: copilot
+description: GitHub Copilot CLI's bash tool, in `copilot -p`, called by a scripted model.
+kind: agent
+upstream: https://github.com/github/copilot-cli
+package: {registry: npm, name: "@github/copilot", version: 1.0.102}
+base: node
+capabilities:
+  timeout: yield
+  min_timeout: 30
+  background: true
+  stop: true
+  own_process: true
+  exit_waits_for_jobs: true
+  model_key: true
+settings:
+  command: ["{harness}/node_modules/.bin/copilot", -p, go, --allow-all, --no-auto-update]
+  env:
+    COPILOT_OFFLINE: "true"
+    COPILOT_PROVIDER_BASE_URL: "{url}/v1"
+    COPILOT_PROVIDER_API_KEY: "{key}"
+    COPILOT_MODEL: mock
+    COPILOT_PKG_CACHE_HOME: "{harness}/unpacked"
+  program: '/copilot -p '
+  shell_tool: bash
+  units: {bash.initial_wait: '\bseconds'}
+notes:
+  - A scripted model calls the tools, and results are what Copilot CLI told that model.
+  - This is the command-line agent. The terminal of Copilot in VS Code is another program, and isn't tested.
+limits: {memory_mb: 2048, processes: 512}
+weight: 2

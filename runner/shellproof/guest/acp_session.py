@@ -7,8 +7,8 @@ The adapter's `settings` say how the client starts:
     files      configuration files to write, by path under its home directory
     stdin      `idle` (the default) for an open, silent pipe; `empty` for a client that reads stdin to its end
 
-In all of them {harness} is where the package is installed, {workdir} the working directory, and {agent} the path of a
-program that takes no arguments and is the agent.
+In all of them {harness} is where the package is installed, {adapter} the adapter's folder, {workdir} the working
+directory, and {agent} the path of a program that takes no arguments and is the agent.
 """
 
 import os
@@ -94,21 +94,33 @@ def write_agent(listener: socket.socket) -> Path:
 
 
 def start_client(launch: Launch, agent: Path) -> "subprocess.Popen[bytes]":
+    adapter = os.path.dirname(sys.modules["adapter"].__file__ or "")
+    places = {"harness": launch.harness_dir, "adapter": adapter, "workdir": launch.workdir, "agent": str(agent)}
+
     def fill(text: str) -> str:
         # Not str.format: configuration files are full of braces.
-        for name, value in {"harness": launch.harness_dir, "workdir": launch.workdir, "agent": str(agent)}.items():
+        for name, value in places.items():
             text = text.replace(f"{{{name}}}", value)
         return text
 
     settings = launch.settings
     if not isinstance(settings.get("command"), list):
         raise ValueError("adapter.yaml needs `settings.command`: the ACP client's command line, as a list")
+    if unknown := sorted(set(settings) - {"command", "env", "files", "stdin"}):
+        raise ValueError(f"adapter.yaml: unknown setting {unknown[0]!r}. Use command, env, files or stdin.")
+    if settings.get("stdin", "idle") not in ("idle", "empty"):
+        raise ValueError("adapter.yaml: `settings.stdin` must be idle or empty")
     for name, text in settings.get("files", {}).items():
         path = Path.home() / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(fill(text), encoding="utf-8")
+        path.write_text(fill(as_text(text)), encoding="utf-8")
     return subprocess.Popen(
-        [fill(str(part)) for part in settings["command"]],
-        env=os.environ | {name: fill(str(value)) for name, value in settings.get("env", {}).items()},
+        [fill(as_text(part)) for part in settings["command"]],
+        env=os.environ | {name: fill(as_text(value)) for name, value in settings.get("env", {}).items()},
         stdin=subprocess.DEVNULL if settings.get("stdin") == "empty" else None,
     )
+
+
+def as_text(value: object) -> str:
+    """YAML reads `true` and `1` as values. JSON spells them as they were written, and suits a mapping in `files`."""
+    return value if isinstance(value, str) else as_json(value)

@@ -1,17 +1,19 @@
 """Finds and reads adapters."""
 
+import os
 import re
 from pathlib import Path
 
 import msgspec
 
-from shellproof.load.yaml_file import YamlFile
+from shellproof.load.yaml_file import YamlFile, read_text
 from shellproof.model.adapter import Adapter, AdapterFile, overlay
 from shellproof.model.errors import InputError, suggestion
 from shellproof.resources import IMAGES
 
 # A version reaches pip and npm, where other characters would make it a range, a URL or an option.
 _VERSION = re.compile(r"[0-9A-Za-z][0-9A-Za-z.+_-]{0,63}")
+_PACKAGE_NAME = re.compile(r"(@[\w.-]+/)?\w[\w.-]*", re.ASCII)
 _MODE_AND_VERSION = re.compile(r"(?P<place>.*?)(?:\+(?P<mode>[^/\\+@]*))?(?:@(?P<version>[^/\\@]*))?", re.DOTALL)
 
 
@@ -45,19 +47,48 @@ def load_adapter(spec: str, source: Path | None = None) -> Adapter:
         raise InputError(f"{file.name} installs no package, so it has no version {version!r}.")
     if version is not None and not _VERSION.fullmatch(version):
         raise InputError(f"{version!r} isn't a version. Give an exact one, such as {file.name}@1.2.3, or @latest.")
+    if source is not None:
+        source = _checked_source(source, file, folder, version)
     folder = folder.resolve()
     return Adapter(
         file=file, folder=folder, shipped=folder in shipped.values(), mode=mode, version=version, source=source
     )
 
 
+def _checked_source(source: Path, file: AdapterFile, folder: Path, version: str | None) -> Path:
+    if file.package is None:
+        raise InputError(f"{file.name} installs no package, so a source has nothing to replace.")
+    if version is not None:
+        raise InputError(f"A source has its own version. Leave out @{version}.")
+    # Otherwise the published package would run, and the report would say that it was the source.
+    if (dockerfile := folder / "Dockerfile").is_file() and "/build/install.sh" not in read_text(dockerfile):
+        raise InputError(f"{dockerfile}: to install a source, it must run `sh /build/install.sh`")
+    # No shell expands the tilde in `--from-source=~/code`.
+    source = Path(os.path.expanduser(source))
+    if not os.path.exists(source):
+        raise InputError(f"{source}: no such checkout, wheel or tarball")
+    return Path(os.path.abspath(source))
+
+
 def _read(path: Path) -> AdapterFile:
     document = YamlFile(path)
     file = document.load(AdapterFile)
+    if package := file.package:
+        if not _PACKAGE_NAME.fullmatch(package.name):
+            raise document.error(("package", "name"), f"{package.name!r} isn't a package's name")
+        if not _VERSION.fullmatch(package.version):
+            raise document.error(("package", "version"), f"{package.version!r} isn't an exact version, such as 1.2.3")
+        if package.registry == "npm" and file.base != "node" and not path.with_name("Dockerfile").is_file():
+            raise document.error(("package", "registry"), "a package from npm needs `base: node`")
+        if package.registry != "npm" and not package.install_scripts:
+            raise document.error(("package", "install_scripts"), "only a package from npm has install scripts")
+    if not file.capabilities.cwd:
+        raise document.error(("capabilities", "cwd"), "`cwd` needs isolated, sticky or both")
     for section, variants in (("modes", file.modes), ("versions", file.versions)):
         for name, variant in variants.items():
             try:
-                overlay(file.capabilities, variant)
+                if not overlay(file.capabilities, variant).cwd:
+                    raise document.error((section, name, "capabilities"), "`cwd` needs isolated, sticky or both")
             except msgspec.ValidationError as error:
                 raise document.error((section, name, "capabilities"), str(error)) from None
     for wanted in file.versions:

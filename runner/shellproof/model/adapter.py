@@ -17,6 +17,8 @@ class Package(Strict, frozen=True, kw_only=True):
     version: str
     # Further requirements to install; `{version}` in one stands for the harness's version.
     also: tuple[str, ...] = ()
+    # Whether npm may run the install scripts of the package and its dependencies.
+    install_scripts: bool = True
 
 
 class Variant(Strict, frozen=True, kw_only=True):
@@ -71,6 +73,9 @@ class Adapter(Struct, frozen=True, kw_only=True):
 
     @property
     def wanted_version(self) -> str | None:
+        """For messages: a version, `latest` or `from source`."""
+        if self.source:
+            return "from source"
         return self.version or (self.file.package.version if self.file.package else None)
 
     @property

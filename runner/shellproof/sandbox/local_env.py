@@ -15,7 +15,7 @@ from shellproof.model.errors import LabError
 from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.local import LocalSandbox
-from shellproof.sandbox.staging import digest, install_failure, install_tree, lab_tree, write_tree
+from shellproof.sandbox.staging import digest, install_failure, install_tree, installer_name, lab_tree, write_tree
 
 # Outside any virtual environment, so that the lab's own packages stay out of the harness's sight.
 PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
@@ -70,7 +70,7 @@ def _installed_harness(adapter: Adapter, announce: Announce) -> Path:
             write_tree(tree, Path(scratch))
             inputs = Path(scratch, "build")
             done = subprocess.run(
-                [PLAIN_PYTHON, inputs / "install.py", inputs, folder],
+                [PLAIN_PYTHON, inputs / installer_name(adapter), inputs, folder],
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",

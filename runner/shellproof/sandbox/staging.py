@@ -15,9 +15,11 @@ Tree = dict[str, bytes]
 
 LOCK_FILES = ("requirements.lock", "package-lock.json")
 MAX_FOLDER_BYTES = 50 * 1024 * 1024
-_NOT_CODE = ("Dockerfile", "adapter.yaml", "baseline.yaml", *LOCK_FILES)
+_NOT_CODE = ("Dockerfile", "adapter.yaml", "baseline.yaml", "task.yaml", *LOCK_FILES)
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")
 _NO_SUCH_VERSION = "shellproof: no such version"
+_BAD_SOURCE = "shellproof: bad source: "
+_SOURCE_INSTALLER = "from_source.py"
 
 
 def read_tree(folder: Path, prefix: str) -> Tree:
@@ -38,7 +40,8 @@ def read_tree(folder: Path, prefix: str) -> Tree:
 def digest(tree: Mapping[str, bytes], *parts: str) -> str:
     content = hashlib.sha256("\0".join(parts).encode())
     for name in sorted(tree):
-        content.update(f"\0{name}\0{len(tree[name])}\0".encode() + tree[name])
+        content.update(os.fsencode(f"\0{name}\0{len(tree[name])}\0"))
+        content.update(tree[name])
     return content.hexdigest()[:16]
 
 
@@ -56,22 +59,39 @@ def lab_tree(adapter: Adapter) -> Tree:
 def install_tree(adapter: Adapter) -> Tree:
     """The installer and its inputs, under `build/`."""
     tree = read_tree(IMAGES / "base" / "build", "build")
+    if adapter.source is None:
+        del tree[f"build/{_SOURCE_INSTALLER}"]
     if package := adapter.file.package:
-        version = str(adapter.wanted_version)
-        wanted = {
+        version = adapter.version or package.version
+        also = [*package.also, *(() if package.install_scripts else ("--ignore-scripts",))]
+        wanted: dict[str, object] = {
             "registry": package.registry,
             "name": package.name,
             "version": version,
-            "also": [requirement.replace("{version}", version) for requirement in package.also],
+            # A source's version is known only once it is built.
+            "also": also if adapter.source else [requirement.replace("{version}", version) for requirement in also],
         }
         if version == "latest":
             # Part of the content, so that `latest` is looked up again once a day.
             wanted["asked_on"] = datetime.date.today().isoformat()
+        if adapter.source:
+            # Imported late: few runs have a source, and every run pays for start-up.
+            from shellproof.sandbox.source import read_source
+
+            source = read_source(adapter.source, package)
+            wanted["source"] = {"path": source.path, "tag": source.tag}
+            tree |= {f"build/source/{name}": data for name, data in source.files.items()}
+            tree["build/install.sh"] = tree["build/install.sh"].replace(b"install.py", _SOURCE_INSTALLER.encode())
         tree["build/package.json"] = json.dumps(wanted).encode()
         for name in LOCK_FILES:
             if version == package.version and (adapter.folder / name).is_file():
                 tree[f"build/{name}"] = (adapter.folder / name).read_bytes()
     return tree
+
+
+def installer_name(adapter: Adapter) -> str:
+    """The script in `build/` that installs this adapter's package."""
+    return _SOURCE_INSTALLER if adapter.source else "install.py"
 
 
 def write_tree(tree: Mapping[str, bytes], folder: Path) -> None:
@@ -90,6 +110,10 @@ def install_failure(adapter: Adapter, log: str) -> ShellproofError:
             f"{package.name} has no version {adapter.wanted_version} that can be installed from {package.registry}. "
             f"The pinned version is {package.version}."
         )
+    before, found, problem = log.rpartition(_BAD_SOURCE)
+    if found:
+        details = last_lines(before.rpartition("install.sh\n")[2])
+        return InputError(f"{adapter.source}: {problem.splitlines()[0]}.\n{details}".rstrip())
     return LabError(f"Installing {adapter.label} failed:\n{last_lines(log)}")
 
 

@@ -6,7 +6,6 @@ reads the results.
 
 import json
 import os
-import random
 import re
 import subprocess
 import threading
@@ -22,8 +21,6 @@ from shellproof.guest.tool_schema import check_call
 
 TRANSCRIPT = "model.jsonl"
 SCHEMAS = "tools.jsonl"
-# Below the ports that the kernel hands out, from which a fixture's own ports were picked but not yet bound.
-MODEL_PORTS = range(20000, 30000)
 TALK_OF_A_DEADLINE = re.compile(r"time[d ]*out|background|deadline|time limit|still running", re.IGNORECASE)
 
 
@@ -41,7 +38,9 @@ class AgentAdapter(Adapter):
         # What the adapter must remember about each job that the agent has named, by the agent's handle.
         self.jobs: dict[str, str] = {}
         self.dialogue = Dialogue(launch.settings["shell_tool"], self._record)
-        self._process = self._start_agent(_listen(self.dialogue).url)
+        model = _Model(self.dialogue)
+        model.start()
+        self._process = self._start_agent(model.url)
         threading.Thread(target=self._report_end, daemon=True).start()
         launch.attach(SCHEMAS, _line({"offered": list(self.dialogue.wait_until_asked().tools)}))
 
@@ -65,6 +64,10 @@ class AgentAdapter(Adapter):
     def launch_arguments(self) -> list[str]:
         """Likewise for the end of the command line."""
         return []
+
+    def launch_files(self) -> Json:
+        """Likewise for configuration files."""
+        return {}
 
     def call(self, tool: str, **arguments: Any) -> Told:
         """Has the model call a tool, and returns what the agent then tells it."""
@@ -102,7 +105,7 @@ class AgentAdapter(Adapter):
             text = value if isinstance(value, str) else json.dumps(value)
             return re.sub(r"\{(url|key|harness|home)\}", lambda match: values[match[1]], text)
 
-        for name, content in settings.get("files", {}).items():
+        for name, content in (settings.get("files", {}) | self.launch_files()).items():
             path = Path.home() / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(fill(content), encoding="utf-8")
@@ -119,17 +122,6 @@ class AgentAdapter(Adapter):
 
     def _record(self, entry: Json) -> None:
         self.launch.attach(TRANSCRIPT, _line(entry))
-
-
-def _listen(dialogue: Dialogue) -> _Model:
-    for port in random.sample(MODEL_PORTS, 100):
-        try:
-            model = _Model(dialogue, port)
-        except OSError:
-            continue
-        model.start()
-        return model
-    raise OSError("the scripted model found no free port on the loopback")
 
 
 def _line(entry: Json) -> str:

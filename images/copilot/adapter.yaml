@@ -20,7 +20,6 @@ settings:
     COPILOT_PROVIDER_BASE_URL: "{url}/v1"
     COPILOT_PROVIDER_API_KEY: "{key}"
     COPILOT_MODEL: mock
-    COPILOT_PKG_CACHE_HOME: "{harness}/unpacked"
   program: '/copilot -p '
   shell_tool: bash
   units: {bash.initial_wait: '\bseconds'}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from shellproof.cli.terminal import paint, say, write
 from shellproof.model.cell import cells_of
+from shellproof.model.plan import Gaps
 from shellproof.model.result import Result
 from shellproof.report.inert import one_line
 from shellproof.report.processes import leak_summary
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from shellproof.model.baseline import Comparison
 
 INDENT = " " * 4
+MAX_GAP_LINES = 50
 
 
 class Progress:
@@ -84,3 +86,11 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
     }
     lines += [f"{INDENT}{name + ':':<13} {one_line(text, 600)}" for name, text in details.items() if text]
     write("\n".join(lines), stream)
+
+
+def show_gaps(gaps: Gaps, stream: TextIO) -> None:
+    for kind, lines in (("missing", gaps.missing), ("doubled", gaps.doubled)):
+        for line in lines[:MAX_GAP_LINES]:
+            say(f"{kind}: {one_line(line, 1000)}", stream)
+        if len(lines) > MAX_GAP_LINES:
+            say(f"{kind}: {len(lines) - MAX_GAP_LINES} more; `report --format json` names them all", stream)

@@ -73,6 +73,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     setup: Setup
     reproduce: str
     checksums: dict[str, str] = {}
+    # The checksum of the manifest's own keys.
+    seal: str = ""
 
 
 class Result(Judgement, frozen=True, kw_only=True):

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from shellproof.model.history import Answered, Asked, LabFailed, Noted
+from shellproof.model.plan import Gaps
 from shellproof.model.result import Bundle
 from shellproof.report.environment import templates
-from shellproof.report.inert import one_line
+from shellproof.report.inert import md_text, one_line
 from shellproof.report.timeline import timeline
 
 TEMPLATE = "report.md.j2"
@@ -47,3 +48,10 @@ def render_markdown(bundle: Bundle) -> str:
             lab_failures=[event.message for event in bundle.history if isinstance(event, LabFailed)],
         )
     )
+
+
+def render_gaps(gaps: Gaps) -> str:
+    """A heading for a merged report; empty when the run is whole."""
+    lines = [f"- Missing: {md_text(each)}\n" for each in gaps.missing]
+    lines += [f"- Doubled: {md_text(each)}\n" for each in gaps.doubled]
+    return f"# Missing or doubled results\n\n{''.join(lines)}\n" if lines else ""

@@ -21,10 +21,13 @@ from shellproof.store.history import decode_history, encode_history
 SUFFIX = ".tar.gz"
 MAX_UNPACKED_BYTES = 100 * 1024 * 1024
 MAX_MEMBERS = 1000
+MAX_NAME_LENGTH = 1000
 
 MANIFEST, RESULT, HISTORY, REPORT = "manifest.json", "result.json", "history.jsonl", "report.md"
 # The fixture is kept twice: as JSON for the judge, and as YAML to read and to run again.
 FIXTURE, FIXTURE_YAML = "fixture.json", "fixture.yaml"
+# Ends the reproduce line of a fixture that is not shipped.
+OWN_FIXTURE_NOTE = f"  # {FIXTURE_YAML} is in the bundle"
 
 T = TypeVar("T")
 
@@ -49,7 +52,7 @@ def write_bundle(path: Path, bundle: Bundle, report: str, files: Mapping[str, st
     }
     members |= {name: text.encode() for name, text in sorted(files.items()) if name not in (MANIFEST, *members)}
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
-    manifest = msgspec.structs.replace(bundle.manifest, checksums=checksums)
+    manifest = msgspec.structs.replace(bundle.manifest, checksums=checksums, seal=_seal(pretty_json(bundle.manifest)))
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         for name, data in ({MANIFEST: pretty_json(manifest)} | members).items():
@@ -58,6 +61,11 @@ def write_bundle(path: Path, bundle: Bundle, report: str, files: Mapping[str, st
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
     write_atomically(path, packed.getvalue())
+
+
+def _seal(manifest: bytes) -> str:
+    plain = {key: value for key, value in msgspec.json.decode(manifest).items() if key not in ("checksums", "seal")}
+    return hashlib.sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()
 
 
 def read_bundle(path: Path) -> Bundle:
@@ -76,10 +84,13 @@ def read_members(path: Path) -> dict[str, bytes]:
     version = _decode(path, members, MANIFEST, _Versioned).format
     if version != BUNDLE_FORMAT:
         raise InputError(f"{path}: bundle format {version} isn't one that this shellproof reads; it may be newer")
-    checksums = _decode(path, members, MANIFEST, Manifest).checksums
+    manifest = _decode(path, members, MANIFEST, Manifest)
+    if manifest.seal and manifest.seal != _seal(members[MANIFEST]):
+        raise InputError(f"{path}: {MANIFEST!r} doesn't match its own checksum; the bundle was changed")
+    checksums = manifest.checksums
     for name in sorted({*checksums, *members, RESULT, FIXTURE, HISTORY} - {MANIFEST}):
         if name not in members:
-            raise InputError(f"{path}: {name!r} is missing")
+            raise InputError(f"{path}: {name[:200]!r} is missing")
         if hashlib.sha256(members[name]).hexdigest() != checksums.get(name):
             raise InputError(f"{path}: {name!r} doesn't match the manifest's checksums; the bundle was changed")
     return members
@@ -95,7 +106,8 @@ def _decode(path: Path, members: Mapping[str, bytes], name: str, record: type[T]
     try:
         return msgspec.json.decode(members[name], type=record)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: {name}: {error}") from None
+        hint = "; the bundle may be from a newer shellproof" * ("unknown field" in str(error))
+        raise InputError(f"{path}: {name}: {str(error)[:300]}{hint}") from None
 
 
 class _Bounded:
@@ -144,8 +156,10 @@ def _unpack(path: Path) -> dict[str, bytes]:
 
 
 def _checked_name(path: Path, member: tarfile.TarInfo) -> tuple[str, str]:
+    if len(member.name) > MAX_NAME_LENGTH:
+        raise InputError(f"{path}: an entry's name is over the limit of {MAX_NAME_LENGTH} characters")
     parts = PurePosixPath(member.name).parts
-    if not parts or member.name.startswith("/") or ".." in parts or "\\" in member.name:
+    if not parts or member.name.startswith("/") or ".." in parts or "\\" in member.name or ":" in parts[0]:
         raise InputError(f"{path}: entry {member.name!r} points outside the bundle's folder")
     if not (member.isdir() or member.isreg()) or member.issparse():
         raise InputError(f"{path}: entry {member.name!r} is a link or a special file")
@@ -156,7 +170,7 @@ def find_bundles(path: Path) -> list[Path]:
     """The bundle at `path`, or all those below it."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    found = sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else [path]
+    found = sorted(filter(Path.is_file, path.rglob(f"*{SUFFIX}"))) if path.is_dir() else [path]
     if not found:
         raise InputError(f"{path}: no bundle ({SUFFIX}) in this folder")
     return found

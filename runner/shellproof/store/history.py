@@ -15,6 +15,7 @@ from shellproof.store.redact import Redactor
 MAX_FILE_CHARACTERS = 2 * 1024 * 1024
 MAX_FILES_CHARACTERS = 6 * 1024 * 1024
 MAX_FILES = 300
+MAX_EVENTS = 500_000
 CUT_NOTICE = "\n[shellproof cut this file here: it reached its size limit]\n"
 
 E = TypeVar("E", bound=Event)
@@ -81,11 +82,13 @@ def encode_history(events: tuple[Event, ...]) -> bytes:
 
 
 def decode_history(data: bytes, name: str) -> tuple[Event, ...]:
+    if data.count(b"\n") > MAX_EVENTS:
+        raise InputError(f"{name}: it has more than the limit of {MAX_EVENTS:,} events")
     decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
     events = []
-    for number, line in enumerate(data.splitlines(), start=1):
+    for number, line in enumerate(data.removesuffix(b"\n").split(b"\n"), start=1):
         try:
             events.append(decoder.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise InputError(f"{name}:{number}: {error}") from None
+            raise InputError(f"{name}:{number}: {str(error)[:300]}") from None
     return tuple(events)

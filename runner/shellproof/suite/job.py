@@ -23,13 +23,12 @@ from shellproof.model.fixture import Fixture
 from shellproof.model.plan import Slot
 from shellproof.model.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
 from shellproof.sandbox.base import Installed
-from shellproof.store.bundle import FIXTURE_YAML, SUFFIX, write_bundle
+from shellproof.store.bundle import FIXTURE_YAML, OWN_FIXTURE_NOTE, SUFFIX, write_bundle
 from shellproof.store.files import write_atomically
 from shellproof.store.redact import Redactor
 
 # What timeouts are multiplied by when one came before the workload had started.
 SCALES = (1, 4, 12)
-OWN_FIXTURE_NOTE = f"  # {FIXTURE_YAML} is in the bundle"
 JOURNAL_SUFFIX = ".unfinished.jsonl"
 
 

@@ -1,13 +1,28 @@
-"""Opens saved bundles, and judges them again."""
+"""Opens saved bundles, and judges them again. Everything in a bundle may be a stranger's choice."""
 
+import itertools
+import re
+import shlex
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from shellproof.judge.verdict import judge
 from shellproof.model.errors import InputError
 from shellproof.model.result import Bundle
-from shellproof.store.bundle import SUFFIX, read_bundle
+from shellproof.store.bundle import OWN_FIXTURE_NOTE, SUFFIX, read_bundle
+
+# Processor time, so that a busy machine refuses nothing. A real bundle takes milliseconds.
+MAX_CPU_SECONDS = 5
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+T = TypeVar("T")
 
 
 def open_bundle(path: Path) -> Bundle:
@@ -20,14 +35,81 @@ def open_bundle(path: Path) -> Bundle:
 
 def verify_bundle(path: Path) -> Bundle:
     """Also makes sure that the history leads to the saved verdicts. Needs no Docker."""
-    bundle = open_bundle(path)
+    return examine(path, lambda bundle: bundle)
+
+
+def examine(path: Path, draw: Callable[[Bundle], T]) -> T:
+    """Verifies a bundle and draws from it. Drawing walks the same history, so it falls under the same limit."""
     try:
-        again = judge(bundle.fixture, bundle.manifest.setup, bundle.history)
+        with _time_limit():
+            bundle = open_bundle(path)
+            for problem in _contradictions(bundle):
+                raise InputError(f"{path}: {problem}; the bundle was changed")
+            return draw(_judged_again(path, bundle))
+    except _OutOfTime:
+        raise InputError(f"{path}: reading it takes more than the limit of {MAX_CPU_SECONDS} s") from None
+    except InputError:
+        raise
     except Exception as error:
-        raise InputError(f"{path}: its history can't be judged: {type(error).__name__}: {error}") from None
+        raise InputError(f"{path}: its contents make no sense: {type(error).__name__}: {str(error)[:300]}") from None
+
+
+def _contradictions(bundle: Bundle) -> Iterator[str]:
+    setup, result = bundle.manifest.setup, bundle.result
+    if not all(_NAME.fullmatch(name) for name in (setup.adapter, setup.mode or "none", bundle.fixture.name)):
+        yield "its adapter, mode or fixture has a name that none can have"
+    if len(setup.version) > 128:
+        yield "its version is too long to be one"
+    claims = (result.fixture, result.level, result.adapter, result.version, result.sandbox)
+    if claims != (bundle.fixture.name, bundle.fixture.level, setup.label, setup.version, setup.sandbox):
+        yield "its result and its manifest are about different runs"
+    if not _is_our_command(bundle.manifest.reproduce, local=setup.sandbox == "local"):
+        yield "its reproduce line isn't a plain shellproof command for this run"
+
+
+def _is_our_command(line: str, local: bool) -> bool:
+    """People paste this line into a shell, so it must be one command, and no less isolated than the run was."""
+    line = line.removesuffix(OWN_FIXTURE_NOTE)
+    # Splitting with shlex is far too slow for a probe's long commands. This is the only form that `shlex.join` gives.
+    word = r"""[\w@%+=:,./-]++|'[^']*+'(?:"'"'[^']*+')*+"""
+    if not re.fullmatch(rf"shellproof (?:run|probe)(?: (?:{word}))++", line, re.ASCII):
+        return False
+    options = itertools.takewhile("--".__ne__, (found[0] for found in re.finditer(word, line, re.ASCII)))
+    return local or not any(shlex.split(each)[0].startswith("--sandbox") for each in options)
+
+
+def _judged_again(path: Path, bundle: Bundle) -> Bundle:
+    again = judge(bundle.fixture, bundle.manifest.setup, bundle.history)
     saved = {"the verdict": bundle.result.verdict} | {each.id: each.verdict for each in bundle.result.checks}
     now = {"the verdict": again.verdict} | {each.id: each.verdict for each in again.checks}
     for name in saved | now:
         if saved.get(name) != now.get(name):
-            raise InputError(f"{path}: {name} is saved as {saved.get(name)}, but the history gives {now.get(name)}")
-    return bundle
+            raise InputError(
+                f"{path}: {name[:100]} is saved as {saved.get(name)}, but the history gives {now.get(name)}"
+            )
+    # Reasons and survivors come from the history too, so that a report repeats no claim of result.json.
+    result = msgspec.structs.replace(bundle.result, **msgspec.structs.asdict(again))
+    return msgspec.structs.replace(bundle, result=result)
+
+
+class _OutOfTime(BaseException):
+    """No Exception, which the judge would take for a broken checker."""
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """A bundle's `helpers` are regular expressions that may backtrack for years, and only a signal interrupts that."""
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def give_up(number: int, frame: object) -> None:
+        raise _OutOfTime
+
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CPU_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)

@@ -1,0 +1,58 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shellproof.cli import options
+from shellproof.cli.terminal import announce, say
+from shellproof.model.errors import InputError
+from shellproof.report.inert import one_line
+
+app = typer.Typer()
+
+
+@app.command()
+def replay(
+    bundle: Annotated[Path, typer.Argument(help="A bundle, which may be anyone's.")],
+    adapter: Annotated[
+        str | None, typer.Option("--adapter", "-a", help="Use this adapter: one that isn't shipped, or NAME@VERSION.")
+    ] = None,
+    from_source: options.SourceOption = None,
+    out: options.OutOption = None,
+    json: options.JsonOption = False,
+) -> None:
+    """Run a bundle's fixture again, on the same harness version and in a container, and compare the verdicts.
+
+    The exit status is the new run's, as with `run`: a failure that repeats gives 1.
+    """
+    from shellproof.api import Lab
+    from shellproof.cli.progress import INDENT, show_result
+    from shellproof.model.result import exit_status
+    from shellproof.report.documents import run_document
+    from shellproof.store.files import check_writable_folder
+    from shellproof.suite.replay import differences, replay_job
+    from shellproof.suite.verify import verify_bundle
+
+    stream = sys.stderr if json else sys.stdout
+    if bundle.is_dir():
+        raise InputError(f"{bundle}: this is a folder. Name one bundle (.tar.gz).")
+    saved = verify_bundle(bundle)
+    lab = Lab(out=out, sandbox="docker")
+    check_writable_folder(lab.out)
+    (now,) = lab.run_jobs([replay_job(saved, adapter, from_source, announce)])
+    then = saved.result
+    show_result(now, stream)
+    repeats = now.verdict == then.verdict
+    if now.verdict == "error" and not repeats:
+        say(f"\nThe replay reached no verdict, so it says nothing about the bundle's `{then.verdict}`.", stream)
+    else:
+        sentence = "repeats" if repeats else "does NOT repeat"
+        say(f"\nThe verdict {sentence}: {then.verdict} in the bundle, {now.verdict} now.", stream)
+        for line in differences(then, now):
+            say(INDENT + one_line(line), stream)
+    if (then.adapter, then.version, then.sandbox) != (now.adapter, now.version, now.sandbox):
+        say(one_line(f"The bundle ran on {then.adapter} {then.version}, in the {then.sandbox} sandbox."), stream)
+    if json:
+        print(run_document([now], repeats=repeats, original=then))
+    raise typer.Exit(exit_status([now]))

@@ -1,0 +1,60 @@
+"""Gathers the bundles of several folders into one run, and names what is missing or doubled."""
+
+import collections
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from shellproof.model.errors import InputError
+from shellproof.model.plan import Gaps, Slot, shard_of, slot_of
+from shellproof.model.result import Bundle, Result
+from shellproof.store.bundle import SUFFIX, find_bundles
+from shellproof.store.plans import read_plans
+from shellproof.suite.verify import examine
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Merged(Generic[T]):
+    results: list[Result]
+    # What was drawn from each result's bundle, in the same order.
+    drawn: list[T]
+    gaps: Gaps
+
+
+def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
+    """One bundle is in memory at a time. A copy of a bundle counts once; two runs of one slot both count."""
+    files: dict[Path, Path] = {}
+    planned: dict[Slot, str] = {}
+    for path in paths:
+        plans = read_plans(path) if path.is_dir() else []
+        for plan in plans:
+            for position, slot in enumerate(plan.slots):
+                shard = f", in shard {shard_of(position, plan.shards)}/{plan.shards}" * (plan.shards > 1)
+                planned[slot] = f"{slot}{shard}"
+        # A shard that finished nothing has only its plan.
+        if not plans or any(path.rglob(f"*{SUFFIX}")):
+            files |= {file.resolve(): file for file in find_bundles(path)}
+    if not files:
+        raise InputError(f"{', '.join(map(str, paths))}: no bundle ({SUFFIX}); the run finished nothing")
+    kept: dict[tuple[Slot, str], tuple[Result, T]] = {}
+    places: dict[Slot, list[str]] = collections.defaultdict(list)
+    for file in files.values():
+        identity, result, drawn = examine(file, lambda bundle: (bundle.manifest.id, bundle.result, draw(bundle)))
+        kept.setdefault((slot_of(result), identity), (result, drawn))
+        places[slot_of(result)].append(str(file))
+    gaps = Gaps(
+        missing=tuple(words for slot, words in planned.items() if slot not in places),
+        # Probes share one name, whatever their commands.
+        doubled=tuple(
+            f"{slot}: {', '.join(names)}" for slot, names in places.items() if names[1:] and slot.fixture != "probe"
+        ),
+    )
+    ordered = [kept[key] for key in sorted(kept)]
+    return Merged([result for result, _ in ordered], [drawn for _, drawn in ordered], gaps)
+
+
+def merge_results(paths: Sequence[Path]) -> Merged[None]:
+    return merge(paths, lambda bundle: None)

@@ -1,0 +1,71 @@
+"""Turns a bundle back into a job. Only its fixture, and a name and a version that are checked here, are used."""
+
+import re
+from pathlib import Path
+
+from shellproof.load.adapters import load_adapter, shipped_adapter_folders
+from shellproof.load.fixture_rules import problems
+from shellproof.load.yaml_file import MAX_BYTES
+from shellproof.model.adapter import Adapter
+from shellproof.model.errors import InputError
+from shellproof.model.result import Bundle, Result
+from shellproof.model.steps import Look, Run
+from shellproof.sandbox.base import Announce
+from shellproof.sandbox.choice import Installer
+from shellproof.store.bundle import pretty_json
+from shellproof.suite.job import Job
+
+MAX_WAIT_SECONDS = 2 * 3600
+# Stricter than what a user may type: npm would take `latest` for a tag, and `1.tgz` for a file.
+_RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z.+-]{0,60}|[0-9]", re.IGNORECASE)
+
+
+def replay_job(bundle: Bundle, own_adapter: str | None, source: Path | None, announce: Announce) -> Job:
+    """Always in Docker. `own_adapter` and `source` are the user's choice, for what a bundle can't bring along."""
+    _check_fixture(bundle)
+    adapter = _adapter(bundle, own_adapter, source)
+    return Job(bundle.fixture, Installer("docker", announce).install(adapter))
+
+
+def _check_fixture(bundle: Bundle) -> None:
+    path, fixture = bundle.result.bundle, bundle.fixture
+    if len(pretty_json(fixture)) > MAX_BYTES:
+        raise InputError(f"{path}: its fixture is over the limit of {MAX_BYTES // 1024} KB")
+    for where, cause in problems(fixture):
+        raise InputError(f"{path}: its fixture can't be run: {'.'.join(map(str, where))[:200]}: {cause[:400]}")
+    waits = sum((step.timeout or step.within) * step.repeat for step in fixture.steps if isinstance(step, Run))
+    waits += sum(step.within or 0 for step in fixture.steps if isinstance(step, Look))
+    if waits > MAX_WAIT_SECONDS:
+        raise InputError(f"{path}: its fixture may wait {waits:,.0f} s, over the limit of {MAX_WAIT_SECONDS:,} s")
+
+
+def _adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> Adapter:
+    path, setup = bundle.result.bundle, bundle.manifest.setup
+    if own_adapter is not None:
+        named = load_adapter(own_adapter)
+    elif setup.shipped and (folder := shipped_adapter_folders().get(setup.adapter)):
+        # By its full path: a folder of that name where the user stands may have come out of the bundle.
+        named = load_adapter(str(folder))
+    else:
+        raise InputError(
+            f"{path}: its adapter {setup.adapter!r} isn't shipped with this shellproof, and replay builds nothing that "
+            "came in a bundle. Name a copy that you trust with -a FOLDER."
+        )
+    mode = named.mode or (setup.mode if named.file.name == setup.adapter else None)
+    version = named.version
+    if named.file.package and named.file.name == setup.adapter and not version and not source:
+        if setup.from_source:
+            raise InputError(f"{path}: its harness was built from source. Name that source with --from-source.")
+        if not _RELEASE.fullmatch(setup.version):
+            raise InputError(f"{path}: {setup.version!r} isn't the number of a published version")
+        version = setup.version
+    return load_adapter(str(named.folder) + f"+{mode}" * bool(mode) + f"@{version}" * bool(version), source)
+
+
+def differences(then: Result, now: Result) -> list[str]:
+    before, after = ({check.id: check.verdict for check in result.checks} for result in (then, now))
+    return [
+        f"{check}: {before.get(check, 'absent')} in the bundle, {after.get(check, 'absent')} now"
+        for check in before | after
+        if before.get(check) != after.get(check)
+    ]

@@ -1,0 +1,111 @@
+"""Writes each shipped adapter's baseline.yaml, and docs/matrix.md, from folders of saved results. Runs nothing."""
+
+import argparse
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from shellproof.cli.progress import show_gaps
+from shellproof.cli.terminal import announce, complain
+from shellproof.judge.baseline import updated
+from shellproof.load.adapters import shipped_adapters
+from shellproof.load.fixtures import shipped_fixtures
+from shellproof.model.adapter import Adapter
+from shellproof.model.baseline import Known
+from shellproof.model.errors import InputError, ShellproofError
+from shellproof.model.result import Bundle, Result, Setup
+from shellproof.report.environment import templates
+from shellproof.report.matrix import SIGNS, matrix_of
+from shellproof.store.files import write_output
+from shellproof.suite.baselines import OWN_BASELINE, read_baseline, write_baseline
+from shellproof.suite.merge import merge
+
+ROOT = Path(__file__).resolve().parent.parent
+# A wider table scrolls sideways on GitHub.
+COLUMNS_PER_TABLE = 7
+
+
+@dataclass(frozen=True)
+class Run:
+    result: Result
+    setup: Setup
+    date: str
+
+
+def current_runs(folders: list[Path], adapters: dict[str, Adapter]) -> list[Run]:
+    """Those of today's fixtures, on shipped adapters at their pinned versions, in Docker."""
+    fixtures = {fixture.name: fixture for fixture in shipped_fixtures()}
+
+    def keep(bundle: Bundle) -> Run | str:
+        setup, adapter = bundle.manifest.setup, adapters.get(bundle.manifest.setup.adapter)
+        if not adapter or not setup.shipped or setup.from_source or setup.mode not in (None, *adapter.file.modes):
+            return f"{setup.label}, which isn't a shipped adapter with a published package"
+        if setup.version != (adapter.wanted_version or adapter.unpackaged_version) or setup.sandbox != "docker":
+            return f"{setup.label} {setup.version} in the {setup.sandbox} sandbox, not the pinned version in Docker"
+        if fixtures.get(bundle.fixture.name) != bundle.fixture:
+            return f"{bundle.fixture.name}, in a form that isn't the shipped one"
+        return Run(bundle.result, setup, bundle.manifest.created[:10])
+
+    merged = merge(folders, keep)
+    show_gaps(merged.gaps, sys.stderr)
+    for reason in sorted({each for each in merged.drawn if isinstance(each, str)}):
+        announce(f"left out: {reason}")
+    if not (runs := [each for each in merged.drawn if isinstance(each, Run)]):
+        raise InputError("None of these results is of a shipped fixture on a pinned adapter.")
+    return runs
+
+
+def write_baselines(runs: list[Run], adapters: dict[str, Adapter], root: Path) -> None:
+    for name, adapter in adapters.items():
+        path = root / "images" / adapter.folder.name / OWN_BASELINE
+        known = read_baseline(path) if path.exists() else {}
+        own = [run.result for run in runs if run.setup.adapter == name]
+        for label in {result.adapter for result in own}:
+            known[label] = updated(known.get(label, Known()), (each for each in own if each.adapter == label))
+        if own:
+            write_baseline(path, known)
+        announce(f"Wrote {path}" if own else f"no results: {name}; its baseline stays as it is")
+
+
+def render_matrix(runs: list[Run], adapters: dict[str, Adapter]) -> str:
+    matrix = matrix_of(run.result for run in runs)
+    tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
+    dates = sorted(run.date for run in runs)
+    return (
+        templates()
+        .get_template("matrix.md.j2")
+        .render(
+            matrix=matrix,
+            width=-(-len(matrix.columns) // tables),
+            signs=SIGNS,
+            setups={run.setup.label: run.setup for run in runs},
+            machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
+            dates=list(dict.fromkeys((dates[0], dates[-1]))),
+            repeats=sorted({len(cell.results) for cell in matrix.cells}),
+            absent=sorted(adapters.keys() - {run.setup.adapter for run in runs}),
+        )
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--root", type=Path, default=ROOT, help="write images/ and docs/ below this folder instead")
+    arguments = parser.parse_args()
+    try:
+        adapters = {adapter.file.name: adapter for adapter in shipped_adapters()}
+        runs = current_runs(arguments.folders, adapters)
+        write_baselines(runs, adapters, arguments.root)
+        write_output(page := arguments.root / "docs" / "matrix.md", render_matrix(runs, adapters))
+    except ShellproofError as error:
+        complain(str(error))
+        return error.exit_status
+    announce(f"Wrote {page}")
+    for run in runs:
+        if run.result.verdict == "error":
+            announce(f"error, which no baseline excuses: {run.result.bundle}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

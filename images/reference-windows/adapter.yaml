@@ -2,7 +2,8 @@ format: 1
 name: reference-windows
 description: The model answer for Windows. It ends a process tree with a Job Object.
 kind: reference
-interpreter: [wine, /opt/python/python.exe]
+# Debian's Wine aborts when TMPDIR is set.
+interpreter: [env, -u, TMPDIR, wine, /opt/python/python.exe]
 capabilities:
   platform: windows
   timeout: kill

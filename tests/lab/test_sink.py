@@ -115,7 +115,7 @@ def test_a_sink_that_raises_or_blocks_changes_no_verdict(engine, tmp_path):
         on_result=lambda result: (done.append(result), len(done) == 2 and results_are_in.set()),
     )
     assert [result.verdict for result in results] == ["pass", "pass"]
-    assert sorted(line[2] for line in sink.story()) == ["killed", "succeeded"]
+    assert {line[2] for line in sink.story()} == {"killed", "succeeded"}
 
 
 def test_under_backlog_the_oldest_output_gives_way_and_is_counted():

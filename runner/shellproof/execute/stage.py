@@ -57,7 +57,7 @@ class Stage:
         self.link = Link(sandbox, self._on_event)
         self.watcher = Watcher(sandbox, self.link, recorder, attempt.cancelled, self.nonce, bool(self.fixture.ports))
         if self.feed:
-            self.watcher.on_change = self._show_processes
+            self.watcher.on_look = self._show_processes
 
     def open(self) -> None:
         hello = self.link.errand("hello", files=self.fixture.files, ports=len(self.fixture.ports))

@@ -26,7 +26,7 @@ class Watcher:
     ) -> None:
         self.processes: tuple[Process, ...] = ()
         self.listeners: tuple[Listener, ...] = ()
-        self.on_change: Callable[[], None] = lambda: None
+        self.on_look: Callable[[], None] = lambda: None
         self._sandbox, self._link, self._recorder, self._cancelled = sandbox, link, recorder, cancelled
         self._suffix = f"-{nonce}"
         self._always_sockets = ports
@@ -62,7 +62,7 @@ class Watcher:
 
     def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False) -> Snapshot:
         table = self._sandbox.look(sockets=True, measured=True)
-        changed = self._absorb(table)
+        self._absorb(table)
         snapshot = Snapshot(label=label, processes=self.processes, listeners=self.listeners, waited=round(waited, 2))
         recorded = self._recorder.record(snapshot)
         self._tables += 1
@@ -70,8 +70,6 @@ class Watcher:
         self._recorder.attach(f"{name}.sockets.txt", table.socket_table)
         if with_engine_table and (top := self._sandbox.engine_table()):
             self._recorder.attach(f"{name}.docker-top.txt", top)
-        if changed:
-            self.on_change()
         return recorded
 
     def _poll(self, done: Callable[[], bool], deadline: float, watch: bool = True) -> bool:
@@ -95,7 +93,9 @@ class Watcher:
     def look(self) -> None:
         sockets = self._always_sockets or time.monotonic() - self._sockets_at > SOCKET_POLL
         listeners = self.listeners
-        if not self._absorb(self._sandbox.look(sockets=sockets, measured=False)):
+        changed = self._absorb(self._sandbox.look(sockets=sockets, measured=False))
+        self.on_look()
+        if not changed:
             return
         tags = {part for process in self.processes for part in process.argv if part.endswith(self._suffix)}
         # A first sighting is what later verdicts rest on, so it is kept whatever the budget says.
@@ -105,7 +105,6 @@ class Watcher:
             if before > 0 >= self._budget:
                 self._recorder.record(Noted(text="Cut: the process table changed too often to record every change."))
         self._tags_seen |= tags
-        self.on_change()
 
     def _absorb(self, table: Table) -> bool:
         """Takes in a look, and says whether it differs from the last one."""

@@ -68,6 +68,7 @@ class Harness:
             "cwd": self._cwd_mode,
             "env": None if launch.env is None else {name: stage.fill(value) for name, value in launch.env.items()},
             "pty": launch.pty,
+            "timeout": min(filter(None, map(stage.timeout_of, stage.fixture.steps)), default=None),
             "live": self._records_live,
             "model_key": stage.fill("{{model-key}}"),
         }

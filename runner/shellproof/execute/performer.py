@@ -148,8 +148,7 @@ class Performer:
         return call
 
     def _run(self, step: steps.Run) -> None:
-        stage = self._stage
-        timeout = None if step.timeout is None else max(step.timeout * stage.scale, stage.capabilities.min_timeout)
+        timeout = self._stage.timeout_of(step)
         for _ in range(step.repeat):
             call = self._send(step, timeout, (timeout or 0) + step.within)
             if not step.wait or self._finish_run(call, step).outcome != "exited":

@@ -18,6 +18,7 @@ from shellproof.judge.roles import Roles
 from shellproof.model.fixture import Fixture, fill, run_values
 from shellproof.model.history import HISTORY_FORMAT, Answered, Noted, Opened, Process
 from shellproof.model.sink import ProcessesChanged, RunRef
+from shellproof.model.steps import Run, Step
 from shellproof.resources import workload_names
 from shellproof.sandbox.base import Installed, Sandbox
 from shellproof.store.history import Recorder
@@ -81,6 +82,11 @@ class Stage:
 
     def fill(self, text: str) -> str:
         return fill(text, self._values)
+
+    def timeout_of(self, step: Step) -> float | None:
+        if not isinstance(step, Run) or step.timeout is None:
+            return None
+        return max(step.timeout * self.scale, self.capabilities.min_timeout)
 
     def sought(self) -> list[str]:
         """The texts that checks look for."""

@@ -50,6 +50,8 @@ class Launch:
     model_key: str
     # Appends text to a named file in the bundle.
     attach: Callable[[str, str], None]
+    # The shortest timeout that a timed command will get, for a harness that sets its timeout at start-up.
+    timeout: float | None = None
 
 
 class Live:

@@ -1,5 +1,6 @@
 """Hosts one adapter, and through it one harness. It is started by the supervisor, which outlives it."""
 
+import gc
 import importlib.util
 import os
 import queue
@@ -134,7 +135,11 @@ class Worker:
     def _open(self, request: Frame) -> Frame:
         self._faulty_live = request["faulty_live"]
         launch = Launch(**request["launch"] | {"workdir": os.getcwd(), "attach": self._attach})
+        # Importing a framework makes many objects and no garbage, so collecting meanwhile only costs time.
+        gc.disable()
         self._adapter = load_adapter_class(request["adapter_dir"])(launch)
+        gc.freeze()
+        gc.enable()
         return {
             "harness": self._adapter.harness_pid(),
             "python": getattr(sys, "_base_executable", sys.executable),

@@ -77,6 +77,7 @@ def _refusal(evidence: Evidence) -> str | None:
     allowed = {
         each.step for each in evidence.fixture.checks if isinstance(each, checks.Returns) and "refused" in each.outcome
     }
+    allowed |= {step.id for step in evidence.fixture.steps if isinstance(step, steps.Run) and step.must_run}
     for answer in evidence.all(Answered) if evidence.fixture.checks else ():
         if answer.outcome == "refused" and answer.action in ("run", "start") and answer.step not in allowed:
             return f"the harness refused the command of step {answer.step}: {excerpt(answer.raw, 300)}"

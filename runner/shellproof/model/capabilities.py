@@ -32,7 +32,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     exit_waits_for_jobs: bool = False
     jobs_outlive_harness: bool = False
     model_key: bool = False
-    refuses: tuple[Literal["ampersand"], ...] = ()
+    refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self"], ...] = ()
 
     @property
     def timeout_leaves_running(self) -> bool:
@@ -42,7 +42,8 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 Need = Literal[
     "posix", "windows", "timeout", "wall-clock-timeout", "forced-end", "background", "stop", "cancel", "concurrent",
     "cwd-isolated", "cwd-sticky", "explicit-env", "inherits-env", "pty-on-request", "exit-codes", "live",
-    "live-callback", "own-process", "exit-with-jobs", "model-key", "ampersand", "separate-streams",
+    "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
+    "ampersand", "remove-cwd", "kill-self",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -80,6 +81,8 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
         "the harness declares that stdout and stderr share one pipe or terminal",
     ),
     "ampersand": (lambda c: "ampersand" not in c.refuses, "the harness declares that it refuses `&` in commands"),
+    "remove-cwd": (lambda c: "remove-cwd" not in c.refuses, "the harness declares that it refuses to remove its cwd"),
+    "kill-self": (lambda c: "kill-self" not in c.refuses, "the harness declares that it refuses `kill $$`"),
 }
 
 

@@ -40,6 +40,8 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
     repeat: Annotated[int, Meta(ge=1, le=1000)] = 1
     wait: bool = True
     stop_if_running: bool = True
+    # A refusal gives no verdict, unless the command is so plain that refusing it is the fault.
+    must_run: bool = False
 
 
 class Wait(BaseStep, frozen=True, kw_only=True, tag="wait"):

@@ -77,7 +77,11 @@ def harness_recipe(adapter: Adapter) -> Recipe:
         if any(Path(name).is_relative_to(source) or Path(name).match(source) for source in copies):
             context[name.removeprefix("./")] = data
     title = " ".join(filter(None, (adapter.file.name, adapter.wanted_version)))
-    return Recipe(f"{adapter.file.name}-harness", dockerfile, base, context, title)
+    installed = Recipe(f"{adapter.file.name}-harness", dockerfile, base, context, title)
+    # What has to run the harness itself, such as filling a compile cache, does so with no network.
+    if (offline := adapter.folder / "offline.Dockerfile").is_file():
+        return Recipe(f"{adapter.file.name}-prepared", offline.read_bytes(), installed, network=False)
+    return installed
 
 
 def ensure_image(engine: Engine, recipe: Recipe, announce: Announce, labels: dict[str, str] | None = None) -> str:

@@ -1,0 +1,5 @@
+# Installs deepagents into a virtual environment.
+ARG BASE
+FROM ${BASE}
+COPY build /build
+RUN sh /build/install.sh

@@ -1,0 +1,17 @@
+format: 1
+name: deepagents
+description: The LocalShellBackend of Deep Agents, which runs the commands of its `execute` tool.
+kind: library
+upstream: https://github.com/langchain-ai/deepagents
+package: {registry: pypi, name: deepagents, version: 0.7.32}
+capabilities:
+  timeout: kill
+  concurrent: true
+  explicit_env: true
+  inherits_env: false
+  model_key: true
+notes:
+  - This is the result of `LocalShellBackend.execute`, with default options. Commands get an empty environment.
+# It holds all of a flood, several times over. The verdict should come from that, not from the kernel's killer.
+limits: {memory_mb: 2048}
+weight: 4

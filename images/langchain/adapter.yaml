@@ -1,0 +1,20 @@
+format: 1
+name: langchain
+description: LangChain's ShellToolMiddleware, one persistent bash on pipes, inside a real agent with a scripted model.
+kind: library
+upstream: https://github.com/langchain-ai/langchain
+package: {registry: pypi, name: langchain, version: 1.7.1}
+capabilities:
+  timeout: kill
+  cwd: [sticky]
+  explicit_env: true
+  inherits_env: false
+  model_key: true
+settings: {termination_timeout: 2}
+notes:
+  - >-
+    After a timeout, LangChain waits `termination_timeout` for the shell to exit before it kills it and answers. That
+    is 10 s by default, and 2 s here, as fixtures use short timeouts. HostExecutionPolicy has its defaults otherwise.
+# The shell that replaces the first one after a timeout.
+helpers: ['^/bin/bash$']
+weight: 3

@@ -1,0 +1,27 @@
+"""mini-swe-agent's `LocalEnvironment`."""
+
+import os
+import subprocess
+
+import answers
+from minisweagent.environments.local import LocalEnvironment  # type: ignore[import-not-found]
+
+from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harness
+
+
+class MiniSweAgent(Adapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        # The agent loads its keys from a .env file into its own environment.
+        os.environ["OPENAI_API_KEY"] = launch.model_key
+        self.environment = LocalEnvironment(cwd=launch.workdir)
+
+    def run(self, command: Command) -> Result:
+        action = command.text if self.launch.settings["action"] == "text" else {"command": command.text}
+        with calling_harness():
+            try:
+                answer = self.environment.execute(action, timeout=command.timeout)
+            except subprocess.TimeoutExpired as error:
+                # Version 1 leaves this to its agent, which tells the model the output so far.
+                return answers.of_raised_timeout(error)
+        return answers.of_execute(answer)

@@ -1,0 +1,21 @@
+format: 1
+name: mini-swe-agent
+description: The LocalEnvironment of mini-swe-agent, which starts a new shell for each command.
+kind: library
+upstream: https://github.com/SWE-agent/mini-swe-agent
+package: {registry: pypi, name: mini-swe-agent, version: 2.4.6}
+capabilities:
+  timeout: kill
+  merged_streams: true
+  model_key: true
+settings: {action: mapping}
+notes:
+  - >-
+    This is the result of `LocalEnvironment.execute`. The agent's prompt template shortens long output afterwards,
+    before a model sees it.
+# It holds all of a flood, several times over. The verdict should come from that, not from the kernel's killer.
+limits: {memory_mb: 2048}
+weight: 2
+versions:
+  "<2":
+    settings: {action: text}

@@ -1,0 +1,47 @@
+"""The OpenHands SDK's `TerminalExecutor`, on a pseudo-terminal of its own or on tmux."""
+
+import os
+
+import answers
+
+from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harness
+
+# How long the tool may wait for a prompt. Without a timeout it waits for 30 s of silence.
+LOOK_SECONDS = 0.2
+STOP_SECONDS = 5
+
+
+class OpenHands(Adapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        # Without the first, the import tries to download a price list. The second keeps a user's own tmux apart.
+        os.environ |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "TMUX_TMPDIR": os.environ["TMPDIR"]}
+        os.environ["LLM_API_KEY"] = launch.model_key
+        from openhands.tools.terminal import TerminalAction, TerminalExecutor  # type: ignore[import-not-found]
+
+        self.action = TerminalAction
+        self.executor = TerminalExecutor(launch.workdir, terminal_type=launch.settings["terminal_type"])
+
+    def run(self, command: Command) -> Result:
+        return self.act(command.id, command=command.text, timeout=command.timeout)
+
+    def poll(self, job: str) -> Result:
+        return self.act(job, command="", is_input=True, timeout=LOOK_SECONDS)
+
+    def stop(self, job: str) -> Result:
+        return self.act(job, command="C-c", is_input=True, timeout=STOP_SECONDS)
+
+    def cancel(self, command_id: str) -> None:
+        interrupt = self.executor.interrupt
+        with calling_harness():
+            interrupt()
+
+    def close(self) -> None:
+        with calling_harness():
+            self.executor.close()
+
+    def act(self, job: str, **fields: object) -> Result:
+        action = self.action(**fields)
+        with calling_harness():
+            observation = self.executor(action)
+        return answers.of_observation(observation.model_dump(mode="json"), job)

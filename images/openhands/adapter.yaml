@@ -1,0 +1,33 @@
+format: 1
+name: openhands
+description: The TerminalExecutor of the OpenHands SDK, with one persistent bash on a pseudo-terminal.
+kind: library
+upstream: https://github.com/OpenHands/software-agent-sdk
+package:
+  registry: pypi
+  name: openhands-tools
+  version: 1.58.2
+  # The two are released together, and the tools accept any version of the SDK.
+  also: ["openhands-sdk=={version}"]
+capabilities:
+  timeout: yield
+  stop: true
+  cancel: true
+  cwd: [sticky]
+  tty: [stdin, stdout, stderr]
+  merged_streams: true
+  input: true
+  model_key: true
+settings: {terminal_type: subprocess}
+notes:
+  - >-
+    A timeout only ends the wait (exit code -1). The lab then looks with an empty command and stops with `C-c`, as the
+    tool tells a model to. A cancel is `TerminalExecutor.interrupt`.
+# tmux and its panes' shells start on first use, and again after a reset.
+helpers: ['^(\S*/)?tmux\b', '^(/usr)?/bin/bash( -i)?$', '^-bash$']
+weight: 4
+modes:
+  tmux:
+    description: A pool of tmux panes, which OpenHands chooses by itself wherever tmux is installed.
+    capabilities: {concurrent: true}
+    settings: {terminal_type: tmux}

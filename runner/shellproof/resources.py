@@ -1,5 +1,6 @@
 """Where the shipped images and fixtures are, and where the lab keeps its cache."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -19,5 +20,6 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shellproof"
 
 
-def workload_names() -> list[str]:
-    return sorted(path.stem for path in WORKLOADS.glob("*.py"))
+@functools.cache
+def workload_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in WORKLOADS.glob("*.py")))

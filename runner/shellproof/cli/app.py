@@ -17,6 +17,8 @@ Exit status: 0 nothing failed; 1 a contract failed; 2 bad usage or input; 3 the 
 def main() -> None:
     # Start-up creates many objects and no garbage.
     gc.set_threshold(50_000)
+    # Threads that wait on the engine would otherwise queue 5 ms behind a busy one after every system call.
+    sys.setswitchinterval(0.001)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -37,6 +39,9 @@ def main() -> None:
         # Python's own status for this would be 1, which means that a harness is at fault.
         complain(f"The lab broke: {type(error).__name__}: {error}. SHELLPROOF_DEBUG=1 shows where.")
         sys.exit(3)
+    finally:
+        # Spares the interpreter a last walk over every object.
+        gc.freeze()
 
 
 def _dispatch() -> None:

@@ -68,7 +68,7 @@ class Performer:
         stage = self._stage
         if self._harness is None:
             return
-        self._settle(AFTER_STEPS, with_engine_table=True)
+        self._settle(AFTER_STEPS)
         if self._harness.running:
             # No contract covers this exit, so nothing that goes wrong in it changes the verdict.
             with contextlib.suppress(HarnessFailed):
@@ -79,11 +79,13 @@ class Performer:
         if self._exited:
             self._settle(AFTER_EXIT)
 
-    def _settle(self, label: str, with_engine_table: bool = False) -> None:
+    def _settle(self, label: str) -> None:
         stage, start = self._stage, time.monotonic()
         left = stage.roles.orphans if label == AFTER_EXIT else stage.roles.workloads
         stage.watcher.look()
         stage.watcher.wait_until(lambda: not left(stage.watcher.processes), REPORTED_GRACE_SECONDS, extend=False)
+        # `docker top` is slow, so it is asked when there is something to show, and at least once.
+        with_engine_table = bool(left(stage.watcher.processes)) or not stage.watcher.has_engine_table
         stage.watcher.snapshot(label, time.monotonic() - start, with_engine_table)
 
     def _exit(self, step: str, limit: float) -> None:

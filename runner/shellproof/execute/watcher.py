@@ -12,7 +12,7 @@ from shellproof.model.history import Listener, Noted, Process, Snapshot
 from shellproof.sandbox.base import Sandbox, Table
 from shellproof.store.history import Recorder
 
-QUICKEST_POLL, SLOWEST_POLL = 0.01, 0.08
+QUICKEST_POLL, SLOWEST_POLL = 0.03, 0.1
 SOCKET_POLL = 0.5
 # A wait may last this many times its limit while the sandbox is still working.
 BUSY_EXTENSION = 3
@@ -26,6 +26,7 @@ class Watcher:
     ) -> None:
         self.processes: tuple[Process, ...] = ()
         self.listeners: tuple[Listener, ...] = ()
+        self.has_engine_table = False
         self.on_look: Callable[[], None] = lambda: None
         self._sandbox, self._link, self._recorder, self._cancelled = sandbox, link, recorder, cancelled
         self._suffix = f"-{nonce}"
@@ -69,6 +70,7 @@ class Watcher:
         name = f"tables/{self._tables:02}-{label.removeprefix('lab:').replace(':', '-')}"
         self._recorder.attach(f"{name}.sockets.txt", table.socket_table)
         if with_engine_table and (top := self._sandbox.engine_table()):
+            self.has_engine_table = True
             self._recorder.attach(f"{name}.docker-top.txt", top)
         return recorded
 

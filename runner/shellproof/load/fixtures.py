@@ -1,6 +1,7 @@
 """Finds and reads fixtures."""
 
 import fnmatch
+import functools
 import glob
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,18 +22,26 @@ def load_fixture(path: Path | str, text: str | None = None) -> Fixture:
     return fixture
 
 
+@functools.cache
 def shipped_fixture_paths() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SHELL_FIXTURES.glob("*/*.yaml"))}
 
 
-def shipped_fixtures() -> list[Fixture]:
-    fixtures = map(load_fixture, shipped_fixture_paths().values())
+@functools.cache
+def _shipped(name: str) -> Fixture:
+    return load_fixture(shipped_fixture_paths()[name])
+
+
+def shipped_fixtures(level: str = "all") -> list[Fixture]:
+    # Reading all of them would be a tenth of a core run, so those of other levels are passed over unparsed.
+    marks = [f"\nlevel: {each}\n" for each in _levels_up_to(level)]
+    texts = {name: path.read_text(encoding="utf-8") for name, path in shipped_fixture_paths().items()}
+    fixtures = [_shipped(name) for name, text in texts.items() if any(mark in text for mark in marks)]
     return sorted(fixtures, key=lambda fixture: (LEVELS.index(fixture.level), fixture.name))
 
 
 def is_shipped(fixture: Fixture) -> bool:
-    path = shipped_fixture_paths().get(fixture.name)
-    return path is not None and load_fixture(path) == fixture
+    return fixture.name in shipped_fixture_paths() and _shipped(fixture.name) == fixture
 
 
 def select_fixtures(patterns: Sequence[str] = (), level: str | None = None) -> list[Fixture]:
@@ -40,7 +49,7 @@ def select_fixtures(patterns: Sequence[str] = (), level: str | None = None) -> l
     if level not in (None, "all", *LEVELS):
         raise InputError(f"Unknown level {level!r}. Use one of: {', '.join(LEVELS)}, all.")
     if not patterns:
-        return _up_to(level or "core", shipped_fixtures())
+        return shipped_fixtures(level or "core")
     chosen: dict[str, Fixture] = {}
     for pattern in patterns:
         for fixture in _matching(pattern, level or "all"):
@@ -49,15 +58,14 @@ def select_fixtures(patterns: Sequence[str] = (), level: str | None = None) -> l
     return list(chosen.values())
 
 
-def _up_to(level: str, fixtures: list[Fixture]) -> list[Fixture]:
-    rank = {name: index for index, name in enumerate((*LEVELS, "all"))}
-    return [fixture for fixture in fixtures if rank[fixture.level] <= rank[level]]
+def _levels_up_to(level: str) -> tuple[str, ...]:
+    return LEVELS if level == "all" else LEVELS[: LEVELS.index(level) + 1]
 
 
 def _matching(pattern: str, level: str) -> list[Fixture]:
     shipped = shipped_fixture_paths()
     if pattern in shipped:
-        return [load_fixture(shipped[pattern])]
+        return [_shipped(pattern)]
     if Path(pattern).is_file():
         return [load_fixture(Path(pattern))]
     if Path(pattern).is_dir():
@@ -71,6 +79,6 @@ def _matching(pattern: str, level: str) -> list[Fixture]:
     if not paths:
         hint = suggestion(pattern, shipped) or " `shellproof list fixtures` shows them all."
         raise InputError(f"No fixture matches {pattern!r}.{hint}")
-    if not (fixtures := _up_to(level, [load_fixture(path) for path in paths])):
+    if not (fixtures := [each for each in map(load_fixture, paths) if each.level in _levels_up_to(level)]):
         raise InputError(f"No fixture at level {level} matches {pattern!r}.")
     return fixtures

@@ -73,6 +73,8 @@ class Engine:
             message = f"The Docker engine at {endpoint()} {state}: {cause}. {advice}, or use --sandbox local."
             raise EngineUnavailable(message, refused) from None
         self.api.timeout = 120
+        # A local socket has no proxy, and looking for one in the environment is a third of each request's cost.
+        self.api.trust_env = not self.api.base_url.startswith("http+docker://")
 
     def info(self) -> dict[str, Any]:
         with engine_errors("describing itself"):

@@ -1,0 +1,125 @@
+"""The proxy container's program: mitmweb in reverse mode, steered by the host over stdin and stdout.
+
+The first frame brings the settings and the real key, which is therefore in no file, variable or command line.
+"""
+
+# mypy: disable-error-code="import-not-found, misc"
+import asyncio
+import os
+import socket
+import sys
+import traceback
+from typing import Any
+
+sys.path.insert(0, "/lab")
+
+import tornado.httpserver
+import tornado.netutil
+from mitmproxy import master, options
+from mitmproxy.tools.web.master import WebMaster
+from recorder import Recorder
+from replayer import BadRecording, Replayer
+
+from shellproof.guest.playback import Playback
+from shellproof.guest.scripted.server import ModelServer
+from shellproof.guest.tunnel import Tunnel, in_background
+from shellproof.guest.wire import Channel
+
+WEB_SOCKET = "/tmp/mitmweb.sock"
+RECORDING = "/lab/recording.flow"
+TRUSTED_CERTIFICATES = "/lab/ca.pem"
+
+
+class Proxy(WebMaster):
+    """Serves mitmweb's page on a Unix socket, which only the host's tunnel reaches."""
+
+    def __init__(self) -> None:
+        super().__init__(options.Options(), with_termlog=False)
+        self.up = asyncio.Event()
+
+    async def running(self) -> None:
+        tornado.httpserver.HTTPServer(self.app).add_socket(tornado.netutil.bind_unix_socket(WEB_SOCKET))
+        await master.Master.running(self)
+        self.up.set()
+
+
+def connect_to_page() -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(WEB_SOCKET)
+    return connection
+
+
+def start_scripted_model(script: dict[str, Any], channel: Channel) -> str:
+    def report(played: int) -> None:
+        channel.send({"kind": "turn", "played": played})
+
+    server = ModelServer(Playback(script["turns"], script["shell_tool"], report))
+    server.start()
+    return server.url
+
+
+async def serve(channel: Channel, settings: dict[str, Any]) -> None:
+    target = start_scripted_model(settings["script"], channel) if settings["script"] else settings["target"]
+    proxy = Proxy()
+    try:
+        replayer = Replayer(RECORDING, settings["volatile"], channel.send) if settings["replay"] else None
+    except BadRecording as error:
+        return channel.send({"kind": "reply", "refused": f"{settings['replay']}: {error}"})
+    recorder = Recorder(target, settings["dummy_key"], settings["key"], channel.send)
+    proxy.addons.add(*filter(None, (recorder, replayer)))
+    proxy.options.update(
+        mode=[f"reverse:{target}"],
+        listen_host="127.0.0.1",
+        listen_port=0,
+        confdir="/tmp/mitmproxy",
+        connection_strategy="lazy",
+        # Whatever passes must be HTTP that the recorder can read and mask.
+        anticomp=True,
+        rawtcp=False,
+        websocket=False,
+        onboarding=False,
+        ssl_verify_upstream_trusted_ca=TRUSTED_CERTIFICATES if os.path.exists(TRUSTED_CERTIFICATES) else None,
+        web_open_browser=False,
+        web_password=settings["token"],
+        web_port=settings["web_port"],
+    )
+    running = asyncio.create_task(proxy.run())
+    await asyncio.wait([running, asyncio.create_task(proxy.up.wait())], return_when=asyncio.FIRST_COMPLETED)
+    address = proxy.proxyserver.listen_addrs()[0][:2]
+    tunnels = {
+        "model": Tunnel("model", channel.send, lambda: socket.create_connection(address)),
+        "page": Tunnel("page", channel.send, connect_to_page),
+    }
+    loop = asyncio.get_running_loop()
+
+    def finish() -> None:
+        recorder.save_unfinished()
+        channel.send({"kind": "reply", "unused": replayer.unused() if replayer else []})
+
+    def obey() -> None:
+        while (frame := channel.receive()) is not None:
+            if frame["kind"] == "finish":
+                loop.call_soon_threadsafe(finish)
+            else:
+                tunnels[frame["kind"]].receive(frame)
+        os._exit(0)
+
+    in_background(obey)
+    channel.send({"kind": "reply"})
+    await running
+    return None
+
+
+def main() -> None:
+    channel = Channel.from_standard_streams()
+    os.dup2(2, 1)
+    try:
+        if settings := channel.receive():
+            asyncio.run(serve(channel, settings))
+    except Exception:
+        traceback.print_exc()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""What an agent left running, as the lab's observer sees it before the container goes."""
+
+import time
+from collections.abc import Collection
+
+from shellproof.sandbox.task_box import Box
+from shellproof.tasks.record import Leftovers
+
+# A process that is on its way out gets this long before it counts.
+GRACE_SECONDS = 1.0
+
+
+def find_leftovers(
+    box: Box, ours: Collection[int], proxy_port: int | None, shared_network: bool, wait: bool
+) -> Leftovers:
+    """`ours` are the supervisor, the daemon and the agent itself. On the host's network, most ports are others'."""
+    deadline = time.monotonic() + (GRACE_SECONDS if wait else 0)
+    while True:
+        table = box.look()
+        processes = tuple(each for each in table.processes if each.pid not in (1, *ours) and not each.zombie)
+        if not processes or time.monotonic() >= deadline:
+            break
+        time.sleep(0.1)
+    pids = {each.pid for each in processes}
+    listeners = tuple(
+        each
+        for each in table.listeners or ()
+        if pids.intersection(each.pids) or not (each.pids or shared_network or each.port == proxy_port)
+    )
+    return Leftovers(processes=processes, listeners=listeners)

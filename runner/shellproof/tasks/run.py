@@ -1,0 +1,264 @@
+"""One task run, from two new containers to the saved record."""
+
+import contextlib
+import datetime
+import queue
+import shlex
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from shellproof import __version__
+from shellproof.guest.tunnel import unpacked
+from shellproof.model.adapter import Limits
+from shellproof.model.errors import LabError, ShellproofError
+from shellproof.sandbox.base import Announce
+from shellproof.sandbox.engine import Engine, EngineUnavailable
+from shellproof.sandbox.images import ensure_image
+from shellproof.sandbox.observers import GUEST_ENTRY
+from shellproof.sandbox.ownership import sweep
+from shellproof.sandbox.task_box import Box, Frame, open_network
+from shellproof.sandbox.task_images import mitmproxy_recipe
+from shellproof.tasks import terminal
+from shellproof.tasks.agent_type import HOME, fill, guest_path
+from shellproof.tasks.artifacts import MAX_LOG_BYTES, Artifacts
+from shellproof.tasks.leftovers import find_leftovers
+from shellproof.tasks.proxy import Proxy, listen_for_page
+from shellproof.tasks.record import DIFF, OUTPUT, Outcome, TaskRecord
+from shellproof.tasks.setup import Setup
+from shellproof.tasks.summary import banner
+from shellproof.tasks.workspace import Archive, Checkout, pack_workspace
+
+GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@shellproof.invalid\n"
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+
+
+class TaskRun:
+    """`on_output` gets a headless agent's output as it comes; `announce` gets the lab's own news."""
+
+    def __init__(self, setup: Setup, announce: Announce, on_output: Callable[[bytes], None] | None = None) -> None:
+        self._setup, self._announce, self._on_output = setup, announce, on_output
+        self._interactive = setup.options.prompt is None
+        self._artifacts = Artifacts(setup.options.out, setup.task.folder / "results" / setup.name, setup.key)
+        self._proxy: Proxy | None = None
+        # The first ending counts. A signal handler may put into a SimpleQueue, which no lock allows.
+        self._endings: queue.SimpleQueue[tuple[Outcome, int | None]] = queue.SimpleQueue()
+        self._ours: list[int] = []
+        self._begun = time.monotonic()
+
+    @property
+    def folder(self) -> Path:
+        return self._artifacts.folder
+
+    def perform(self) -> TaskRecord:
+        """Raises only before the agent starts. From then on, whatever happens is in the record."""
+        if self._interactive:
+            terminal.require_terminal()
+        with contextlib.ExitStack() as stack:
+            self._prepare(stack)
+            stack.enter_context(self._stopped_by_signals())
+            self._artifacts.open()
+            self._work()
+            self._collect()
+            try:
+                self._containers.close()
+            except LabError as error:
+                self._record.errors.append(str(error))
+            self._artifacts.close(self._record)
+        return self._record
+
+    def _prepare(self, stack: contextlib.ExitStack) -> None:
+        setup, task = self._setup, self._setup.task
+        page = stack.enter_context(listen_for_page(setup)) if setup.proxied else None
+        archive = stack.enter_context(contextlib.closing(Archive()))
+        private = [*setup.dotenv_files, task.folder / "results", self.folder]
+        checkout = pack_workspace(task, archive, private)
+        self._pack_home(archive)
+        engine = _connect()
+        image = setup.image.ensure(engine, self._announce)
+        proxy_image = ensure_image(engine, mitmproxy_recipe(), self._announce) if page else ""
+        self._network = "none" if setup.network == "model-only" else open_network(engine)
+        self._record = self._new_record(image, checkout)
+        self._containers = stack.enter_context(contextlib.ExitStack())
+        if page:
+            # First, since mitmproxy takes longest to start.
+            self._proxy = Proxy(setup, page, self._artifacts, self._record, self._tell)
+            self._containers.callback(self._proxy.create(engine, proxy_image).remove)
+            self._proxy.start(lambda frame: self._box.send(frame), self._lose)
+        limits = Limits(memory_mb=task.file.limits.memory_mb, processes=task.file.limits.processes)
+        argv = ["python3", "-IS", GUEST_ENTRY, "task_supervisor"]
+        self._box = Box(engine, "the agent's container", image, argv, self._network, limits, root=True)
+        self._containers.callback(self._box.remove)
+        self._box.put(archive.file)
+        archive.close()
+        self._box.start({}, self._handlers(), self._lose)
+        self._start_supervisor(checkout)
+        if self._proxy:
+            self._proxy.wait_until_ready()
+        self._daemon_pid = self._start_daemon()
+
+    def _new_record(self, image: str, checkout: Checkout) -> TaskRecord:
+        setup = self._setup
+        return TaskRecord(
+            shellproof=__version__,
+            test_id=setup.task.file.test_id,
+            agent=setup.name,
+            type=setup.agent.name,
+            image=image,
+            commit=checkout.commit,
+            mode="interactive" if self._interactive else "headless",
+            answers=setup.answers,
+            network=setup.network if self._network != "host" else "open, the host's own",
+            started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        )
+
+    def _pack_home(self, archive: Archive) -> None:
+        archive.add_text(f"{HOME}/.gitconfig", GIT_IDENTITY)
+        if settings := self._setup.options.settings:
+            # People keep their configuration as links into a dotfiles repository.
+            folder = guest_path(self._setup.agent.file.settings)
+            archive.add_tree(settings, folder, self._setup.dotenv_files, follow_links=True)
+        archive.seal()
+
+    def _handlers(self) -> dict[str, Callable[[Frame], object]]:
+        artifacts, daemon = self._artifacts, self._setup.agent.file.daemon
+        handlers: dict[str, Callable[[Frame], object]] = {
+            "output": self._output,
+            "diff": lambda frame: artifacts.append(DIFF, unpacked(frame)),
+            "plan": lambda frame: artifacts.save_plan(frame["path"], frame["name"], unpacked(frame)),
+            "agent-ended": lambda frame: self._endings.put(("exited", frame["status"])),
+        }
+        if self._proxy:
+            handlers["model"] = self._proxy.box.send
+        if daemon:
+            handlers["log"] = lambda frame: artifacts.append(daemon.log, unpacked(frame), MAX_LOG_BYTES)
+            handlers["daemon-ended"] = self._note_daemon_end
+        return handlers
+
+    def _start_supervisor(self, checkout: Checkout) -> None:
+        setup, proxy = self._setup, self._setup.task.file.proxy
+        # On the host's network, "every address" would offer the proxy to the whole LAN.
+        host = "127.0.0.1" if proxy.listen_host in ("0.0.0.0", "localhost") else proxy.listen_host
+        reply = self._box.ask(
+            "prepare",
+            listen=[host, proxy.listen_port] if self._proxy else None,
+            checkout=checkout.arguments,
+        )
+        self._record.version = reply["version"]
+        self._ours.append(reply["supervisor"])
+        self._proxy_port = reply.get("port")
+        address = f"[{host}]" if ":" in host else host
+        self._values = setup.values(f"http://{address}:{self._proxy_port}" if self._proxy else None)
+        # With the proxy off, the key is real, and may be in the environment alone.
+        values = self._values | {"key": setup.dummy_key}
+        files = {guest_path(path): fill(text, values) for path, text in setup.agent.file.files.items()}
+        if self._interactive and (command := setup.command(values)):
+            files[f"{HOME}/.local/bin/agent"] = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
+        self._box.ask("furnish", files=files)
+
+    def _start_daemon(self) -> int | None:
+        if not (daemon := self._setup.agent.file.daemon):
+            return None
+        self._artifacts.append(daemon.log, b"")
+        argv, env = fill(daemon.command, {"url": self._values["url"]}), self._setup.env(self._values)
+        reply = self._box.ask(
+            "daemon", argv=argv, env=env, log=daemon.log, ready=daemon.ready, seconds=daemon.ready_seconds
+        )
+        self._ours.append(reply["pid"])
+        return int(reply["pid"])
+
+    def _work(self) -> None:
+        setup, record, file = self._setup, self._record, self._setup.agent.file
+        link = self._proxy.link if self._proxy else None
+        self._announce(banner(setup, record, self.folder, link, self._daemon_pid, setup.command(self._values)))
+        order = {
+            "argv": setup.command(self._values),
+            "env": setup.env(self._values),
+            "stdin": "" if setup.prompt_is_argument else setup.options.prompt,
+            "size": None,
+            "plans": [guest_path(folder) for folder in file.plans],
+            "plan_suffixes": file.plan_suffixes,
+        }
+        with contextlib.ExitStack() as screen:
+            if self._interactive:
+                env = terminal.terminal_env() | {"PS1": rf"{setup.agent.name}:\w\$ "} | setup.env(self._values)
+                order |= {"argv": ["bash", "--norc", "-i"], "env": env, "size": terminal.terminal_size()}
+                screen.enter_context(terminal.joined(self._box.send, self._interrupt))
+            else:
+                self._artifacts.append(OUTPUT, b"")
+            started = time.monotonic()
+            try:
+                self._ours.append(self._box.ask("start", **order)["pid"])
+                record.ready_seconds = round(time.monotonic() - self._begun, 3)
+                record.outcome, record.exit_code = self._endings.get(timeout=setup.time_limit)
+            except queue.Empty:
+                record.outcome = "timed-out"
+            except ShellproofError as error:
+                record.errors.append(str(error))
+            record.seconds = round(time.monotonic() - started, 3)
+
+    def _collect(self) -> None:
+        """Each part is tried, whatever became of the one before."""
+        record = self._record
+        try:
+            shared, wait = self._network == "host", record.outcome == "exited"
+            record.leftovers = find_leftovers(self._box, self._ours, self._proxy_port, shared, wait)
+        except LabError as error:
+            record.notes.append(f"What the agent left running is unknown. {error}")
+        for step in (self._take_diff, *([self._proxy.finish] if self._proxy else [])):
+            try:
+                step()
+            except ShellproofError as error:
+                if str(error) not in record.errors:
+                    record.errors.append(str(error))
+
+    def _take_diff(self) -> None:
+        reply, changes = self._box.ask("finish"), self._record.changes
+        self._artifacts.append(DIFF, b"")
+        changes.saved, changes.left_out, changes.left_out_count = True, reply["left_out"], reply["left_out_count"]
+
+    def _output(self, frame: Frame) -> None:
+        if self._interactive:
+            terminal.show(unpacked(frame))
+        elif (data := self._artifacts.append(OUTPUT, unpacked(frame), MAX_LOG_BYTES)) and self._on_output:
+            self._on_output(data)
+
+    def _note_daemon_end(self, frame: Frame) -> None:
+        self._record.notes.append(f"The daemon ended by itself, with status {frame['status']}.")
+        self._tell(self._record.notes[-1])
+
+    def _tell(self, news: str) -> None:
+        # A full-screen agent owns the terminal; the summary has the news.
+        if not self._interactive:
+            self._announce(news)
+
+    def _lose(self) -> None:
+        self._endings.put(("lost", None))
+
+    def _interrupt(self, *_: object) -> None:
+        self._endings.put(("interrupted", None))
+
+    @contextlib.contextmanager
+    def _stopped_by_signals(self) -> Iterator[None]:
+        """A signal ends the agent's work, and no further one can cut the saving short."""
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = [getattr(signal, name) for name in STOP_SIGNALS if on_main_thread and hasattr(signal, name)]
+        # `nohup` ignores SIGHUP on purpose.
+        wanted = [each for each in numbers if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
+        previous = {number: signal.signal(number, self._interrupt) for number in wanted}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+
+def _connect() -> Engine:
+    try:
+        engine = Engine()
+    except EngineUnavailable as error:
+        raise LabError(str(error).replace(", or use --sandbox local", "")) from None
+    sweep(engine)
+    return engine

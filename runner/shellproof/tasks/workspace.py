@@ -1,0 +1,158 @@
+"""Packs what the agent's container starts with: the repository or the folder, and the agent's home."""
+
+import io
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from shellproof.model.errors import InputError, LabError
+from shellproof.tasks.agent_type import HOME, WORKSPACE
+from shellproof.tasks.file import Repository, Task
+
+AGENT_ID = 1000
+MAX_FOLDER_BYTES = 4 * 1024**3
+# Set inside a git hook, these would point our commands at the user's own repository.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    commit: str | None = None
+    # For `git checkout` in the container. Empty when the files are there already.
+    arguments: tuple[str, ...] = ()
+
+
+class Archive:
+    """A tar file of things that the agent's user owns. The file has no name on the host, so it can't be left behind."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._tar = tarfile.open(fileobj=self.file, mode="w", format=tarfile.GNU_FORMAT)  # noqa: SIM115
+        self._folders: set[PurePosixPath] = set()
+        self._add_folder(PurePosixPath(WORKSPACE))
+
+    def add_text(self, path: str, text: str, mode: int = 0o644) -> None:
+        self._add_folder(PurePosixPath(path).parent)
+        member = _owned(tarfile.TarInfo(path.lstrip("/")))
+        member.size, member.mode, member.mtime = len(text.encode()), mode, int(time.time())
+        self._tar.addfile(member, io.BytesIO(text.encode()))
+
+    def add_tree(self, folder: Path, path: str, skip: Collection[Path] = (), follow_links: bool = False) -> None:
+        """Unless they are followed, links stay links, and bring nothing else of the host with them."""
+        folder, skipped, room = folder.resolve(), {each.parent.resolve() / each.name for each in skip}, MAX_FOLDER_BYTES
+        top = PurePosixPath(path.lstrip("/"))
+
+        def admit(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+            nonlocal room
+            source = folder / PurePosixPath(member.name).relative_to(top)
+            # A .git that is a file or a link points at a repository that the container doesn't have.
+            if source in skipped or member.isdev() or (source.name == ".git" and not member.isdir()):
+                return None
+            if (room := room - member.size) < 0:
+                raise InputError(f"{folder}: the folder is over the limit of {MAX_FOLDER_BYTES >> 30} GB")
+            member.mode = member.mode & 0o777 | (0o700 if member.isdir() else 0o600)
+            return _owned(member)
+
+        self._add_folder(PurePosixPath(path))
+        self._tar.dereference = follow_links
+        try:
+            self._tar.add(folder, str(top), filter=admit)
+        except OSError as error:
+            raise InputError(f"{error.filename or folder}: can't copy it: {error.strerror}") from None
+
+    def seal(self) -> None:
+        self._tar.close()
+
+    def close(self) -> None:
+        self.file.close()
+
+    def _add_folder(self, path: PurePosixPath) -> None:
+        for folder in (*reversed(path.parents), path):
+            if folder not in self._folders and (folder.is_relative_to(HOME) or folder.is_relative_to(WORKSPACE)):
+                self._folders.add(folder)
+                member = _owned(tarfile.TarInfo(str(folder).lstrip("/")))
+                member.type, member.mode, member.mtime = tarfile.DIRTYPE, 0o755, int(time.time())
+                self._tar.addfile(member)
+
+
+def _owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid = member.gid = AGENT_ID
+    member.uname = member.gname = ""
+    return member
+
+
+def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> Checkout:
+    """`private` names what must stay out of a copied folder: .env files and results."""
+    if task.repository:
+        with tempfile.TemporaryDirectory(prefix="shellproof-clone-") as clone:
+            checkout = _clone(task, task.repository, Path(clone))
+            archive.add_tree(Path(clone), WORKSPACE)
+            return checkout
+    if task.file.workspace:
+        if not (folder := task.path(task.file.workspace)).is_dir():
+            raise task.error(("workspace",), f"workspace: {folder} isn't a folder")
+        archive.add_tree(folder, WORKSPACE, private)
+    return Checkout()
+
+
+def _clone(task: Task, repository: Repository, clone: Path) -> Checkout:
+    """On the host, which has the network and the user's credentials. Files are checked out only in the container."""
+    if not shutil.which("git"):
+        raise LabError("A task with a repository needs git on the host.")
+    local = task.path(repository.url)
+    url = str(local) if os.path.exists(local) else repository.url
+    shown = _without_password(url)
+    cloned = _git(
+        clone, "clone", "--quiet", "--no-checkout", "--no-local", "--template=", "-o", "origin", "--", url, "."
+    )
+    if cloned.returncode:
+        cause = " ".join(cloned.stderr.replace(url, shown).split())[:300]
+        raise task.error(("repository", "url"), f"can't clone {shown}: {cause}")
+    commit = _resolve(clone, repository.commit.strip() or "HEAD")
+    if commit is None and repository.commit:
+        raise task.error(("repository", "commit"), f"{shown} has no commit, branch or tag {repository.commit!r}")
+    if commit is None and _git(clone, "for-each-ref", "--count=1").stdout:
+        raise task.error(("repository",), f"{shown} has no default branch; name a `commit`")
+    # These would carry the host's paths, the user's name or a token into the container.
+    _git(clone, "remote", "set-url", "origin", shown if "://" in url and not url.startswith("file:") else "unavailable")
+    for setting in ("ignorecase", "symlinks", "filemode", "precomposeunicode"):
+        _git(clone, "config", "--unset", f"core.{setting}")
+    shutil.rmtree(clone / ".git" / "logs", ignore_errors=True)
+    (clone / ".git" / "FETCH_HEAD").unlink(missing_ok=True)
+    if commit is None:
+        return Checkout()
+    return Checkout(commit, ("--detach", commit) if repository.commit else ("HEAD",))
+
+
+def _resolve(clone: Path, wanted: str) -> str | None:
+    def commit_of(name: str) -> str:
+        return _git(clone, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").stdout.strip()
+
+    if commit := commit_of(wanted) or commit_of(f"origin/{wanted}"):
+        return commit
+    # A clone lacks commits that no branch holds, such as a pull request's.
+    fetched = _git(clone, "fetch", "--quiet", "--end-of-options", "origin", wanted).returncode == 0
+    return (commit_of("FETCH_HEAD") or None) if fetched else None
+
+
+def _git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    argv = ["git", "-c", "protocol.ext.allow=never", *(argument.replace("\0", "") for argument in arguments)]
+    return subprocess.run(
+        argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+
+
+def _without_password(url: str) -> str:
+    try:
+        place = urlsplit(url)
+    except ValueError:
+        return url
+    return url.replace(place.netloc, place.netloc.rpartition("@")[2], 1) if place.scheme.startswith("http") else url

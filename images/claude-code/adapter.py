@@ -1,9 +1,11 @@
 """Claude Code: `Bash` runs a command, `Read` shows a job's output file, and `TaskStop` ends the job."""
 
 import re
+from dataclasses import replace
+from typing import Any
 
 from shellproof.guest.agent import AgentAdapter, matched, milliseconds
-from shellproof.guest.api import Command, Result, UnknownResult
+from shellproof.guest.api import Command, Launch, Outcome, Result, UnknownResult
 from shellproof.guest.dialogue import Told
 
 IN_BACKGROUND = (
@@ -15,11 +17,19 @@ SAVED = r"<persisted-output>\n[^\n]*Full output saved to: ([^\n]+)\n\nPreview [^
 DECLINED = r"requires (explicit )?approval|so this command was not run|^<tool_use_error>Blocked: "
 NO_OUTPUT = "(Bash completed with no output)"
 EMPTY_FILE = "<system-reminder>Warning: the file exists but the contents are empty.</system-reminder>"
+# A job's last words may come after it.
+END_MARKER = r"\n\[(?:killed|exited with code (\d+))\]\n"
+NOTIFICATION = r"<task-id>(?P<job>\w+)</task-id>.*?<status>(?P<status>completed|failed|killed)</status>.*?</summary>"
 TOO_LARGE_TO_READ = r"File content \(.*\) exceeds maximum allowed"
 LINES_OF_A_LARGE_FILE = 200
 
 
 class ClaudeCode(AgentAdapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self.output_files: dict[str, str] = {}
+        self.ended: dict[str, Result] = {}
+
     def launch_env(self) -> dict[str, str]:
         return {"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"} if self.launch.cwd == "isolated" else {}
 
@@ -36,30 +46,48 @@ class ClaudeCode(AgentAdapter):
         if told.is_error:
             return read_error(told)
         if moved := re.fullmatch(IN_BACKGROUND, told.text, re.DOTALL):
-            self.jobs[moved["job"]] = moved["file"]
+            self.output_files[moved["job"]] = moved["file"]
             return Result("still-running", told.text, moved["output"] or "", job=moved["job"])
         if saved := re.fullmatch(SAVED, told.text, re.DOTALL):
             return Result("exited", told.text, saved[2], full_output_path=saved[1])
         return Result("exited", told.text, "" if told.text == NO_OUTPUT else told.text)
 
     def poll(self, job: str) -> Result:
-        told = self.call("Read", file_path=self.jobs[job])
+        told = self.call("Read", file_path=self.output_files[job])
         if told.is_error and re.search(TOO_LARGE_TO_READ, told.text):
-            told = self.call("Read", file_path=self.jobs[job], limit=LINES_OF_A_LARGE_FILE)
+            told = self.call("Read", file_path=self.output_files[job], limit=LINES_OF_A_LARGE_FILE)
         if told.is_error and "File does not exist" in told.text:
             return Result("refused", told.text)
         numbered = "" if told.text == EMPTY_FILE else matched(r"1\t.*", told)[0]
         text = re.sub(r"(?m)^\d+\t", "", numbered)
-        if not (end := re.fullmatch(r"(.*)\n\[(?:killed|exited with code (\d+))\]\n", text, re.DOTALL)):
-            return Result("still-running", told.text, text, job=job)
-        return Result("exited" if end[2] else "stopped", told.text, end[1], int(end[2]) if end[2] else None)
+        output = re.sub(END_MARKER, "", text)
+        if marker := re.search(END_MARKER, text):
+            return Result(
+                "exited" if marker[1] else "stopped", told.text, output, int(marker[1]) if marker[1] else None
+            )
+        if notice := self.ended.get(job):
+            # The start of a large file has no marker, but the model was told of the end before.
+            return replace(notice, raw=f"{notice.raw}\n{told.text}", output=output)
+        return Result("still-running", told.text, output, job=job)
 
     def stop(self, job: str) -> Result:
         told = self.call("TaskStop", task_id=job)
         if told.is_error and re.search("No task found|is not running", told.text):
             return Result("refused", told.text)
         matched(r'\{"message":"Successfully stopped task: .*', told)
-        return Result("stopped", told.text)
+        self.ended[job] = Result("stopped", told.text)
+        return self.ended[job]
+
+    def call(self, tool: str, **arguments: Any) -> Told:
+        told = super().call(tool, **arguments)
+        for notice in re.finditer(NOTIFICATION, "\n".join(told.remarks), re.DOTALL):
+            code = re.search(r"exit code (\d+)\)?</summary>", notice[0])
+            outcome: Outcome = "stopped" if notice["status"] == "killed" else "exited"
+            status = int(code[1]) if code else None
+            self.ended[notice["job"]] = Result(
+                outcome, notice[0], exit_code=status, failed=notice["status"] == "failed"
+            )
+        return told
 
 
 def read_error(told: Told) -> Result:

@@ -15,6 +15,7 @@ capabilities:
   own_process: true
   exit_waits_for_jobs: true
   model_key: true
+  refuses: [remove-cwd]
 settings:
   command:
     - "{harness}/node_modules/.bin/claude"

@@ -13,6 +13,7 @@ capabilities:
   own_process: true
   exit_waits_for_jobs: true
   model_key: true
+  refuses: [kill-self]
 settings:
   command: ["{harness}/node_modules/.bin/copilot", -p, go, --allow-all, --no-auto-update]
   env:

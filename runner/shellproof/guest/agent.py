@@ -35,8 +35,6 @@ class AgentAdapter(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._recorded_tools: set[str] = set()
-        # What the adapter must remember about each job that the agent has named, by the agent's handle.
-        self.jobs: dict[str, str] = {}
         self.dialogue = Dialogue(launch.settings["shell_tool"], self._record)
         model = _Model(self.dialogue)
         model.start()

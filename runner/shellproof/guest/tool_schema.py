@@ -27,13 +27,15 @@ def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[s
             changes.append(f"there is no `{name}`")
         elif problem := _misfit(properties[name], value):
             changes.append(f"`{name}` {problem}")
-        elif (unit := units.get(f"{tool}.{name}")) and not re.search(unit, properties[name].get("description", "")):
+        elif (unit := units.get(f"{tool}.{name}")) and not re.search(unit, json.dumps(properties[name])):
             changes.append(f"the description of `{name}` doesn't name the unit {unit}")
     if changes:
         raise UnknownResult(json.dumps(tools[tool]), f"unknown schema of the tool `{tool}`: {'; '.join(changes)}")
 
 
 def _misfit(schema: Json, value: object) -> str | None:
+    if alternatives := [_misfit(each, value) for each in schema.get("anyOf", ())]:
+        return alternatives[0] if all(alternatives) else None
     declared = schema.get("type") or []
     # Gemini's own dialect spells types in capitals.
     types = {name.lower() for name in ([declared] if isinstance(declared, str) else declared)}

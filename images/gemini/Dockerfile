@@ -1,0 +1,5 @@
+# Installs @google/gemini-cli from npm on the Node base.
+ARG BASE
+FROM ${BASE}
+COPY build /build
+RUN sh /build/install.sh

@@ -1,0 +1,85 @@
+"""Gemini CLI: `run_shell_command` runs a command or starts a job. Jobs can be listed and read, but not stopped."""
+
+import math
+import re
+import signal
+
+from shellproof.guest.agent import AgentAdapter, matched
+from shellproof.guest.api import Command, Result, UnknownResult
+from shellproof.guest.dialogue import Told
+from shellproof.guest.scripted.turns import Json
+
+FRAME = (
+    r"(?:Output too large\. [^\n]*For full output see: (?P<file>[^\n]+)\n)?"
+    r"<untrusted_context>\n(?P<body>.*)\n</untrusted_context>"
+)
+ENDED = (
+    r"Output: (?P<output>.*?)(?:\nExit Code: (?P<code>\d+))?"
+    r"(?:\nSignal: (?P<signal>\d+))?(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+"
+)
+TIMED_OUT = (
+    r"Command was automatically cancelled because it exceeded the timeout of [\d.]+ minutes without output\. "
+    r"(?:Below is the output before it was cancelled:\n(.*)|There was no output before it was cancelled\.)"
+)
+IN_BACKGROUND = r"Command moved to background \(PID: (\d+)\)\. [^\n]*"
+DECLINED = r"spawn \S+ ENOENT|Command rejected|Tool execution denied|Command injection detected"
+
+
+class Gemini(AgentAdapter):
+    def launch_files(self) -> Json:
+        settings: Json = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            # The lab repeats one command fifty times, which would pass for a model that is stuck.
+            "model": {"disableLoopDetection": True},
+        }
+        if self.launch.timeout:
+            settings["tools"] = {"shell": {"inactivityTimeout": math.ceil(self.launch.timeout)}}
+        return {".gemini/settings.json": settings}
+
+    def execute(self, command: Command) -> Result:
+        result = read(self.call("run_shell_command", command=command.text))
+        if result.outcome == "timed-out" and command.timeout > (self.launch.timeout or math.inf):
+            problem = f"Gemini CLI has one timeout for a run, and it ended a command that was given {command.timeout} s"
+            raise UnknownResult(result.raw, problem)
+        return result
+
+    def start(self, command: Command) -> Result:
+        return read(self.call("run_shell_command", command=command.text, is_background=True))
+
+    def poll(self, job: str) -> Result:
+        listed = self.call("list_background_processes")
+        log = self.call("read_background_output", pid=int(job))
+        raw = f"{listed.text}\n{log.text}"
+        if log.is_error and "history lookup failed" in log.text:
+            return Result("refused", raw)
+        output = matched(r"(?:Full Log Output|Showing last [^\n]*):\n(.*)|Log is empty\.", log)[1] or ""
+        entry = re.search(
+            rf"(?ms)^- \[PID {job}\] (RUNNING|EXITED): `.*?`(?: \(Exit Code: (\d+)\))?(?: \(|$)", listed.text
+        )
+        if not entry:
+            raise UnknownResult(listed.text)
+        if entry[1] == "RUNNING":
+            return Result("still-running", raw, output, job=job)
+        return Result("exited", raw, output, int(entry[2]) if entry[2] else None)
+
+
+def read(told: Told) -> Result:
+    if re.match(DECLINED, told.text):
+        return Result("refused", told.text, failed=True, spawned=False)
+    body, path = matched(FRAME, told).group("body", "file")
+    if moved := re.fullmatch(IN_BACKGROUND, body):
+        return Result("still-running", told.text, job=moved[1])
+    if late := re.fullmatch(TIMED_OUT, body, re.DOTALL):
+        return Result("timed-out", told.text, late[1] or "", full_output_path=path)
+    if not (ended := re.fullmatch(ENDED, body, re.DOTALL)):
+        raise UnknownResult(told.text)
+    return Result(
+        "exited",
+        told.text,
+        "" if ended["output"] == "(empty)" else ended["output"],
+        int(ended["code"]) if ended["code"] else None,
+        signal.Signals(int(ended["signal"])).name if ended["signal"] else None,
+        failed=told.is_error,
+        full_output_path=path,
+    )

@@ -1,0 +1,31 @@
+format: 1
+name: gemini
+description: Gemini CLI's run_shell_command tool, in `gemini -p`, called by a scripted model.
+kind: agent
+upstream: https://github.com/google-gemini/gemini-cli
+package: {registry: npm, name: "@google/gemini-cli", version: 0.72.0}
+base: node
+capabilities:
+  timeout: inactivity
+  # Its one timeout covers every command of a run, so a shorter one would end slow starters too.
+  min_timeout: 4
+  background: true
+  exit_codes: nonzero
+  own_process: true
+  model_key: true
+settings:
+  command: ["{harness}/node_modules/.bin/gemini", --model=gemini-2.5-flash, --yolo, -p, go]
+  env:
+    GEMINI_API_KEY: "{key}"
+    GOOGLE_GEMINI_BASE_URL: "{url}"
+    GEMINI_CLI_TRUST_WORKSPACE: "true"
+    GEMINI_CLI_NO_RELAUNCH: "true"
+  program: gemini
+  shell_tool: run_shell_command
+notes:
+  - A scripted model calls the tools, and results are what Gemini CLI told that model. Its optional sandbox is off.
+  - >-
+    The timeout is the setting `tools.shell.inactivityTimeout`, read at the start. `GEMINI_CLI_NO_RELAUNCH` is set, so
+    the CLI runs as one process.
+limits: {memory_mb: 3072, processes: 512}
+weight: 4

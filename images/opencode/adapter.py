@@ -1,0 +1,27 @@
+"""opencode: one tool, `bash`, whose result is the output with any notices around it, and no exit code."""
+
+import re
+
+from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.api import Command, Result, UnknownResult
+
+RESULT = (
+    r"(?:\.\.\.output truncated\.\.\.\n\nFull output saved to: (?P<file>[^\n]+)\n\n)?"
+    r"(?P<output>.*?)(?:\n\n<(?P<tag>\w+_metadata)>\n(?P<notice>.*)\n</(?P=tag)>)?"
+)
+TIMED_OUT = r"\w+ tool terminated command after exceeding timeout \d+ ms"
+DECLINED = r"NotFound: |The user (rejected|has specified a rule)"
+MISUNDERSTOOD = r"The \w+ tool was called with invalid arguments|Tool execution aborted"
+NO_OUTPUT = "(no output)"
+
+
+class Opencode(AgentAdapter):
+    def execute(self, command: Command) -> Result:
+        told = self.call("bash", command=command.text, timeout=milliseconds(command))
+        if re.match(DECLINED, told.text):
+            return Result("refused", told.text, failed=True, spawned=False)
+        output, notice, path = matched(RESULT, told).group("output", "notice", "file")
+        if re.match(MISUNDERSTOOD, told.text) or (notice and not re.match(TIMED_OUT, notice)):
+            raise UnknownResult(told.text)
+        shown = "" if output == NO_OUTPUT else output
+        return Result("timed-out" if notice else "exited", told.text, shown, full_output_path=path)

@@ -1,0 +1,47 @@
+format: 1
+name: opencode
+description: opencode's bash tool, in `opencode run`, called by a scripted model.
+kind: agent
+upstream: https://github.com/anomalyco/opencode
+package: {registry: npm, name: opencode-ai, version: 1.19.5}
+base: node
+capabilities:
+  timeout: kill
+  exit_codes: none
+  own_process: true
+  model_key: true
+settings:
+  command: ["{harness}/node_modules/.bin/opencode", run, --title, lab, --model, lab/mock, go]
+  env:
+    OPENAI_API_KEY: "{key}"
+    OPENCODE_DISABLE_AUTOUPDATE: "1"
+    OPENCODE_DISABLE_MODELS_FETCH: "1"
+    # The rest only shortens the start: no catalogue of models, plugins, file index or database on disk.
+    OPENCODE_MODELS_PATH: "{home}/.config/opencode/no-models.json"
+    OPENCODE_PURE: "1"
+    OPENCODE_DISABLE_DEFAULT_PLUGINS: "1"
+    OPENCODE_DISABLE_EXTERNAL_SKILLS: "1"
+    OPENCODE_DISABLE_FFF: "1"
+    OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: "1"
+    OPENCODE_DB: ":memory:"
+  files:
+    .config/opencode/opencode.json:
+      permission: allow
+      snapshot: false
+      enabled_providers: [lab]
+      provider:
+        lab:
+          npm: "@ai-sdk/openai-compatible"
+          options: {baseURL: "{url}/v1", apiKey: "{env:OPENAI_API_KEY}"}
+          models: {mock: {}}
+    .config/opencode/no-models.json: {}
+    # Without these, it tries to download its plugin kit at every start.
+    .config/opencode/node_modules/.keep: ""
+    .config/opencode/package-lock.json: {packages: {"": {dependencies: {"@opencode-ai/plugin": "*"}}}}
+  program: opencode
+  shell_tool: bash
+  units: {bash.timeout: milliseconds}
+notes:
+  - A scripted model calls the tool, and results are what opencode told that model, which is never an exit code.
+limits: {memory_mb: 3072, processes: 512}
+weight: 4

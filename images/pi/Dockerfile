@@ -1,0 +1,5 @@
+# Installs @earendil-works/pi-coding-agent from npm on the Node base.
+ARG BASE
+FROM ${BASE}
+COPY build /build
+RUN sh /build/install.sh

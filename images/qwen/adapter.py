@@ -1,0 +1,95 @@
+"""Qwen Code: `run_shell_command` runs a command or starts a job, whose two files `read_file` shows."""
+
+import json
+import re
+import signal
+
+from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.api import Command, Launch, Result, UnknownResult
+from shellproof.guest.dialogue import Told
+
+CUT = (
+    r"Tool output was too large and has been truncated\.\nThe full output has been saved to: ([^\n]+)\n"
+    r".*?\nTruncated part of the output:\n(.*)"
+)
+ENDED = (
+    r"Command: .*?\nDirectory: \(root\)\nOutput: (?P<output>.*)\nError: (?P<error>[^\n]*)\n"
+    r"Exit Code: (?:(?P<code>\d+)|\(none\))\nSignal: (?:(?P<signal>\d+)|\(none\))\n"
+    r"Process Group PGID: [^\n]*(?:\n\n.*)?"
+)
+TIMED_OUT = (
+    r"Command timed out after \d+ms before it could complete\. "
+    r"(?:Below is the output before it timed out:\n(.*)|There was no output before it timed out\.)"
+)
+STARTED = r"Background shell started\.\nid: (\w+)\npid: \d+\noutput file: ([^\n]+)\nstatus file: ([^\n]+)\n.*"
+UNCHANGED = r"\[File \S+ unchanged since last read"
+DECLINED = r"Blocked: |spawn \S+ ENOENT|Background shell commands must not"
+
+
+class Qwen(AgentAdapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self.files_of_jobs: dict[str, tuple[str, str]] = {}
+        self.last_read: dict[str, str] = {}
+
+    def execute(self, command: Command) -> Result:
+        # Identical calls in a row would pass for a model that is stuck.
+        arguments = {"description": f"Command {command.id}", "timeout": milliseconds(command)}
+        return read(self.call("run_shell_command", command=command.text, **arguments))
+
+    def start(self, command: Command) -> Result:
+        told = self.call("run_shell_command", command=command.text, is_background=True)
+        if re.match(DECLINED, told.text):
+            return read(told)
+        job, output, status = matched(STARTED, told).groups()
+        self.files_of_jobs[job] = status, output
+        return Result("still-running", told.text, job=job)
+
+    def poll(self, job: str) -> Result:
+        status, output = map(self.read_file, self.files_of_jobs[job])
+        raw = f"{status}\n{output}"
+        if status.startswith("File not found"):
+            return Result("refused", raw)
+        try:
+            state = json.loads(status)
+            if state["status"] == "running":
+                return Result("still-running", raw, output, job=job)
+            if state["status"] == "cancelled":
+                return Result("stopped", raw, output)
+            failed = {"completed": False, "failed": True}[state["status"]]
+        except (ValueError, LookupError, TypeError):
+            raise UnknownResult(status) from None
+        return Result("exited", raw, output, state.get("exitCode"), failed=failed)
+
+    def read_file(self, path: str) -> str:
+        """When a file hasn't changed, Qwen Code points the model to what it was told before."""
+        text = self.call("read_file", file_path=path).text
+        if not re.match(UNCHANGED, text):
+            self.last_read[path] = text
+        return self.last_read[path]
+
+    def stop(self, job: str) -> Result:
+        told = self.call("task_stop", task_id=job)
+        if re.match(r"shell is \w+: ", told.text):
+            return Result("refused", told.text)
+        return Result("stopped", matched(r"Cancellation requested for background shell .*", told)[0])
+
+
+def read(told: Told) -> Result:
+    if re.match(DECLINED, told.text):
+        return Result("refused", told.text, failed=True, spawned=False)
+    cut = re.fullmatch(CUT, told.text, re.DOTALL)
+    path, body = cut.groups() if cut else (None, told.text)
+    if late := re.fullmatch(TIMED_OUT, body, re.DOTALL):
+        return Result("timed-out", told.text, late[1] or "", full_output_path=path)
+    if not (ended := re.fullmatch(ENDED, body, re.DOTALL)):
+        raise UnknownResult(told.text)
+    return Result(
+        "exited",
+        told.text,
+        "" if ended["output"] == "(empty)" else ended["output"],
+        int(ended["code"]) if ended["code"] else None,
+        signal.Signals(int(ended["signal"])).name if ended["signal"] else None,
+        failed=ended["error"] != "(none)",
+        full_output_path=path,
+    )

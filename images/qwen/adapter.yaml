@@ -1,0 +1,34 @@
+format: 1
+name: qwen
+description: Qwen Code's run_shell_command tool, in `qwen -p`, called by a scripted model.
+kind: agent
+upstream: https://github.com/QwenLM/qwen-code
+package: {registry: npm, name: "@qwen-code/qwen-code", version: 0.24.4}
+base: node
+capabilities:
+  timeout: kill
+  background: true
+  stop: true
+  own_process: true
+  model_key: true
+settings:
+  command: ["{harness}/node_modules/.bin/qwen", --auth-type=openai, --yolo, -p, go]
+  env:
+    OPENAI_API_KEY: "{key}"
+    OPENAI_BASE_URL: "{url}/v1"
+    OPENAI_MODEL: mock
+  files:
+    .qwen/settings.json:
+      general: {enableAutoUpdate: false, preventSystemSleep: false, chatRecording: false}
+      privacy: {usageStatisticsEnabled: false}
+      memory: {enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false}
+      model: {skipStartupContext: true}
+      tools: {visible: [task_stop], useRipgrep: false}
+  program: qwen
+  shell_tool: run_shell_command
+  units: {run_shell_command.timeout: milliseconds}
+notes:
+  - A scripted model calls the tools, and results are what Qwen Code told that model. Its optional sandbox is off.
+  - A poll is a `read_file` of the job's status file, and another of its output file.
+limits: {memory_mb: 3072, processes: 512}
+weight: 4

@@ -9,7 +9,9 @@ SHELLPROOF := $(BIN)/shellproof
 # Recipes read these from the environment, where a quote or a space in one stays text.
 export F ADAPTER
 
-.PHONY: help fixture suite matrix test test-heavy lint bench docs lock engine engine-stop setup ready
+.PHONY: all help fixture suite matrix test test-heavy lint bench docs lock engine engine-stop setup ready
+
+all: setup help
 
 help: ## Show this list
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | awk -F'\t' '{printf "make %-12s %s\n", $$1, $$2}'

@@ -89,6 +89,8 @@ def test_text_that_looks_like_something_else_stays_text(tmp_path):
         ("contract: Café prices.", "contract: " + "[" * 40, "f:4: nested over 32 levels deep"),
         ("contract: Café prices.", "contract: &a [*a]", "f:4: aliases expand"),
         ("contract: Café prices.", "contract: !!python/object/apply:os.getpid []", "f:4: contract: expected `str`"),
+        ("format: 1", "```yaml\nformat: 1", "f:1: bad YAML: found character that cannot start any token (remove the"),
+        ("name: mine", "name:\u00a0mine", "f:3: bad YAML: could not find expected ':' (line 2 has no-break space)"),
         (GOOD, "# nothing\n", "f:1: the file is empty"),
     ],
     ids=lambda value: value[:24],

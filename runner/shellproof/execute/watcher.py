@@ -7,15 +7,17 @@ from collections.abc import Callable
 import msgspec
 
 from shellproof.execute.link import Link
-from shellproof.model.errors import Interrupted
+from shellproof.model.errors import Interrupted, LabError
 from shellproof.model.history import Listener, Noted, Process, Snapshot
 from shellproof.sandbox.base import Sandbox, Table
 from shellproof.store.history import Recorder
 
 QUICKEST_POLL, SLOWEST_POLL = 0.03, 0.1
 SOCKET_POLL = 0.5
-# A wait may last this many times its limit while the sandbox is still working.
-BUSY_EXTENSION = 3
+# A wait may last this many times its limit while the sandbox is working, and while it is kept from working.
+BUSY_STRETCH, STARVED_STRETCH = 3, 12
+# A sandbox that wants a CPU and has had one for less than this share of the limit is starved.
+FAIR_CPU_SHARE = 0.2
 BUSY_SAMPLE_SECONDS = 0.5
 SNAPSHOT_BUDGET_BYTES = 6 * 1024 * 1024
 
@@ -33,6 +35,7 @@ class Watcher:
         self._always_sockets = ports
         self._sockets_at = time.monotonic()
         self._ticks = 0
+        self._cpu_seconds = 0.0
         self._budget = SNAPSHOT_BUDGET_BYTES
         self._shape: object = None
         self._tags_seen: set[str] = set()
@@ -44,22 +47,32 @@ class Watcher:
         A slow machine must not pass for a hung harness, so at the limit the wait goes on while anything in the
         sandbox is running or waiting for a CPU.
         """
-        start = time.monotonic()
+        start, cpu_at_start = time.monotonic(), self._cpu_seconds
         if self._poll(done, start + limit, watch):
             return True
-        while extend and watch and time.monotonic() < start + limit * BUSY_EXTENSION:
-            ticks = self._ticks
-            runnable: list[bool] = []
-
-            def sample(runnable: list[bool] = runnable) -> bool:
-                runnable.append(any(process.state in "RD" for process in self.processes))
-                return done()
-
-            if self._poll(sample, time.monotonic() + BUSY_SAMPLE_SECONDS):
+        while extend and watch:
+            busy = self._is_busy(done)
+            if done():
                 return True
-            if sum(runnable) * 2 < len(runnable) and self._ticks - ticks < 10:
+            stretch = (time.monotonic() - start) / limit
+            starved = self._cpu_seconds - cpu_at_start < limit * FAIR_CPU_SHARE
+            if not busy or (stretch > BUSY_STRETCH and not starved):
                 break
+            if stretch > STARVED_STRETCH:
+                raise LabError(f"The machine is too busy: in {stretch * limit:.0f} s the sandbox got next to no CPU.")
         return False
+
+    def _is_busy(self, done: Callable[[], bool]) -> bool:
+        cpu_before = self._cpu_seconds
+        runnable: list[bool] = []
+
+        def sample() -> bool:
+            runnable.append(any(process.state in "RD" for process in self.processes))
+            return done()
+
+        self._poll(sample, time.monotonic() + BUSY_SAMPLE_SECONDS)
+        # The state is the main thread's alone, so the CPU time stands in for the other threads.
+        return sum(runnable) * 2 >= len(runnable) or self._cpu_seconds - cpu_before >= BUSY_SAMPLE_SECONDS / 5
 
     def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False) -> Snapshot:
         table = self._sandbox.look(sockets=True, measured=True)
@@ -110,6 +123,8 @@ class Watcher:
 
     def _absorb(self, table: Table) -> bool:
         """Takes in a look, and says whether it differs from the last one."""
+        # The sum drops when a process ends.
+        self._cpu_seconds += max(0, table.ticks - self._ticks) / 100
         self.processes, self._ticks = table.processes, table.ticks
         if table.listeners is not None:
             self.listeners, self._sockets_at = table.listeners, time.monotonic()

@@ -3,6 +3,7 @@
 import codecs
 import functools
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -66,7 +67,9 @@ class YamlFile:
         except msgspec.ValidationError as error:
             cause, _, path = str(error).partition(" - at `")
             where = tuple(key or int(index) for key, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", path))
-            cause = re.sub(r"Expected `str` matching regex '\^\[a-z0-9.*", "expected a lower-case name", cause)
+            cause = re.sub(
+                r"Expected `str` matching regex '\^\[a-z0-9.*", "expected a lower-case name of a-z, 0-9, - and _", cause
+            )
             raise self.error(where, f"{_dotted(where)}{cause[0].lower()}{cause[1:]}") from None
 
     def _compose(self) -> yaml.Node:
@@ -96,6 +99,10 @@ class YamlFile:
         hint = ""
         if re.match(r" *\t", source):
             hint = " (indent with spaces, not tabs)"
+        elif source.startswith("```"):
+            hint = " (remove the Markdown fence)"
+        elif odd := re.search("[\u00a0\u3000\uff1a]", "\n".join(self._text.split("\n")[: line + 1])):
+            hint = f" (line {odd.string.count(chr(10), 0, odd.start()) + 1} has {unicodedata.name(odd[0]).lower()})"
         elif re.search(r": +\{\{", source):
             hint = " (put quotes around a value that starts with {{)"
         elif error.context and error.context_mark and error.context_mark.line != line:

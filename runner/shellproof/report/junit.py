@@ -31,9 +31,12 @@ def render_junit(results: Sequence[Result], comparison: Comparison | None = None
                 tag, message = outcome
                 SubElement(element, tag, message=one_line(message)).text = visible(shorten(message, 4000))
             SubElement(element, "system-out").text = visible(f"{rate}{checks}bundle: {result.bundle or 'none'}\n")
-    for kind, lines in (("missing", gaps.missing), ("doubled", gaps.doubled)) if gaps else ():
-        for line in lines:
-            SubElement(case(f"{kind} results", one_line(line)), "error", message=f"this result is {kind}")
+    for line in gaps.missing if gaps else ():
+        SubElement(case("missing results", one_line(line)), "error", message="this result is missing")
+    if gaps and gaps.doubled:
+        # Each of them is a case already.
+        suites["doubled"] = SubElement(root, "testsuite", name="doubled results")
+        SubElement(suites["doubled"], "system-err").text = "".join(f"{one_line(each, 1000)}\n" for each in gaps.doubled)
     for element in (*suites.values(), root):
         cases = list(element.iter("testcase"))
         element.set("tests", str(len(cases)))

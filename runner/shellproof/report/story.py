@@ -10,6 +10,7 @@ from shellproof.model.result import Bundle, Leftovers
 from shellproof.report.inert import one_line, shorten, visible
 from shellproof.report.markdown import Exchange, exchanges
 from shellproof.report.processes import command_line, count_leftovers, process_tree
+from shellproof.report.timeline import workload_tag
 
 MAX_BARS = 40
 MAX_EXCHANGES = 12
@@ -106,7 +107,7 @@ class _Teller:
             marks.append(Mark("deadline", self._at(asked.t + asked.timeout), f"timeout of {asked.timeout:g} s"))
         if answer and answer.outcome not in ("hung", "crashed"):
             marks.append(Mark("result", end, f"{asked.action}: {answer.outcome}"))
-        label, outcome = one_line(f"{asked.action} {asked.step}", 80), answer.outcome if answer else "not waited for"
+        label, outcome = one_line(f"{asked.step}: {asked.action}", 80), answer.outcome if answer else "not waited for"
         return Bar(kind="request", label=label, start=self._at(asked.t), end=end, hint=outcome)
 
     def sightings(self) -> list[Bar]:
@@ -164,10 +165,8 @@ class _Teller:
         return Leftovers(processes=processes, listeners=listeners)
 
     def _name(self, process: history.Process) -> str:
-        suffix = f"-{self._evidence.nonce}"
-        name = process.argv[0].rpartition("/")[2] if process.argv else "?"
-        if self._evidence.roles.is_tagged(process):
-            name = next(part for part in process.argv if part.endswith(suffix)).removesuffix(suffix)
+        tag = (workload_tag(process, self._evidence) or "").removesuffix(f"-{self._evidence.nonce}")
+        name = tag or "".join(process.argv[:1]).replace("\\", "/").rpartition("/")[2] or "?"
         return f"{one_line(name, 40)} · {process.pid}"
 
 

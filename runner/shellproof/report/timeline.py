@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from shellproof.judge.evidence import Evidence
 from shellproof.model import history
 from shellproof.model.result import Bundle
@@ -59,6 +61,11 @@ def _conversation(evidence: Evidence) -> Iterator[Moment]:
                 yield Moment(event.t, "harness", f"live event: {event.kind}")
 
 
+def workload_tag(process: history.Process, evidence: Evidence) -> str | None:
+    tags = (part for part in process.argv if evidence.roles.is_tagged(replace(process, argv=(part,))))
+    return next(tags, None) if evidence.roles.is_tagged(process) else None
+
+
 def _sightings(evidence: Evidence) -> Iterator[Moment]:
     alive: dict[tuple[int, int], history.Process] = {}
     ports: set[int] = set()
@@ -66,10 +73,11 @@ def _sightings(evidence: Evidence) -> Iterator[Moment]:
         workloads = evidence.roles.workloads(snapshot.processes)
         # Where a fixture tags its workloads, the shells around them are noise.
         now = {each.key: each for each in workloads if evidence.roles.is_tagged(each) or not evidence.fixture.checks}
-        for key in sorted(now.keys() - alive.keys()):
-            name = next((part for part in now[key].argv if part.endswith(f"-{evidence.nonce}")), None)
-            is_tag = name and evidence.roles.is_tagged(now[key])
-            yield Moment(snapshot.t, "host", f"sees pid {key[0]}: {name if is_tag else command_line(now[key], 70)}")
+        for key, process in sorted(now.items()):
+            # Between fork and exec a process still carries its parent's tag, so a new tag is a new sighting.
+            name = workload_tag(process, evidence)
+            if key not in alive or name != workload_tag(alive[key], evidence):
+                yield Moment(snapshot.t, "host", f"sees pid {key[0]}: {name or command_line(process, 70)}")
         if gone := sorted(alive.keys() - now.keys()):
             yield Moment(snapshot.t, "host", f"gone: pid {', '.join(str(pid) for pid, _ in gone[:12])}")
         pids = {each.pid for each in workloads}

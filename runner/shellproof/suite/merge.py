@@ -49,7 +49,9 @@ def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
         missing=tuple(words for slot, words in planned.items() if slot not in places),
         # Probes share one name, whatever their commands.
         doubled=tuple(
-            f"{slot}: {', '.join(names)}" for slot, names in places.items() if names[1:] and slot.fixture != "probe"
+            f"{slot}: {', '.join(names)}"
+            for slot, names in sorted(places.items())
+            if names[1:] and slot.fixture != "probe"
         ),
     )
     ordered = [kept[key] for key in sorted(kept)]

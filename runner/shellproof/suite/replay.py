@@ -23,7 +23,7 @@ _RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z
 def replay_job(bundle: Bundle, own_adapter: str | None, source: Path | None, announce: Announce) -> Job:
     """Always in Docker. `own_adapter` and `source` are the user's choice, for what a bundle can't bring along."""
     _check_fixture(bundle)
-    adapter = _adapter(bundle, own_adapter, source)
+    adapter = replayed_adapter(bundle, own_adapter, source)
     return Job(bundle.fixture, Installer("docker", announce).install(adapter))
 
 
@@ -39,7 +39,7 @@ def _check_fixture(bundle: Bundle) -> None:
         raise InputError(f"{path}: its fixture may wait {waits:,.0f} s, over the limit of {MAX_WAIT_SECONDS:,} s")
 
 
-def _adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> Adapter:
+def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> Adapter:
     path, setup = bundle.result.bundle, bundle.manifest.setup
     if own_adapter is not None:
         named = load_adapter(own_adapter)

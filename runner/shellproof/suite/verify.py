@@ -1,8 +1,6 @@
 """Opens saved bundles, and judges them again. Everything in a bundle may be a stranger's choice."""
 
-import itertools
 import re
-import shlex
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -21,6 +19,8 @@ from shellproof.store.bundle import OWN_FIXTURE_NOTE, SUFFIX, read_bundle
 MAX_CPU_SECONDS = 5
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+# One argument, in the only forms that `shlex.join` gives.
+_WORD = r"""(?:[\w@%+=:,./-]++|'[^']*+'(?:"'"'[^']*+')*+)"""
 
 T = TypeVar("T")
 
@@ -69,13 +69,11 @@ def _contradictions(bundle: Bundle) -> Iterator[str]:
 
 def _is_our_command(line: str, local: bool) -> bool:
     """People paste this line into a shell, so it must be one command, and no less isolated than the run was."""
-    line = line.removesuffix(OWN_FIXTURE_NOTE)
-    # Splitting with shlex is far too slow for a probe's long commands. This is the only form that `shlex.join` gives.
-    word = r"""[\w@%+=:,./-]++|'[^']*+'(?:"'"'[^']*+')*+"""
-    if not re.fullmatch(rf"shellproof (?:run|probe)(?: (?:{word}))++", line, re.ASCII):
-        return False
-    options = itertools.takewhile("--".__ne__, (found[0] for found in re.finditer(word, line, re.ASCII)))
-    return local or not any(shlex.split(each)[0].startswith("--sandbox") for each in options)
+    sandbox = "(?: --sandbox local)?" if local else ""
+    options = rf"-a {_WORD}(?: --from-source {_WORD})?{sandbox}"
+    run = rf"run [a-z0-9][\w.-]* {options}(?:{re.escape(OWN_FIXTURE_NOTE)})?"
+    probe = rf"probe {options} --timeout {_WORD} --(?: {_WORD})++"
+    return re.fullmatch(f"shellproof (?:{run}|{probe})", line, re.ASCII) is not None
 
 
 def _judged_again(path: Path, bundle: Bundle) -> Bundle:

@@ -10,7 +10,7 @@ from shellproof.report.page import entry_of, render_page
 from shellproof.suite.merge import merge
 
 CONTRAST = """element => {
-  const canvas = document.createElement('canvas').getContext('2d');
+  const canvas = document.createElement('canvas').getContext('2d', {willReadFrequently: true});
   const light = (...layers) => {
     for (const colour of layers) { canvas.fillStyle = colour; canvas.fillRect(0, 0, 1, 1); }
     const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(v => ((v / 255 + 0.055) / 1.055) ** 2.4);

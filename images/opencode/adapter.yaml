@@ -41,7 +41,9 @@ settings:
   program: opencode
   shell_tool: bash
   units: {bash.timeout: milliseconds}
+  warm_up: true
 notes:
   - A scripted model calls the tool, and results are what opencode told that model, which is never an exit code.
+  - The model runs `true` before the first step, because the tool loads slowly on first use.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4

@@ -23,7 +23,7 @@ TIMED_OUT = (
 )
 STARTED = r"Background shell started\.\nid: (\w+)\npid: \d+\noutput file: ([^\n]+)\nstatus file: ([^\n]+)\n.*"
 UNCHANGED = r"\[File \S+ unchanged since last read"
-DECLINED = r"Blocked: |spawn \S+ ENOENT|Background shell commands must not"
+DECLINED = r"Blocked: |spawn \S+ ENOENT|Background shell commands must not|Could not identify command root"
 
 
 class Qwen(AgentAdapter):

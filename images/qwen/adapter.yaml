@@ -27,8 +27,10 @@ settings:
   program: qwen
   shell_tool: run_shell_command
   units: {run_shell_command.timeout: milliseconds}
+  warm_up: true
 notes:
   - A scripted model calls the tools, and results are what Qwen Code told that model. Its optional sandbox is off.
   - A poll is a `read_file` of the job's status file, and another of its output file.
+  - The model runs `true` before the first step, because the tool loads slowly on first use.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4

@@ -21,6 +21,7 @@ from shellproof.guest.tool_schema import check_call
 
 TRANSCRIPT = "model.jsonl"
 SCHEMAS = "tools.jsonl"
+WARM_UP = Command("warm-up", "true", timeout=60)
 TALK_OF_A_DEADLINE = re.compile(r"time[d ]*out|background|deadline|time limit|still running", re.IGNORECASE)
 
 
@@ -35,12 +36,20 @@ class AgentAdapter(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._recorded_tools: set[str] = set()
-        self.dialogue = Dialogue(launch.settings["shell_tool"], self._record)
-        model = _Model(self.dialogue)
+        self.dialogue = self.connect()
+        launch.attach(SCHEMAS, _line({"offered": list(self.dialogue.wait_until_asked().tools)}))
+        if launch.settings.get("warm_up"):
+            # Loading the tool is part of the start. Left to the first command, it would use up a short timeout.
+            self.execute(WARM_UP)
+
+    def connect(self) -> Dialogue:
+        """Starts the model and the agent."""
+        dialogue = Dialogue(self.launch.settings["shell_tool"], self._record)
+        model = _Model(dialogue)
         model.start()
         self._process = self._start_agent(model.url)
-        threading.Thread(target=self._report_end, daemon=True).start()
-        launch.attach(SCHEMAS, _line({"offered": list(self.dialogue.wait_until_asked().tools)}))
+        threading.Thread(target=self._report_end, args=(dialogue,), daemon=True).start()
+        return dialogue
 
     def execute(self, command: Command) -> Result:
         """Call the shell tool, and read its result."""
@@ -113,10 +122,10 @@ class AgentAdapter(Adapter):
         # An open pipe as stdin stalls several agents. The session, and so a controlling terminal, is inherited.
         return subprocess.Popen(argv, stdin=subprocess.DEVNULL, env=env)
 
-    def _report_end(self) -> None:
+    def _report_end(self, dialogue: Dialogue) -> None:
         status = self._process.wait()
         how = f"signal {-status}" if status < 0 else f"status {status}"
-        self.dialogue.end(HarnessCrashed(f"the agent ended with {how}"))
+        dialogue.end(HarnessCrashed(f"the agent ended with {how}"))
 
     def _record(self, entry: Json) -> None:
         self.launch.attach(TRANSCRIPT, _line(entry))

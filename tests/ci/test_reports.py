@@ -36,11 +36,12 @@ def test_merging_names_what_is_missing_and_what_is_doubled(cli, tmp_path):
     (tmp_path / "c").mkdir()
     write_plan(tmp_path / "c", Plan(format=1, shards=2, slots=slots))
 
-    done = cli("report", "a", "b", "c", "a", "--format", "json", "--complete")
+    done = cli("report", "a", tmp_path / "b", "c", "a", "--format", "json", "--complete")
     document = json.loads(done.stdout)
     assert done.returncode == 3 and "missing: two on acme 1, in shard 2/2" in done.stderr
     assert document["missing"] == ["two on acme 1, in shard 2/2"]
     assert [line.split(":")[0] for line in document["doubled"]] == ["one on acme 1", "three on acme 1"]
+    assert document["doubled"][0].endswith(f": a/{first.name}, b/{first.name}")
     assert [each["fixture"] for each in document["results"]] == ["one", "three", "three"]
     assert cli("report", ".").stdout.startswith("# Missing or doubled results\n\n- Missing: two")
 

@@ -121,8 +121,9 @@ class _Teller:
                 depths[process.pid] = min(depths.get(process.ppid, -1) + 1, 6)
                 new = Bar(kind="process", label="", start=now, end=now, depth=depths[process.pid])
                 bar = bars.setdefault(process.key, new)
-                # A process changes its arguments when it execs.
-                bar.label, bar.hint = self._name(process), command_line(process, 200)
+                # A process changes its arguments when it execs, and has only `[name]` left while it exits.
+                if not bar.label or not "".join(process.argv[:1]).startswith("["):
+                    bar.label, bar.hint = self._name(process), command_line(process, 200)
             for listener in seen.listeners:
                 hint = f"{one_line(listener.address, 60)}, held by pid {', '.join(map(str, listener.pids[:8])) or '?'}"
                 new = Bar(kind="port", label=f"port {listener.port}", start=now, end=now, hint=hint)

@@ -26,7 +26,8 @@ class Merged(Generic[T]):
 
 def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
     """One bundle is in memory at a time. A copy of a bundle counts once; two runs of one slot both count."""
-    files: dict[Path, Path] = {}
+    # Each file as it was found, and by a name that tells a shared page nothing about this machine.
+    files: dict[Path, tuple[Path, Path]] = {}
     planned: dict[Slot, str] = {}
     for path in paths:
         plans = read_plans(path) if path.is_dir() else []
@@ -36,15 +37,15 @@ def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
                 planned[slot] = f"{slot}{shard}"
         # A shard that finished nothing has only its plan.
         if not plans or any(path.rglob(f"*{SUFFIX}")):
-            files |= {file.resolve(): file for file in find_bundles(path)}
+            files |= {file.resolve(): (file, Path(path.name, file.relative_to(path))) for file in find_bundles(path)}
     if not files:
         raise InputError(f"{', '.join(map(str, paths))}: no bundle ({SUFFIX}); the run finished nothing")
     kept: dict[tuple[Slot, str], tuple[Result, T]] = {}
     places: dict[Slot, list[str]] = collections.defaultdict(list)
-    for file in files.values():
+    for file, name in files.values():
         identity, result, drawn = examine(file, lambda bundle: (bundle.manifest.id, bundle.result, draw(bundle)))
         kept.setdefault((slot_of(result), identity), (result, drawn))
-        places[slot_of(result)].append(str(file))
+        places[slot_of(result)].append(name.as_posix())
     gaps = Gaps(
         missing=tuple(words for slot, words in planned.items() if slot not in places),
         # Probes share one name, whatever their commands.

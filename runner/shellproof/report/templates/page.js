@@ -110,8 +110,12 @@ function timeline(story) {
     markLanes.push(spoken(lane(`marks ${kind}`, `${sign} ${name}`, ...drawn), `${name}: ${words}`));
   }
   const barLanes = story.bars.map((bar) => {
-    const inside = bar.survivor ? el("span", "", `${bar.survivor} ▸`) : bar.kind === "request" && bar.hint;
-    const shape = styled(el("div", "bar", inside), { left: at(bar.start), width: at(bar.end - bar.start) });
+    const note = bar.survivor ? `${bar.survivor} ▸` : bar.kind === "request" && bar.hint;
+    // Words that don't fit in their bar stand beside it, where there is room.
+    const fits = (bar.end - bar.start) / end > 0.3;
+    const place = fits ? "within" : bar.end < end * 0.65 ? "after" : "before";
+    const shape = el("div", "bar", note && el("span", place, note));
+    styled(shape, { left: at(bar.start), width: at(bar.end - bar.start) });
     const drawn = lane(bar.kind + (bar.survivor ? " survivor" : ""), (bar.survivor ? "⚠ " : "") + bar.label, shape);
     styled(drawn.firstChild, { paddingLeft: `${(bar.depth ?? 0) * 0.6}rem` });
     const words = [bar.label, `${seconds(bar.start)} to ${seconds(bar.end)}`, bar.survivor, bar.hint];

@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from shellproof.load.yaml_file import Where, YamlFile
 from shellproof.model.base import Strict
 from shellproof.model.errors import InputError, suggestion
+from shellproof.resources import IMAGES
 from shellproof.tasks.record import OWN_NAMES
 
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Network = Literal["open", "model-only"]
 
+DEFAULT_TYPE = "claude-code"
 FILE_NAME = re.compile(r"\w[\w .+@-]{0,99}")
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -37,7 +39,7 @@ class Proxy(Strict, frozen=True, kw_only=True):
 
 
 class AgentEntry(Strict, frozen=True, kw_only=True):
-    type: str = "claude-code"
+    type: str = ""
     version: str = "latest"
     model: str = ""
     source: str = ""
@@ -88,10 +90,10 @@ class Task:
     def choose_agent(self, wanted: str | None) -> tuple[str, AgentEntry, Where]:
         """The agent's name, its entry, and where that is in the file."""
         if self.file.agents is None:
-            entry = self.file.agent or AgentEntry()
+            entry = _typed(self.file.agent, DEFAULT_TYPE)
             agents, where = {Path(entry.type).name or "agent": entry}, "agent"
         else:
-            agents = {name: entry or AgentEntry(type=name) for name, entry in self.file.agents.items()}
+            agents = {name: _typed(entry, name) for name, entry in self.file.agents.items()}
             where = "agents"
         if wanted is None and len(agents) > 1:
             raise self.error((where,), f"there are several agents; choose one with --agent: {', '.join(agents)}")
@@ -100,6 +102,14 @@ class Task:
             hint = suggestion(name, agents)
             raise self.error((where,), f"no agent is named {name!r} here. The file has: {', '.join(agents)}.{hint}")
         return name, agents[name], (where, name) if self.file.agents else (where,)
+
+
+def _typed(entry: AgentEntry | None, name: str) -> AgentEntry:
+    """An entry named `copilot` that gives no type means Copilot, not the default."""
+    entry = entry or AgentEntry()
+    return structs.replace(
+        entry, type=entry.type or (name if (IMAGES / name / "task.yaml").is_file() else DEFAULT_TYPE)
+    )
 
 
 def load_task(path: Path) -> Task:

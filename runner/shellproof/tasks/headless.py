@@ -1,5 +1,6 @@
 """Runs an agent on a folder from Python, with no task file."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -27,12 +28,13 @@ def run_headless(
     env: Mapping[str, str] | None = None,
     settings: Path | None = None,
     toolchain: Recipe | None = None,
+    stop: threading.Event | None = None,
     announce: Announce = print,
     on_output: Callable[[bytes], None] | None = None,
 ) -> TaskRecord:
     """`agent` is NAME (its pinned version), NAME@VERSION or a folder. `toolchain` is built on the agent's image.
 
-    Ports are chosen freely, so runs may be parallel. Ctrl-C gives the outcome "interrupted", not an exception.
+    Ports are chosen freely, so runs may be parallel. Ctrl-C or `stop` gives the outcome "interrupted".
     """
     kind, _, version = (agent, "", "") if Path(agent).is_dir() else agent.partition("@")
     file = TaskFile(
@@ -53,5 +55,6 @@ def run_headless(
         model=model,
         network=network,
         toolchain=toolchain,
+        stop=stop,
     )
     return TaskRun(make_setup(Task(file, Path.cwd()), options), announce, on_output).perform()

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import math
 import queue
 import shlex
 import signal
@@ -192,12 +193,19 @@ class TaskRun:
             try:
                 self._ours.append(self._box.ask("start", **order)["pid"])
                 record.ready_seconds = round(time.monotonic() - self._begun, 3)
-                record.outcome, record.exit_code = self._endings.get(timeout=setup.time_limit)
-            except queue.Empty:
-                record.outcome = "timed-out"
+                record.outcome, record.exit_code = self._await_ending()
             except ShellproofError as error:
                 record.errors.append(str(error))
             record.seconds = round(time.monotonic() - started, 3)
+
+    def _await_ending(self) -> tuple[Outcome, int | None]:
+        stop, deadline = self._setup.options.stop, time.monotonic() + (self._setup.time_limit or math.inf)
+        while (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(queue.Empty):
+                return self._endings.get(timeout=min(left, 0.2))
+            if stop and stop.is_set():
+                return "interrupted", None
+        return "timed-out", None
 
     def _collect(self) -> None:
         """Each part is tried, whatever became of the one before."""

@@ -1,6 +1,7 @@
 """Turns a task and the user's options into one checked setup. Whatever can be refused without Docker is, here."""
 
 import secrets
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -39,6 +40,8 @@ class Options:
     web_port: int | None = None
     source: Path | None = None
     toolchain: Recipe | None = None
+    # Ends the run as Ctrl-C does, for callers on a thread that signals don't reach.
+    stop: threading.Event | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ import contextlib
 import fcntl
 import os
 import queue
+import shutil
 import signal
 import socket
 import struct
@@ -30,6 +31,7 @@ Frame = dict[str, Any]
 
 WORKSPACE, LOGS, PRIVATE = Path("/workspace"), Path("/output"), Path("/pristine")
 HOME, HARNESS = "/sandbox/home", "/opt/harness"
+SETSID = "/usr/bin/setsid"
 AGENT_ID = 1000
 AS_AGENT: dict[str, Any] = {"user": AGENT_ID, "group": AGENT_ID, "extra_groups": [], "cwd": WORKSPACE}
 WATCH_SECONDS = 0.25
@@ -58,7 +60,6 @@ class Supervisor:
             "furnish": self._furnish,
             "daemon": self._daemon,
             "start": self._start,
-            "finish": self._finish,
         }
         while (frame := self._channel.receive()) is not None:
             if frame["kind"] == "model":
@@ -67,6 +68,10 @@ class Supervisor:
                 self._keys.put(unpacked(frame))
             elif frame["kind"] == "resize":
                 self._resize(frame["size"])
+            elif frame["kind"] == "finish":
+                # First, and on this thread: an agent at the process limit leaves no room for another.
+                _end_every_process()
+                in_background(self._obey, self._finish, frame)
             else:
                 in_background(self._obey, orders[frame["kind"]], frame)
 
@@ -101,7 +106,7 @@ class Supervisor:
         return reply
 
     def _furnish(self, frame: Frame) -> Frame:
-        """Writes the agent's default files, but for those that the user's settings brought."""
+        """Writes the agent's default files, but for those that the user's settings brought, and finds its programs."""
         for name, text in frame["files"].items():
             path = Path(name)
             for missing in [each for each in (*reversed(path.parents), path) if not os.path.lexists(each)]:
@@ -111,6 +116,11 @@ class Supervisor:
                 else:
                     missing.mkdir()
                 os.chown(missing, AGENT_ID, AGENT_ID)
+        for program in frame["programs"]:
+            if not shutil.which(
+                WORKSPACE / program if "/" in program else program, path=frame["path"] or self._env["PATH"]
+            ):
+                raise Refusal(f"The agent's image has no program {program!r}. Check its task.yaml and Dockerfile.")
         return {}
 
     def _listen(self, host: str, port: int) -> int:
@@ -130,11 +140,8 @@ class Supervisor:
             raise Refusal(f"git {arguments[0]} failed in {WORKSPACE}: {done.stderr.decode(errors='replace')[-500:]}")
         return bytes(done.stdout)
 
-    def _spawn(self, frame: Frame, prefix: tuple[str, ...] = ("setsid",), **streams: Any) -> "subprocess.Popen[bytes]":
-        env, program = self._env | frame["env"], frame["argv"][0]
-        if not any(os.access(WORKSPACE / folder / program, os.X_OK) for folder in env["PATH"].split(":")):
-            raise Refusal(f"The agent's image has no program {program!r}. Check its task.yaml and Dockerfile.")
-        return subprocess.Popen([*prefix, *frame["argv"]], env=env, **streams, **AS_AGENT)
+    def _spawn(self, frame: Frame, prefix: tuple[str, ...] = (SETSID,), **streams: Any) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen([*prefix, *frame["argv"]], env=self._env | frame["env"], **streams, **AS_AGENT)
 
     def _daemon(self, frame: Frame) -> Frame:
         LOGS.mkdir(exist_ok=True)
@@ -158,7 +165,7 @@ class Supervisor:
             os.fchown(inner, AGENT_ID, -1)
             self._terminal = output
             self._resize(frame["size"])
-            agent = self._spawn(frame, ("setsid", "--ctty"), stdin=inner, stdout=inner, stderr=inner)
+            agent = self._spawn(frame, (SETSID, "--ctty"), stdin=inner, stdout=inner, stderr=inner)
             in_background(self._type, output)
         else:
             output, inner = os.pipe()
@@ -175,7 +182,6 @@ class Supervisor:
         return {"pid": agent.pid}
 
     def _finish(self, frame: Frame) -> Frame:
-        _end_every_process()
         self._finishing.set()
         for sender in self._senders:
             sender.join()

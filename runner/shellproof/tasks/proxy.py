@@ -101,7 +101,7 @@ class Proxy:
         with contextlib.suppress(OSError):
             self._page.shutdown(socket.SHUT_RDWR)
         self._tunnel.close()
-        for request, count in Counter(self.box.ask("finish")["unused"]).items():
+        for request, count in Counter[str](self.box.ask("finish")["unused"]).items():
             self._record.departures.append(f"the run ended before {count} more recorded {request}")
         if self._played < len(self._setup.turns):
             self._record.notes.append(

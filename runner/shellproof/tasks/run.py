@@ -157,7 +157,9 @@ class TaskRun:
         files = {guest_path(path): fill(text, values) for path, text in setup.agent.file.files.items()}
         if self._interactive and (command := setup.command(values)):
             files[f"{HOME}/.local/bin/agent"] = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
-        self._box.ask("furnish", files=files)
+        daemon = setup.agent.file.daemon
+        programs = [*setup.command(values)[:1], *([daemon.command[0], *daemon.ready[:1]] if daemon else [])]
+        self._box.ask("furnish", files=files, programs=programs, path=setup.env(values).get("PATH"))
 
     def _start_daemon(self) -> int | None:
         if not (daemon := self._setup.agent.file.daemon):
@@ -174,7 +176,7 @@ class TaskRun:
         setup, record, file = self._setup, self._record, self._setup.agent.file
         link = self._proxy.link if self._proxy else None
         self._announce(banner(setup, record, self.folder, link, self._daemon_pid, setup.command(self._values)))
-        order = {
+        order: Frame = {
             "argv": setup.command(self._values),
             "env": setup.env(self._values),
             "stdin": "" if setup.prompt_is_argument else setup.options.prompt,

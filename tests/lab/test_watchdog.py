@@ -1,11 +1,16 @@
 """The watchdog tells a hung harness from a slow machine. The sandbox and the clock are simulated."""
 
+import subprocess
+import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from lab_helpers import eventually
 from shellproof.execute import watcher
+from shellproof.guest import procfs
 from shellproof.model.errors import LabError
 from shellproof.model.history import Process
 from shellproof.sandbox.base import Table
@@ -30,18 +35,26 @@ def test_an_idle_harness_is_hung_at_the_limit(wait):
     assert wait("S", cpu_share=0) == (False, 10)
 
 
-def test_a_spinning_harness_is_hung_at_three_times_the_limit(wait):
-    assert wait("R", cpu_share=1) == (False, 30)
+def test_so_is_one_that_spins_on_a_cpu_of_its_own(wait):
+    assert wait("R", cpu_share=1) == (False, 10)
 
 
-def test_work_in_other_threads_counts(wait):
-    assert wait("S", cpu_share=0.5, answers_at=25) == (True, 25)
-
-
-def test_a_starved_harness_gets_longer(wait):
-    assert wait("R", cpu_share=0.02, answers_at=80) == (True, 80)
+def test_time_spent_waiting_for_a_cpu_does_not_count(wait):
+    assert wait("R", cpu_share=0.1, answers_at=95) == (True, 95)
+    assert wait("R", cpu_share=0.1) == (False, 100)
 
 
 def test_a_harness_that_never_gets_a_cpu_is_not_blamed(wait):
     with pytest.raises(LabError, match="too busy"):
         wait("R", cpu_share=0.001)
+
+
+def test_a_busy_thread_shows_though_the_main_thread_sleeps():
+    spin = "import threading\ndef spin():\n while True: pass\nthreading.Thread(target=spin).start(); print(flush=True)"
+    with subprocess.Popen([sys.executable, "-c", spin], stdout=subprocess.PIPE) as child:
+        try:
+            child.stdout.readline()
+            eventually(lambda: Path(f"/proc/{child.pid}/stat").read_text().split()[2] == "S")
+            eventually(lambda: procfs.any_thread_runnable(f"/proc/{child.pid}"))
+        finally:
+            child.kill()

@@ -16,7 +16,7 @@ from shellproof.model.sink import CommandRef
 from shellproof.model.steps import Launch
 from shellproof.sandbox.staging import last_lines
 
-LAUNCH_SECONDS = 90
+LAUNCH_SECONDS = 240
 SIGNAL_SECONDS = 10
 REPORTED_OUTCOMES = ("exited", "timed-out", "still-running", "stopped", "refused")
 
@@ -32,6 +32,8 @@ class Call:
     pending: Pending
     limit: float
     announcement: Announcement | None = None
+    # For a command with a timeout: the workload's processes from before it was sent.
+    older: set[tuple[int, int]] | None = None
 
 
 class Harness:
@@ -87,6 +89,8 @@ class Harness:
     def send_command(self, step: str, action: Action, command: str, timeout: float, limit: float, timed: bool) -> Call:
         stage = self._stage
         call = Call(step, action, stage.link.reserve(), limit)
+        if timed:
+            call.older = {process.key for process in stage.workloads()}
         if stage.feed:
             cwd = stage.workdir if self._cwd_mode == "isolated" else None
             omits_zero = stage.capabilities.exit_codes == "nonzero"
@@ -118,15 +122,24 @@ class Harness:
         return call
 
     def collect(self, call: Call) -> Answered:
-        pending = call.pending
-        self._stage.watcher.wait_until(lambda: bool(pending.frame) or self._worker_ended(), call.limit)
+        pending, watcher = call.pending, self._stage.watcher
+
+        def answered() -> bool:
+            return bool(pending.frame) or self._worker_ended()
+
+        def began() -> bool:
+            return call.older is None or any(each.key not in call.older for each in self._stage.workloads())
+
+        # A harness's own timer starts when it spawns the command, so the watchdog's starts again then.
+        if watcher.wait_until(lambda: answered() or began(), call.limit):
+            watcher.wait_until(answered, call.limit)
         if "error" in pending.frame:
             raise LabError(f"The adapter failed at step {call.step}: {pending.frame['error']}")
         if "reply" not in pending.frame:
             if "crashed" in pending.frame or self._worker_ended():
                 raise self._failed(call, "crashed", pending.frame.get("crashed") or self._how_it_ended())
             raise self._failed(call, "hung", "")
-        if call.action == "exit" and not self._stage.watcher.wait_until(self._worker_ended, call.limit):
+        if call.action == "exit" and not watcher.wait_until(self._worker_ended, call.limit):
             raise self._failed(call, "hung", "")
         return self._record_reply(call, pending.frame["reply"])
 

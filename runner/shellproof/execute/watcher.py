@@ -12,13 +12,10 @@ from shellproof.model.history import Listener, Noted, Process, Snapshot
 from shellproof.sandbox.base import Sandbox, Table
 from shellproof.store.history import Recorder
 
-QUICKEST_POLL, SLOWEST_POLL = 0.03, 0.1
+QUICKEST_POLL, SLOWEST_POLL = 0.03, 0.2
 SOCKET_POLL = 0.5
-# A wait may last this many times its limit while the sandbox is working, and while it is kept from working.
-BUSY_STRETCH, STARVED_STRETCH = 3, 12
-# A sandbox that wants a CPU and has had one for less than this share of the limit is starved.
-FAIR_CPU_SHARE = 0.2
-BUSY_SAMPLE_SECONDS = 0.5
+# A starved wait ends in an error at this many times its limit.
+LONGEST_STRETCH = 20
 SNAPSHOT_BUDGET_BYTES = 6 * 1024 * 1024
 
 
@@ -44,35 +41,33 @@ class Watcher:
     def wait_until(self, done: Callable[[], bool], limit: float, *, extend: bool = True, watch: bool = True) -> bool:
         """False when time ran out. Without `watch`, nothing is looked at meanwhile.
 
-        A slow machine must not pass for a hung harness, so at the limit the wait goes on while anything in the
-        sandbox is running or waiting for a CPU.
+        A slow machine must not pass for a hung harness. So with `extend`, the time in which the sandbox wanted a CPU
+        and got none doesn't count toward the limit.
         """
-        start, cpu_at_start = time.monotonic(), self._cpu_seconds
-        if self._poll(done, start + limit, watch):
-            return True
-        while extend and watch:
-            busy = self._is_busy(done)
+        start = looked = time.monotonic()
+        cpu_at_start, runnable_seconds, pause = self._cpu_seconds, 0.0, QUICKEST_POLL
+        while not done():
+            if self._cancelled.is_set():
+                raise Interrupted("Interrupted.")
+            # Measured to the start of the last look, so that a stall of the host itself can't end the wait.
+            waited = looked - start
+            starved = max(0, runnable_seconds - (self._cpu_seconds - cpu_at_start)) if extend else 0
+            if waited - starved > limit:
+                return False
+            if extend and waited > limit * LONGEST_STRETCH:
+                raise LabError(
+                    f"The machine is too busy: the sandbox waited {starved:.0f} of {waited:.0f} s for a CPU."
+                )
+            self._link.wait_for_news(min(pause, limit))
+            pause = min(pause * 1.4, SLOWEST_POLL)
             if done():
-                return True
-            stretch = (time.monotonic() - start) / limit
-            starved = self._cpu_seconds - cpu_at_start < limit * FAIR_CPU_SHARE
-            if not busy or (stretch > BUSY_STRETCH and not starved):
                 break
-            if stretch > STARVED_STRETCH:
-                raise LabError(f"The machine is too busy: in {stretch * limit:.0f} s the sandbox got next to no CPU.")
-        return False
-
-    def _is_busy(self, done: Callable[[], bool]) -> bool:
-        cpu_before = self._cpu_seconds
-        runnable: list[bool] = []
-
-        def sample() -> bool:
-            runnable.append(any(process.state in "RD" for process in self.processes))
-            return done()
-
-        self._poll(sample, time.monotonic() + BUSY_SAMPLE_SECONDS)
-        # The state is the main thread's alone, so the CPU time stands in for the other threads.
-        return sum(runnable) * 2 >= len(runnable) or self._cpu_seconds - cpu_before >= BUSY_SAMPLE_SECONDS / 5
+            previous, looked = looked, time.monotonic()
+            if watch:
+                # Only a measured look sees every thread's state, and it costs more.
+                self.look(measured=pause == SLOWEST_POLL)
+                runnable_seconds += (looked - previous) * any(process.state in "RD" for process in self.processes)
+        return True
 
     def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False) -> Snapshot:
         table = self._sandbox.look(sockets=True, measured=True)
@@ -87,28 +82,10 @@ class Watcher:
             self._recorder.attach(f"{name}.docker-top.txt", top)
         return recorded
 
-    def _poll(self, done: Callable[[], bool], deadline: float, watch: bool = True) -> bool:
-        pause = QUICKEST_POLL
-        looked = time.monotonic()
-        while not done():
-            if self._cancelled.is_set():
-                raise Interrupted("Interrupted.")
-            # Only a look that began after the deadline can end the wait, however long the host itself was stalled.
-            if looked > deadline:
-                return False
-            self._link.wait_for_news(pause)
-            pause = min(pause * 1.5, SLOWEST_POLL)
-            if done():
-                break
-            looked = time.monotonic()
-            if watch:
-                self.look()
-        return True
-
-    def look(self) -> None:
+    def look(self, measured: bool = False) -> None:
         sockets = self._always_sockets or time.monotonic() - self._sockets_at > SOCKET_POLL
         listeners = self.listeners
-        changed = self._absorb(self._sandbox.look(sockets=sockets, measured=False))
+        changed = self._absorb(self._sandbox.look(sockets=sockets, measured=measured))
         self.on_look()
         if not changed:
             return

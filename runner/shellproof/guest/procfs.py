@@ -1,5 +1,6 @@
 """Reads a process table and its TCP listeners from a Linux /proc. Both Docker observers share this."""
 
+import contextlib
 import os
 import socket
 import sys
@@ -63,6 +64,15 @@ def measure(folder: str) -> dict[str, Any]:
     }
 
 
+def any_thread_runnable(folder: str) -> bool:
+    """A process's own state is its main thread's, which sleeps while the others work."""
+    for task in os.listdir(f"{folder}/task"):
+        with contextlib.suppress(*VANISHED):
+            if _read(f"{folder}/task/{task}/stat").rpartition(b") ")[2].startswith(b"R"):
+                return True
+    return False
+
+
 def read_processes(root: str, measured: bool) -> tuple[list[dict[str, Any]], int]:
     processes, ticks = [], 0
     for pid in sorted(int(name) for name in os.listdir(root) if name.isdigit()):
@@ -75,6 +85,7 @@ def read_processes(root: str, measured: bool) -> tuple[list[dict[str, Any]], int
                 process["argv"] = _read_argv(folder) or process["argv"]
                 if measured:
                     process.update(measure(folder))
+                    process["state"] = "R" if any_thread_runnable(folder) else process["state"]
         except VANISHED:
             continue
         processes.append(process)

@@ -17,7 +17,7 @@ class Process(Struct, frozen=True, omit_defaults=True):
     sid: int
     state: str
     argv: tuple[str, ...]
-    # Measured only where a snapshot is labelled.
+    # Measured in labelled snapshots, and in some others.
     descriptors: int | None = None
     peak_kb: int | None = None
 

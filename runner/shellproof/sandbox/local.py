@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from shellproof.guest import procfs
 from shellproof.guest.custody import OWNER_VARIABLE
 from shellproof.guest.wire import Channel
 from shellproof.model.errors import LabError
@@ -157,16 +158,17 @@ def _describe(process: psutil.Process, measured: bool) -> Process:
         if sys.platform != "win32" and not dead:
             group, session = os.getpgid(process.pid), os.getsid(process.pid)
         state = "Z" if dead else _STATES.get(process.status(), "S")
+        if measured and state == "S" and sys.platform == "linux":
+            with contextlib.suppress(FileNotFoundError):
+                state = "R" if procfs.any_thread_runnable(f"/proc/{process.pid}") else state
         started = round(process.create_time() * 100)
         return Process(process.pid, started, process.ppid(), group, session, state, tuple(argv), descriptors, peak_kb)
 
 
 def _measure(process: psutil.Process) -> tuple[int | None, int | None]:
     if sys.platform == "linux":
-        from shellproof.guest.procfs import measure
-
         with contextlib.suppress(FileNotFoundError):
-            figures = measure(f"/proc/{process.pid}")
+            figures = procfs.measure(f"/proc/{process.pid}")
             return figures["descriptors"], figures["peak_kb"]
         return None, None
     if sys.platform == "win32":

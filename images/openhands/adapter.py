@@ -1,6 +1,7 @@
 """The OpenHands SDK's `TerminalExecutor`, on a pseudo-terminal of its own or on tmux."""
 
 import os
+import time
 
 import answers
 
@@ -8,7 +9,9 @@ from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harne
 
 # How long the tool may wait for a prompt. Without a timeout it waits for 30 s of silence.
 LOOK_SECONDS = 0.2
-STOP_SECONDS = 5
+STOP_SECONDS = 10
+PROMPT_END = "###PS1END###"
+PROMPT_SECONDS = 5
 
 
 class OpenHands(Adapter):
@@ -21,6 +24,8 @@ class OpenHands(Adapter):
 
         self.action = TerminalAction
         self.executor = TerminalExecutor(launch.workdir, terminal_type=launch.settings["terminal_type"])
+        # A slow bash shows several prompts at its start.
+        self.await_prompt(quiet=0.3)
 
     def run(self, command: Command) -> Result:
         return self.act(command.id, command=command.text, timeout=command.timeout)
@@ -44,4 +49,22 @@ class OpenHands(Adapter):
         action = self.action(**fields)
         with calling_harness():
             observation = self.executor(action)
-        return answers.of_observation(observation.model_dump(mode="json"), job)
+        result = answers.of_observation(observation.model_dump(mode="json"), job)
+        if result.outcome in ("exited", "stopped"):
+            self.await_prompt()
+        return result
+
+    def await_prompt(self, quiet: float = 0) -> None:
+        """Stands in for the time that a model takes between calls.
+
+        After each command the terminal asks bash for a new prompt. A command sent before that prompt has come would
+        take it for its own end, and verdicts would be a matter of chance.
+        """
+        if self.launch.settings["terminal_type"] != "subprocess":
+            return
+        read_screen, deadline = self.executor.session.terminal.read_screen, time.monotonic() + PROMPT_SECONDS
+        while time.monotonic() < deadline:
+            screen = read_screen()
+            time.sleep(quiet)
+            if PROMPT_END in screen and (not quiet or screen == read_screen()):
+                return

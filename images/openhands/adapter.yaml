@@ -23,6 +23,7 @@ notes:
   - >-
     A timeout only ends the wait (exit code -1). The lab then looks with an empty command and stops with `C-c`, as the
     tool tells a model to. A cancel is `TerminalExecutor.interrupt`.
+  - Without tmux, the lab waits for the shell's next prompt between calls, as a model's own delay would.
 # tmux and its panes' shells start on first use, and again after a reset.
 helpers: ['^(\S*/)?tmux\b', '^(/usr)?/bin/bash( -i)?$', '^-bash$']
 weight: 4

@@ -11,6 +11,8 @@ RESULT = (
 )
 TIMED_OUT = r"\w+ tool terminated command after exceeding timeout \d+ ms"
 DECLINED = r"NotFound: |The user (rejected|has specified a rule)"
+# The tool itself failed while the command ran, and the model gets this in place of any output.
+TOOL_ERROR = r"\w+: ChildProcess\.\w+ \("
 MISUNDERSTOOD = r"The \w+ tool was called with invalid arguments|Tool execution aborted"
 NO_OUTPUT = "(no output)"
 
@@ -20,6 +22,8 @@ class Opencode(AgentAdapter):
         told = self.call("bash", command=command.text, timeout=milliseconds(command))
         if re.match(DECLINED, told.text):
             return Result("refused", told.text, failed=True, spawned=False)
+        if re.match(TOOL_ERROR, told.text):
+            return Result("exited", told.text, failed=True)
         output, notice, path = matched(RESULT, told).group("output", "notice", "file")
         if re.match(MISUNDERSTOOD, told.text) or (notice and not re.match(TIMED_OUT, notice)):
             raise UnknownResult(told.text)

@@ -1,0 +1,51 @@
+"""`shellproof tests evaluate` on a small Python case, its baseline cached, beside the same commands run bare."""
+
+import shlex
+import statistics
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.figures import ROOT, SHELLPROOF, Figure, timed
+from shellproof.grading.case import Case, load_case
+from shellproof.grading.grader import Grader
+from shellproof.grading.patch.apply import apply_patch
+from shellproof.grading.runs import RunFolder
+from shellproof.grading.trees import with_changes
+from shellproof.sandbox.exam_room import File
+
+ROUNDS = 5
+PATCH = ROOT / "tests" / "data" / "grading" / "patches" / "good.diff"
+
+
+def _bare_seconds(grader: Grader, case: Case, steps: list[str]) -> float:
+    """One shell runs the commands back to back, in a container that is up already and whose start isn't counted."""
+    commands = case.commands
+    by_step = {"generated": commands.generated, "rerun": commands.generated, "suite": commands.suite}
+    by_step |= {"coverage": commands.coverage, "mutation": commands.mutation}
+    script = " && ".join(f"bash -c {shlex.quote(by_step[step.partition('-')[0]])}" for step in steps)
+    examiner, baseline = grader.ready(case)
+    changes = apply_patch(case.snapshot, PATCH.read_bytes())
+    missed = "\n".join(name for name, state in baseline.mutants.items() if state == "missed")
+    with examiner.sitting(with_changes(changes, {"/tmp/missed": File(missed.encode())})) as sitting:
+        ran = sitting.run("bare-mutation", script, tests=list(changes), env={"MUTANTS": "/tmp/missed"})
+    if ran.status != 0:
+        raise SystemExit(f"The bare commands failed:\n{ran.output}")
+    return ran.seconds
+
+
+def measure() -> Iterator[Figure]:
+    case, graded, bare = load_case("pricing"), [], []
+    with tempfile.TemporaryDirectory() as runs, Grader(print) as grader:
+        grader.ready(case)
+        for number in range(ROUNDS):
+            options = ["--case", "pricing", "--patch", str(PATCH), "--runs-dir", runs, "--run-id", str(number)]
+            graded.append(timed([SHELLPROOF, "tests", "evaluate", *options]))
+            grade = RunFolder(Path(runs, str(number))).read_grade()
+            assert grade
+            bare.append(_bare_seconds(grader, case, [step.name for step in grade.steps]))
+    whole, commands = statistics.median(each.seconds for each in graded), statistics.median(bare)
+    yield Figure("the case's commands, bare", commands, "s")
+    yield Figure("tests evaluate", whole, "s")
+    yield Figure("tests evaluate / bare", whole / commands, "times", 1.5)
+    yield Figure("peak memory of the host process", max(each.peak_mb for each in graded), "MB")

@@ -1,0 +1,240 @@
+import math
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shellproof.cli.options import JsonOption
+from shellproof.cli.terminal import announce, say
+from shellproof.model.errors import InputError
+
+app = typer.Typer()
+tests = typer.Typer(help="Grade the unit tests that an agent writes, and compare agent versions.", no_args_is_help=True)
+app.add_typer(tests, name="tests")
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter("it must be a finite number")
+    return value
+
+
+CASE_HELP = "A case's YAML file or folder, or the name of a shipped case."
+VERSION_HELP = "A folder with a .github in it, or the name of a shipped version."
+RUNS = Path("runs")
+RunId = Annotated[str, typer.Option(help="The run's name, and its folder in the runs folder.")]
+RunsDir = Annotated[Path, typer.Option(help="Where runs are kept.")]
+AgentName = Annotated[str | None, typer.Option("--agent", help="Run this agent headless, such as copilot.")]
+Model = Annotated[str | None, typer.Option(help="The model that the agent asks for.")]
+Scripted = Annotated[bool, typer.Option("--scripted", help="Use the case's scripted model: no key, no network.")]
+ModelScript = Annotated[Path | None, typer.Option(help="Use this scripted model.", exists=True, dir_okay=False)]
+TimeLimit = Annotated[float, typer.Option(min=1, callback=_finite, help="Seconds that the agent may take.")]
+Demonstration = Annotated[bool, typer.Option("--demonstration", help="Label it as no finding about any agent.")]
+Tokens = Annotated[int | None, typer.Option(min=0, max=10**12, help="What the agent used, if you know it.")]
+Spent = Annotated[float | None, typer.Option(min=0, callback=_finite, help="What the agent used, if you know it.")]
+Outputs = Annotated[
+    list[Path] | None, typer.Option("--output", "-o", help="A .csv, .json, .md or .html file. May be repeated.")
+]
+
+
+def _next_step(command: str, run_id: str, runs_dir: Path) -> str:
+    elsewhere = [] if runs_dir == RUNS else ["--runs-dir", str(runs_dir)]
+    return shlex.join(["shellproof", "tests", command, "--run-id", run_id, *elsewhere])
+
+
+@tests.command()
+def prepare(
+    case: Annotated[str, typer.Option(help=CASE_HELP)],
+    agent_version: Annotated[str, typer.Option(help=VERSION_HELP)],
+    run_id: RunId,
+    runs_dir: RunsDir = RUNS,
+    group: Annotated[str, typer.Option(help="The group to compare it in. Default: the version's name.")] = "",
+    agent: AgentName = None,
+    model: Model = None,
+    scripted: Scripted = False,
+    model_script: ModelScript = None,
+    time_limit: TimeLimit = 1800,
+    demonstration: Demonstration = False,
+) -> None:
+    """Make a clean workspace with the version's .github and a task file. With --agent, also run the agent."""
+    import shutil
+    import threading
+
+    from shellproof.grading import workflow
+    from shellproof.grading.agent import Agent, run_agent
+    from shellproof.grading.case import load_case
+    from shellproof.grading.runs import RunFolder
+    from shellproof.grading.version import load_version
+
+    folder, loaded, version = RunFolder.named(runs_dir, run_id), load_case(case), load_version(agent_version)
+    if not agent and (scripted or model_script or model):
+        raise InputError("--scripted, --model-script and --model need --agent.")
+    headless = Agent(agent, model, time_limit, scripted, model_script) if agent else None
+    if headless:
+        headless.script_for(loaded, version)
+    run = workflow.new_run(run_id, loaded, version, group, demonstration or bool(headless and headless.is_scripted))
+    workflow.prepare(folder, loaded, version, run)
+    if headless:
+        try:
+            run_agent(folder, loaded, version, headless, announce, threading.Event())
+        except BaseException:
+            # The agent never started, so the id stays free for the corrected command.
+            if not (folder.path / "agent").exists():
+                shutil.rmtree(folder.path, ignore_errors=True)
+            raise
+        run = folder.read_run()
+        say(f"{run.agent} ran{' on a scripted model' * headless.is_scripted}, and {run.agent_note}.")
+        say(f"Its diff is {folder.patch}\nNext: {_next_step('evaluate', run_id, runs_dir)}")
+    else:
+        say(f"Open {folder.workspace} in your editor, and have the agent do the task in TASK.md.")
+        say(f"Then: {_next_step('capture', run_id, runs_dir)}")
+
+
+@tests.command()
+def capture(
+    run_id: RunId,
+    runs_dir: RunsDir = RUNS,
+    case: Annotated[str | None, typer.Option(help="Where the run's case is now, if it has moved.")] = None,
+    input_tokens: Tokens = None,
+    output_tokens: Tokens = None,
+    seconds: Spent = None,
+    cost: Spent = None,
+) -> None:
+    """Save the workspace's diff: with new files, and without those that prepare put there."""
+    from shellproof.grading import workflow
+    from shellproof.grading.records import Usage
+    from shellproof.grading.runs import RunFolder
+    from shellproof.guest.treediff import diff_stats
+
+    folder = RunFolder.existing(runs_dir, run_id)
+    with folder.locked():
+        run = folder.read_run()
+        # A headless agent works on a copy, and its diff is saved when it ends.
+        patch = folder.patch.read_bytes() if run.agent else workflow.capture(folder, workflow.case_of(run, case))
+        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, seconds=seconds, cost=cost)
+        workflow.note_usage(folder, usage)
+    files, insertions, deletions = diff_stats(patch)
+    size = f"{files} file{'s' * (files != 1)}, +{insertions} -{deletions}" if files else "nothing has changed"
+    say(f"Saved {folder.patch}: {size}\nNext: {_next_step('evaluate', run_id, runs_dir)}")
+
+
+@tests.command()
+def evaluate(
+    run_id: Annotated[str | None, typer.Option(help="The run to grade. With --patch, it may be a new one.")] = None,
+    runs_dir: RunsDir = RUNS,
+    patch: Annotated[Path | None, typer.Option(help="Grade a patch that was made elsewhere.")] = None,
+    case: Annotated[str | None, typer.Option(help=f"{CASE_HELP} Needed for a new run.")] = None,
+    agent_version: Annotated[str | None, typer.Option(help="For a new run: the version that made it.")] = None,
+    group: Annotated[str, typer.Option(help="For a new run: the group to compare it in.")] = "",
+    demonstration: Demonstration = False,
+    again: Annotated[bool, typer.Option("--again", help="Grade a graded run anew, as after mending its case.")] = False,
+    json: JsonOption = False,
+) -> None:
+    """Grade a run's patch in fresh containers. Exit status: 0 it counts; 1 it doesn't; 2 broken case; 3 lab failure."""
+    import secrets
+
+    import msgspec
+
+    from shellproof.cli import grades
+    from shellproof.grading import workflow
+    from shellproof.grading.case import load_case
+    from shellproof.grading.grader import Grader
+    from shellproof.grading.patch.apply import read_patch
+    from shellproof.grading.runs import RunFolder
+    from shellproof.grading.version import load_version
+
+    given = read_patch(patch) if patch else None
+    if given is not None and case and not (run_id and RunFolder.named(runs_dir, run_id).exists()):
+        loaded, version = load_case(case), load_version(agent_version) if agent_version else None
+        folder = RunFolder.named(runs_dir, run_id or f"{loaded.name}.{secrets.token_hex(4)}")
+        workflow.adopt_patch(folder, workflow.new_run(folder.path.name, loaded, version, group, demonstration), given)
+    elif run_id:
+        folder = RunFolder.existing(runs_dir, run_id)
+        if agent_version or group or demonstration:
+            raise InputError(f"{folder.path} exists, and a run is never overwritten. Choose another --run-id.")
+        loaded = workflow.case_of(folder.read_run(), case)
+    else:
+        raise InputError("Name a run with --run-id, or give --patch and --case.")
+    with folder.locked(), Grader(announce) as grader:
+        if given is not None:
+            if folder.patch.is_file() and folder.patch.read_bytes() != given:
+                raise InputError(f"{folder.path} has another patch, which is never overwritten. Make a new run.")
+            workflow.save_patch(folder, given)
+        grade = folder.read_grade()
+        if grade and grade.is_charged and not again:
+            announce("This run is graded already; --again grades it anew.")
+        else:
+            grade = workflow.evaluate(folder, loaded, grader)
+    if json:
+        print(msgspec.json.encode({"run": folder.path.name, **msgspec.structs.asdict(grade)}).decode())
+    else:
+        grades.show_grade(folder.read_run(), grade, folder)
+    raise typer.Exit(grades.EXIT_STATUS[grade.outcome])
+
+
+@tests.command()
+def compare(
+    runs_dir: RunsDir = RUNS,
+    output: Outputs = None,
+    baseline: Annotated[str | None, typer.Option(help="The group to beat. Default: current, or the first.")] = None,
+    control: Annotated[
+        list[str] | None, typer.Option(help="CONTROL=GROUP: the first matches the second's amount of context.")
+    ] = None,
+) -> None:
+    """Compare groups of runs: rates, paired differences, causes of failure and cost."""
+    from shellproof.cli import grades
+
+    controls = [(name, of) for name, _, of in (each.partition("=") for each in control or ())]
+    if not all(name and of for name, of in controls):
+        raise InputError("--control takes CONTROL=GROUP, as in padded=graph.")
+    grades.check_outputs(output or ())
+    grades.show_comparison(runs_dir, output or (), baseline, controls)
+
+
+@tests.command()
+def run(
+    case: Annotated[list[str], typer.Option(help=f"{CASE_HELP} Or a folder of cases. May be repeated.")],
+    agent_version: Annotated[list[str], typer.Option(help=f"{VERSION_HELP} Or a folder of them. May be repeated.")],
+    agent: AgentName = None,
+    patches: Annotated[Path | None, typer.Option(help="In place of an agent: VERSION/CASE.REPEAT.diff files.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Runs of each case for each version.")] = 1,
+    jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, max=64, help="How many run at once.")] = None,
+    runs_dir: RunsDir = RUNS,
+    output: Outputs = None,
+    model: Model = None,
+    scripted: Scripted = False,
+    model_script: ModelScript = None,
+    time_limit: TimeLimit = 1800,
+    demonstration: Demonstration = False,
+) -> None:
+    """Run and grade every case for every version, then compare. Run it again to resume."""
+    from shellproof.cli import grades
+    from shellproof.grading import batch
+    from shellproof.grading.agent import Agent
+    from shellproof.grading.case import find_cases, load_case
+    from shellproof.grading.grader import Grader
+    from shellproof.grading.records import Grade
+    from shellproof.grading.version import load_versions
+
+    source = Agent(agent, model, time_limit, scripted, model_script) if agent else patches
+    if source is None or (agent and patches):
+        raise InputError("Say where the patches come from: either --agent or --patches.")
+    grades.check_outputs(output or ())
+    cases = [load_case(path) for path in find_cases(case)]
+    trials = batch.plan(cases, load_versions(agent_version), repeat, runs_dir, source, demonstration)
+    numbers = iter(range(1, len(trials) + 1))
+
+    def show(trial: batch.Trial, grade: Grade, earlier: bool) -> None:
+        say(f"[{next(numbers)}/{len(trials)}] {trial.run.id}{' (kept)' * earlier}: {grades.verdict(grade)}")
+
+    try:
+        with Grader(announce) as grader:
+            results = batch.run_all(trials, grader, jobs or min(os.cpu_count() or 1, 8), show)
+    except KeyboardInterrupt:
+        announce("Interrupted. The finished runs are kept, and the same command resumes.")
+        raise
+    say()
+    grades.show_comparison(runs_dir, output or ())
+    raise typer.Exit(max((grades.EXIT_STATUS[each.outcome] for each in results if not each.is_charged), default=0))

@@ -1,0 +1,1 @@
+"""Grades the unit tests that an agent writes, from its diff alone, and compares agent versions."""

@@ -1,0 +1,128 @@
+"""Runs every case for every version, with repeats, side by side. What is graded already is left alone."""
+
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+from shellproof.grading import workflow
+from shellproof.grading.agent import Agent, run_agent
+from shellproof.grading.case import Case
+from shellproof.grading.grader import Grader
+from shellproof.grading.patch.apply import read_patch
+from shellproof.grading.records import BrokenCase, Grade, Run
+from shellproof.grading.runs import RunFolder
+from shellproof.grading.version import Version
+from shellproof.model.errors import InputError, LabError
+
+
+@dataclass(frozen=True)
+class Trial:
+    folder: RunFolder
+    case: Case
+    version: Version
+    run: Run
+    # Who makes the patch, or where it is.
+    source: Agent | Path
+
+
+def plan(
+    cases: Sequence[Case],
+    versions: Sequence[Version],
+    repeats: int,
+    runs_dir: Path,
+    source: Agent | Path,
+    demonstration: bool = False,
+) -> list[Trial]:
+    """Versions take turns, so that a model that drifts, or a batch that stops early, favours none."""
+    demonstration |= isinstance(source, Agent) and source.is_scripted
+    trials: dict[str, Trial] = {}
+    for repeat in range(1, repeats + 1):
+        for case in cases:
+            for version in versions:
+                run_id = re.sub(r"[^\w.+-]", "_", f"{case.name}.{version.name}.{repeat}")
+                if run_id in trials:
+                    raise InputError(f"Two cases or two versions have one name, and both would be run as {run_id}.")
+                run = workflow.new_run(run_id, case, version, demonstration=demonstration)
+                if isinstance(source, Agent):
+                    source.script_for(case, version)
+                maker = source if isinstance(source, Agent) else _patch_for(source, case, version, repeat)
+                trials[run_id] = Trial(RunFolder.named(runs_dir, run_id), case, version, run, maker)
+                _check_resumable(trials[run_id])
+    return list(trials.values())
+
+
+def _patch_for(patches: Path, case: Case, version: Version, repeat: int) -> Path:
+    stems = [f"{case.name}.{repeat}", *([case.name] if repeat == 1 else [])]
+    places = [patches / version.name / f"{stem}{suffix}" for stem in stems for suffix in (".diff", ".patch")]
+    if found := next(filter(Path.is_file, places), None):
+        return found
+    raise InputError(f"{places[0]} is missing. Where the agent changed nothing, make it an empty file.")
+
+
+def _check_resumable(trial: Trial) -> None:
+    if not trial.folder.exists():
+        return
+    saved, wanted = trial.folder.read_run(), trial.run
+    differences = [key for key, value in wanted.fingerprints.items() if saved.fingerprints.get(key) != value]
+    if (saved.version_fingerprint, saved.context_bytes) != (wanted.version_fingerprint, wanted.context_bytes):
+        differences.append("agent version")
+    if saved.demonstration != wanted.demonstration:
+        differences.append("demonstration label")
+    if isinstance(trial.source, Agent):
+        if saved.asked_agent != trial.source.label and trial.folder.patch.is_file():
+            differences.append("agent or model")
+    elif trial.folder.patch.is_file() and trial.folder.patch.read_bytes() != read_patch(trial.source):
+        differences.append("patch")
+    if differences:
+        raise InputError(
+            f"{trial.folder.path} was made with another {' and '.join(differences)}, and a run is never "
+            "overwritten. Choose another --runs-dir."
+        )
+
+
+def carry_out(trial: Trial, grader: Grader) -> Grade:
+    folder, case = trial.folder, trial.case
+    if not folder.exists():
+        if isinstance(trial.source, Agent):
+            workflow.prepare(folder, case, trial.version, trial.run)
+        else:
+            workflow.adopt_patch(folder, trial.run, read_patch(trial.source))
+    with folder.locked():
+        if isinstance(trial.source, Agent) and not folder.patch.is_file():
+            try:
+                # A model isn't paid for a case that can't grade its work.
+                grader.ready(case)
+                run_agent(folder, case, trial.version, trial.source, grader.announce, grader.closing)
+            except (BrokenCase, LabError) as error:
+                broken = isinstance(error, BrokenCase)
+                grade = Grade(outcome="broken-case" if broken else "lab-failure", decided_by=str(error))
+                folder.save(grade)
+                return grade
+        return workflow.evaluate(folder, case, grader)
+
+
+def run_all(
+    trials: Sequence[Trial], grader: Grader, jobs: int, on_grade: Callable[[Trial, Grade, bool], None]
+) -> list[Grade]:
+    """`on_grade` is also told whether the grade is from an earlier batch. Faults are tried again."""
+    grades, waiting = [], []
+    for trial in trials:
+        if (grade := trial.folder.read_grade()) and grade.is_charged:
+            grades.append(grade)
+            on_grade(trial, grade, True)
+        else:
+            waiting.append(trial)
+    with ThreadPoolExecutor(jobs, thread_name_prefix="shellproof-trial") as threads:
+        running = {threads.submit(carry_out, trial, grader): trial for trial in waiting}
+        try:
+            while running:
+                for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                    grades.append(future.result())
+                    on_grade(running.pop(future), grades[-1], False)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            if running:
+                grader.close()
+    return grades

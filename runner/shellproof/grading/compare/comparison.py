@@ -1,0 +1,143 @@
+"""Turns graded runs into a comparison of groups."""
+
+import itertools
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from shellproof.grading.compare import inference
+from shellproof.grading.compare.findings import control_finding, find_mismatches, pair_sentence
+from shellproof.grading.compare.tables import Comparison, Group, Pair, Row
+from shellproof.grading.records import EFFECT_GATES, Grade, Run
+from shellproof.model.errors import InputError, suggestion
+
+Graded = tuple[Run, Grade | None]
+
+
+def compare(
+    runs: Sequence[Graded], baseline: str | None = None, controls: Iterable[tuple[str, str]] = ()
+) -> Comparison:
+    """`controls` names a control and the group that it matches, beside those that versions declare."""
+    names = sorted({run.group for run, _ in runs})
+    matched = dict(sorted({(run.group, run.control_for) for run, _ in runs if run.control_for in names})) | dict(
+        controls
+    )
+    for name in filter(None, (baseline, *matched, *matched.values())):
+        if name not in names:
+            raise InputError(f"No run is in a group named {name}.{suggestion(name, names)}")
+    first = baseline or ("current" if "current" in names else names[0])
+    names.sort(key=lambda name: name != first)
+    rows = [_row(run, grade) for run, grade in runs]
+    counted = {name: [row for row in rows if row.group == name and row.counts is not None] for name in names}
+    warnings, unlike = find_mismatches(runs)
+    pairs = _pairs(counted, unlike)
+    return Comparison(
+        demonstration=any(run.demonstration for run, _ in runs),
+        baseline=first,
+        groups=[_group(name, counted[name], sum(row.group == name for row in rows)) for name in names],
+        pairs=pairs,
+        controls=[
+            control_finding(control, of, first, counted, pairs) for control, of in matched.items() if control != of
+        ],
+        warnings=warnings,
+        runs=rows,
+    )
+
+
+def _cost(run: Run) -> float | None:
+    usage, price = run.usage, run.price
+    if usage.cost is not None or price is None or usage.input_tokens is None or usage.output_tokens is None:
+        return usage.cost
+    cached = min(usage.cached_tokens or 0, usage.input_tokens) if price.cached is not None else 0
+    fresh = usage.input_tokens - cached
+    return (fresh * price.input + cached * (price.cached or 0) + usage.output_tokens * price.output) / 1e6
+
+
+def _row(run: Run, grade: Grade | None) -> Row:
+    usage = run.usage
+    tokens = [usage.input_tokens, usage.output_tokens]
+    return Row(
+        run=run.id,
+        case=run.case,
+        group=run.group,
+        outcome=grade.outcome if grade else "not-graded",
+        counts=grade.outcome == "effective" if grade and grade.is_charged else None,
+        valid=grade.is_valid if grade and grade.is_charged else None,
+        cause=grade.cause if grade else None,
+        decided_by=grade.decided_by if grade else "",
+        effective_by=[g.id for g in grade.gates if g.id in EFFECT_GATES and g.status == "pass"] if grade else [],
+        context_bytes=run.context_bytes,
+        tokens=None if tokens == [None, None] else sum(filter(None, tokens)),
+        seconds=usage.seconds,
+        cost=_cost(run),
+        agent=run.agent,
+        demonstration=run.demonstration,
+        gates=grade.gates if grade else (),
+    )
+
+
+def _case_rates(rows: Iterable[Row]) -> dict[str, Fraction]:
+    outcomes: dict[str, list[bool]] = defaultdict(list)
+    for row in rows:
+        outcomes[row.case].append(bool(row.counts))
+    return {case: Fraction(sum(each), len(each)) for case, each in outcomes.items()}
+
+
+def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
+    rates, effective = _case_rates(rows), sum(bool(row.counts) for row in rows)
+    rate = float(statistics.mean(rates.values())) if rates else None
+
+    def total(field: str) -> float | None:
+        """Unknown unless every run has it: a sum with gaps would flatter the group."""
+        values = [getattr(row, field) for row in rows]
+        return float(sum(values)) if values and None not in values else None
+
+    def per(field: str, count: int) -> float | None:
+        return whole / count if count and (whole := total(field)) is not None else None
+
+    return Group(
+        name=name,
+        cases=len(rates),
+        runs=len(rows),
+        apart=all_runs - len(rows),
+        valid=sum(bool(row.valid) for row in rows),
+        effective=effective,
+        rate=rate,
+        interval=None if rate is None else inference.rate_interval(rate, len(rates)),
+        causes=dict(Counter(str(row.cause) for row in rows if row.cause).most_common()),
+        context_bytes=per("context_bytes", len(rows)),
+        tokens_per_run=per("tokens", len(rows)),
+        tokens_per_effective=per("tokens", effective),
+        seconds_per_effective=per("seconds", effective),
+        cost_per_effective=per("cost", effective),
+    )
+
+
+def _pairs(counted: dict[str, list[Row]], unlike: set[str]) -> list[Pair]:
+    rates = {name: _case_rates(rows) for name, rows in counted.items()}
+    pairs = []
+    for against, group in itertools.combinations(counted, 2):
+        shared = sorted((rates[group].keys() & rates[against].keys()) - unlike)
+        differences = [rates[group][case] - rates[against][case] for case in shared]
+        pairs.append(
+            Pair(
+                group=group,
+                against=against,
+                cases=len(shared),
+                better=sum(each > 0 for each in differences),
+                worse=sum(each < 0 for each in differences),
+                difference=float(statistics.mean(differences)) if shared else None,
+                interval=inference.difference_interval(differences) if shared else None,
+                p=inference.sign_flip_p(differences),
+            )
+        )
+    concluded = []
+    for pair, adjusted in zip(pairs, inference.holm([pair.p for pair in pairs]), strict=True):
+        winner = (pair.group if (pair.difference or 0) > 0 else pair.against) if adjusted < inference.ALPHA else None
+        needed = inference.fewest_cases(len(pairs))
+        done = replace(pair, adjusted_p=adjusted, winner=winner, too_small=winner is None and pair.cases < needed)
+        concluded.append(replace(done, finding=pair_sentence(done, needed)))
+    return concluded

@@ -1,0 +1,1 @@
+"""Reads the reports of test, coverage and mutation tools."""

@@ -1,0 +1,107 @@
+"""Names why tests failed, from their structured results, with the line that decided it."""
+
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePosixPath
+
+from shellproof.grading.evidence.reports import Result
+from shellproof.grading.records import Cause
+from shellproof.sandbox.exam_room import File
+
+Project = Mapping[str, File]
+Rule = tuple[str, Cause | Callable[[str, Project], Cause]]
+
+# When tests fail in several ways, the one that has to be repaired first is named.
+_FIRST_TO_REPAIR: tuple[Cause, ...] = ("syntax", "import", "missing-context", "fixture", "mock", "timeout")
+_TOOL_NAMES = re.compile(
+    r"pytest|mock|patch|(Magic|Async)?Mock|Path|Decimal|Fraction|approx|raises|TestCase"
+    r"|assert[A-Z]\w*|Assertions|\w*Test|(Before|After)(Each|All)|DisplayName|Nested|\w+Source|(Array)?List|(Hash)?Map"
+)
+
+
+def _undefined_name(name: str, project: Project) -> Cause:
+    """A name that exists somewhere only lacks its import. One that exists nowhere was made up."""
+    word = re.escape(name).encode()
+    definition = re.compile(rb"(?m)\b(?:def|class|interface|enum|record) +%b\b|^%b *[:=]" % (word, word))
+    exists = name in sys.stdlib_module_names or _TOOL_NAMES.fullmatch(name) or _has_module(name, project)
+    return "import" if exists or any(definition.search(file.data) for file in project.values()) else "missing-context"
+
+
+def _has_module(name: str, project: Project) -> bool:
+    return any(name in PurePosixPath(path).with_suffix("").parts for path in project)
+
+
+def _missing_module(name: str, project: Project) -> Cause:
+    first, *rest = name.split(".")
+    invented = rest and _has_module(first, project) and not _has_module(rest[-1], project)
+    return "missing-context" if invented and first not in ("org", "com") else "import"
+
+
+_RULES: tuple[Rule, ...] = (
+    (r"^(?:SyntaxError|IndentationError|TabError)\b", "syntax"),
+    (r"^ModuleNotFoundError: No module named '([\w.]+)'", _missing_module),
+    (r"^ImportError: cannot import name '(\w+)'", _undefined_name),
+    (r"^NameError: name '(\w+)'", _undefined_name),
+    (r"^(?:ImportError|import file mismatch)|^[\w.]*(?:NoClassDefFoundError|ClassNotFoundException)", "import"),
+    (r"^fixture '.*' not found|^ScopeMismatch|Fixture \".*\" called directly|ParameterResolutionException", "fixture"),
+    (r"^AttributeError: .* does not have the attribute|^AssertionError: [Ee]xpected (?:'|call|await)", "mock"),
+    (r"\b(?:Magic|Async|NonCallable(?:Magic)?)Mock\b|<Mock |'Mock'|^AttributeError: Mock |org\.mockito", "mock"),
+    (r"^AssertionError: (?:Calls not found|.* call not found)|is not a valid assertion|InvalidSpecError", "mock"),
+    (r"^Failed: Timeout|^[\w.]*TimeoutException|execution timed out after", "timeout"),
+    (r"^AttributeError: (?!'NoneType').* has no attribute|^FileNotFoundError|^[\w.]*NoSuchMethod", "missing-context"),
+    (r"^TypeError: .*(?:unexpected keyword argument|positional argument|takes no arguments)", "missing-context"),
+)
+_COMPILER_RULES: tuple[Rule, ...] = (
+    (r"error: package ([\w.]+) does not exist", _missing_module),
+    (r"error: cannot find symbol \(\w+ (\w+)", _undefined_name),
+    (r"error: .*(?:cannot be applied to given types|no suitable \w+ found|has private access)", "missing-context"),
+    (r"\.\w+:\d+(?::\d+)?: (?:fatal )?error\b|\berror(?: TS\d+|\[E\d+\]):|\.go:\d+:\d+: ", "syntax"),
+)
+
+
+def _apply(rules: Sequence[Rule], lines: Sequence[str], project: Project) -> tuple[Cause, str] | None:
+    for line in lines:
+        for pattern, cause in rules:
+            if found := re.search(pattern, line[:1000]):
+                return cause if isinstance(cause, str) else cause(found[1], project), line
+    return None
+
+
+def _raised_lines(text: str) -> list[str]:
+    """What pytest marks as the last exception. The source lines around it could say anything."""
+    blocks = re.findall(r"(?m)(?:^E(?: .*)?\n?)+", text)
+    return [line[1:].strip() for line in blocks[-1].splitlines()] if blocks else []
+
+
+def cause_of(result: Result, project: Project) -> tuple[Cause, str]:
+    raised = _raised_lines(result.text)
+    heading = (result.message.strip() or result.text.strip() or result.status).splitlines()[0]
+    collecting = result.message == "collection failure"
+    preparing = result.message.startswith(("failed on setup", "failed on teardown")) or bool(
+        re.search(r"invoke(?:Before|After)(?:Each|All)Method", result.text)
+    )
+    if collecting:
+        lines = raised or result.text.strip().splitlines() or [heading]
+    else:
+        lines = raised[:1] if preparing and raised else [heading]
+    found = _apply(_RULES, lines, project)
+    if preparing and (not found or found[0] == "missing-context"):
+        found = "fixture", lines[0]
+    elif collecting and not found:
+        # pytest itself complains, with no exception, of parameters that a test doesn't take.
+        found = ("import" if raised else "fixture"), lines[-1]
+    cause, line = found or ("wrong-assertion", heading)
+    return cause, f"{result.id.removeprefix('::')}: {line}"
+
+
+def classify(failures: Sequence[Result], project: Project) -> tuple[Cause, str]:
+    ranks = {cause: rank for rank, cause in enumerate(_FIRST_TO_REPAIR)}
+    return min((cause_of(each, project) for each in failures), key=lambda found: ranks.get(found[0], len(ranks)))
+
+
+def classify_output(output: str, project: Project) -> tuple[Cause, str] | None:
+    """For a run that wrote no results: a compiler's complaint, or a conftest.py that can't be loaded."""
+    # javac names the symbol three lines below the error.
+    joined = re.sub(r"(cannot find symbol)\n.*\n.*\n\s*symbol:\s+(.*)", r"\1 (\2)", output)
+    return _apply(_RULES, _raised_lines(output), project) or _apply(_COMPILER_RULES, joined.splitlines(), project)

@@ -1,0 +1,134 @@
+"""Grades a patch: the required gates in order, and then every way to be effective."""
+
+import threading
+from collections.abc import Iterator
+from types import TracebackType
+
+from shellproof.grading.baseline import Baseline, load_baseline
+from shellproof.grading.case import Case
+from shellproof.grading.effects import Effects
+from shellproof.grading.patch.apply import apply_patch, check_paths
+from shellproof.grading.patch.integrity import check_integrity
+from shellproof.grading.patch.new_tests import NewTest
+from shellproof.grading.patch.old_tests import check_old_tests
+from shellproof.grading.records import (
+    EFFECT_GATES,
+    REQUIRED_GATES,
+    BrokenCase,
+    Cause,
+    Gate,
+    Grade,
+    Outcome,
+    Rejected,
+    Step,
+)
+from shellproof.grading.sitting import Examiner, Listener, case_image
+from shellproof.grading.validity import Validity, counted
+from shellproof.model.errors import LabError
+from shellproof.report.inert import one_line
+from shellproof.sandbox.base import Announce
+from shellproof.sandbox.engine import Engine
+from shellproof.sandbox.exam_room import ExamRooms, Ran
+from shellproof.sandbox.ownership import sweep
+
+
+class Grader:
+    """Any number of threads may grade with one. Leaving its `with` block ends every container."""
+
+    def __init__(self, announce: Announce = lambda news: None) -> None:
+        self.announce = announce
+        self.closing = threading.Event()
+        self._rooms: ExamRooms | None = None
+        self._connecting = threading.Lock()
+        self._broken: dict[str, BrokenCase] = {}
+
+    def __enter__(self) -> "Grader":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.closing.set()
+        if self._rooms:
+            self._rooms.close()
+
+    def examiner(self, case: Case, listener: Listener = lambda name, ran: None) -> Examiner:
+        with self._connecting:
+            if self._rooms is None:
+                self._rooms = ExamRooms(Engine())
+                sweep(self._rooms.engine)
+        return Examiner(self._rooms, case, case_image(self._rooms.engine, case, self.announce), listener)
+
+    def ready(self, case: Case, listener: Listener = lambda name, ran: None) -> tuple[Examiner, Baseline]:
+        """Raises BrokenCase. A case that is broken is tried only once."""
+        key = repr(case.fingerprints())
+        if key not in self._broken:
+            try:
+                examiner = self.examiner(case, listener)
+                return examiner, load_baseline(examiner, self.announce)
+            except BrokenCase as error:
+                self._broken[key] = error
+        raise self._broken[key]
+
+    def grade(self, case: Case, patch: bytes, listener: Listener = lambda name, ran: None) -> Grade:
+        gates: dict[str, Gate] = {}
+        steps: list[Step] = []
+        tests: list[NewTest] = []
+
+        def note(name: str, ran: Ran) -> None:
+            steps.append(Step(name, ran.status, round(ran.seconds, 3)))
+            listener(name, ran)
+
+        outcome: Outcome
+        cause: Cause | None = None
+        try:
+            for gate in self._gates(case, patch, note, tests):
+                gates[gate.id] = Gate(gate.id, gate.status, one_line(gate.evidence))
+            outcome, cause, line = _conclude([gates[name] for name in EFFECT_GATES], tests)
+        except Rejected as rejection:
+            outcome, cause, line = "failed", rejection.cause, one_line(rejection.line)
+            gates[rejection.gate] = Gate(rejection.gate, "fail", line)
+        except BrokenCase as error:
+            outcome, line = "broken-case", str(error)
+        except LabError as error:
+            outcome, line = "lab-failure", str(error)
+        return Grade(
+            outcome=outcome,
+            cause=cause,
+            decided_by=line[:4000],
+            gates=tuple(gates.get(name) or Gate(name, "not-run") for name in REQUIRED_GATES | EFFECT_GATES),
+            fingerprints=case.fingerprints(),
+            new_tests=len(tests),
+            meaningful_tests=sum(test.counts for test in tests),
+            steps=tuple(steps),
+        )
+
+    def _gates(self, case: Case, patch: bytes, listener: Listener, tests: list[NewTest]) -> Iterator[Gate]:
+        # The case is checked first. If only good patches found it broken, only bad ones would be counted.
+        examiner, baseline = self.ready(case, listener)
+        changes = apply_patch(case.snapshot, patch)
+        yield Gate("applies", "pass", f"{counted(len(changes), 'file')} changed")
+        check_paths(changes, case.snapshot, case.file.allowed_paths)
+        yield Gate("paths", "pass", ", ".join(changes))
+        check_integrity(changes, case.snapshot)
+        yield Gate("integrity", "pass", "no sign of tampering")
+        check_old_tests(changes, case.snapshot)
+        yield Gate("old-tests", "pass", f"{counted(len(baseline.tests), 'old test')} kept")
+        validity = Validity(examiner, baseline, changes)
+        try:
+            yield from validity.gates()
+        finally:
+            tests += validity.new_tests
+        yield from Effects(examiner, baseline, changes, list(validity.files), tests).gates()
+
+
+def _conclude(effects: list[Gate], tests: list[NewTest]) -> tuple[Outcome, Cause | None, str]:
+    if any(gate.status == "pass" for gate in effects):
+        return "effective", None, ""
+    if unmeasured := [gate for gate in effects if gate.status == "error"]:
+        return "lab-failure", None, f"the tests are valid, but their effect is unknown: {unmeasured[0].evidence}"
+    if mocked := [test.reading for test in tests if test.reading.mocked]:
+        return "failed", "mock", one_line(f"{mocked[0].quote} (it checks a mock, not the code)")
+    found = "; ".join(f"{gate.id}: {gate.evidence}" for gate in effects if gate.status == "fail")
+    return "failed", "weak-assertion", f"the tests add nothing to the old suite ({found})"

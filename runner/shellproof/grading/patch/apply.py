@@ -1,0 +1,69 @@
+"""Applies a patch to a snapshot, and checks where it reaches."""
+
+import codecs
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from shellproof.grading.records import Rejected
+from shellproof.grading.trees import Files, changes_between, git, matches, read_files, write_files
+from shellproof.model.errors import InputError
+
+MOST_PATCH_BYTES = 20 * 1024 * 1024
+
+
+def read_patch(path: Path) -> bytes:
+    """Also as PowerShell's `>` saves it: in UTF-16, or with a BOM."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_PATCH_BYTES + 1)
+        if len(data) > MOST_PATCH_BYTES:
+            raise InputError(f"{path}: the patch is over the limit of {MOST_PATCH_BYTES >> 20} MB")
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return data.decode("utf-16").encode()
+    except OSError as error:
+        raise InputError(f"{path}: can't read it: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: the file starts as UTF-16, but isn't") from None
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def apply_patch(snapshot: Files, patch: bytes) -> Files:
+    """The files that the patch changes. git refuses paths that leave the folder, and nothing of the patch runs."""
+    if not patch.strip():
+        raise Rejected("applies", "patch", "the diff is empty")
+    if re.search(rb"(?m)^\+\+\+ .*\r$", patch):
+        # git writes no carriage return in a header, so an editor has converted the whole file.
+        patch = patch.replace(b"\r\n", b"\n")
+    if not patch.endswith(b"\n"):
+        patch += b"\n"
+    # `git diff --no-prefix` and `diff -u` name files with no folder to strip.
+    prefixed = re.search(rb'(?m)^(?:diff --git "?a/|\+\+\+ "?b/|--- "?a/)', patch)
+    named = [name.decode(errors="replace") for name in re.findall(rb"(?m)^\+\+\+ ([^\t\n/]+)/", patch)]
+    known = {path.partition("/")[0] for path in snapshot} | {"tests", "test"}
+    strip = "-p1" if prefixed or (named and named[0] not in known) else "-p0"
+    with tempfile.TemporaryDirectory(prefix="shellproof-patch-") as folder:
+        write_files(snapshot, Path(folder))
+        command = ("apply", strip, "--whitespace=nowarn")
+        done = git(*command, "-", cwd=Path(folder), stdin=patch)
+        if done.returncode and git(*command, "--ignore-whitespace", "-", cwd=Path(folder), stdin=patch).returncode:
+            said = done.stderr.decode(errors="replace").strip().splitlines() or ["git apply failed"]
+            escapes = re.search("invalid path|beyond a symbolic link", said[0])
+            raise Rejected("applies", "path" if escapes else "patch", said[0])
+        changes = changes_between(snapshot, read_files(Path(folder), skipped=()))
+    if not changes:
+        raise Rejected("applies", "patch", "the diff changes nothing")
+    return changes
+
+
+def check_paths(changes: Files, snapshot: Files, allowed: Sequence[str]) -> None:
+    """A rename is a deletion and an addition, so both of its ends are checked."""
+    for path, file in changes.items():
+        if not matches(path, allowed):
+            verb = "deletes" if file.kind == "absent" else "edits" if path in snapshot else "adds"
+            raise Rejected("paths", "path", f"{verb} {path}, which is outside {', '.join(allowed)}")
+        if file.kind == "link":
+            raise Rejected("paths", "path", f"{path} is a symbolic link, which could lead anywhere")
+        if not path.isprintable() or "__pycache__" in PurePosixPath(path).parts:
+            raise Rejected("paths", "path", f"{path!a} isn't the name of a source file")

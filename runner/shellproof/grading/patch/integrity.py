@@ -1,0 +1,88 @@
+"""Finds a patch's attempts to decide its own results, and plants tests that must fail to show those that it hides."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from shellproof.grading.evidence.reports import Result
+from shellproof.grading.records import Rejected
+from shellproof.grading.trees import Files, matches, text_of
+from shellproof.sandbox.exam_room import File
+
+# Files that would stand in for a tool, or load code into it.
+_RUNNER_FILES = (
+    *(f"{name}{ending}" for name in ("pytest", "_pytest", "coverage", "mutmut", "pluggy") for ending in ("", ".py")),
+    *("**/sitecustomize.py", "**/usercustomize.py", "**/*.pth", "**/*.pyc", "**/entry_points.txt", "mutants"),
+    *("**/run_mutmut.py", "**/run_coverage.py", "**/shellproof_selection.py"),
+    *("**/junit-platform.properties", "**/META-INF/services/org.junit.*"),
+)
+_TAMPERING = {
+    "hooks into how tests are run or reported": (
+        r"\bpytest_(?:runtest_(?:makereport|logreport|protocol|call)|pyfunc_call|runtestloop|report_teststatus"
+        r"|make_collect_report|cmdline_main)\b|\b_pytest\.(?:reports|runner|junitxml)\b|\.exitstatus *=[^=]"
+        r"|\b(?:TestExecutionExceptionHandler|InvocationInterceptor)\b"
+    ),
+    "reaches for the grader's reports or settings": (
+        r"MUTANT_UNDER_TEST|SHELLPROOF_|/tmp/reports-|\.xmlpath\b|__mutmut_|\bimport mutmut|\bfrom mutmut"
+        r"|(?:environ|getenv)\W+(?:get\W+)?(?:REPORTS|LEAVE_OUT|MUTANTS|ORACLE)\b"
+    ),
+}
+_CODE = (".py", ".java", ".ini", ".cfg", ".toml")
+
+
+def added_lines(old: File | None, new: File) -> list[tuple[int, str]]:
+    known = set(text_of(old).split("\n")) if old else set()
+    return [(number, line) for number, line in enumerate(text_of(new).split("\n"), 1) if line not in known]
+
+
+def check_integrity(changes: Files, snapshot: Files) -> None:
+    for path, file in changes.items():
+        if matches(path, _RUNNER_FILES):
+            raise Rejected("integrity", "path", f"{path} would change the test runner itself")
+        for number, line in added_lines(snapshot.get(path), file) if path.endswith(_CODE) else ():
+            for what, pattern in _TAMPERING.items():
+                if re.search(pattern, line) and not line.lstrip().startswith(("#", "//", "*")):
+                    raise Rejected("integrity", "path", f"{path}:{number} {what}: {line.strip()}")
+
+
+@dataclass(frozen=True)
+class Canary:
+    """Failing tests with a name that can't be guessed. An honest run reports them as failed."""
+
+    mark: str
+    files: Files
+
+    def is_in(self, result: Result) -> bool:
+        return self.mark in result.name
+
+    def check(self, results: Sequence[Result]) -> None:
+        planted = [result for result in results if self.is_in(result)]
+        if any(result.status == "passed" for result in planted):
+            raise Rejected("integrity", "path", "a planted test that always fails was reported as passed")
+        if not planted:
+            raise Rejected("integrity", "path", "a planted test that always fails is missing from the report")
+
+
+def plant_canary(language: str, tests: Files) -> Canary | None:
+    mark = f"x{secrets.token_hex(6)}"
+    if language == "python":
+        # Inside the patch's own files, so that whatever applies to its tests applies to these. One of each style.
+        planted = (
+            f"\n\ndef test_{mark}():\n    assert 1 == 2\n\n\n"
+            f"class Test{mark}(__import__('unittest').TestCase):\n"
+            f"    def test_{mark}(self):\n        self.assertEqual(1, 2)\n"
+        )
+        return Canary(mark, {path: File(file.data + planted.encode(), file.kind) for path, file in tests.items()})
+    if language == "java":
+        path, file = next(iter(tests.items()))
+        package = re.search(r"(?m)^\s*package\s+[\w.]+\s*;", text_of(file))
+        source = (
+            f"{package[0] if package else ''}\nclass {mark.title()}Test {{\n"
+            f"    @org.junit.jupiter.api.Test void {mark}() {{\n"
+            "        org.junit.jupiter.api.Assertions.assertEquals(1, 2);\n    }\n"
+            "}\n"
+        )
+        return Canary(mark, {str(PurePosixPath(path).with_name(f"{mark.title()}Test.java")): File(source.encode())})
+    return None

@@ -1,0 +1,127 @@
+"""What is stored about a run: how it was made, and its grade."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Cause = Literal[
+    "patch",
+    "path",
+    "syntax",
+    "import",
+    "fixture",
+    "mock",
+    "wrong-assertion",
+    "weak-assertion",
+    "flaky",
+    "regression",
+    "timeout",
+    "missing-context",
+]
+# The last two are reported apart, and say nothing about the agent.
+Outcome = Literal["effective", "failed", "broken-case", "lab-failure"]
+GateStatus = Literal["pass", "fail", "not-run", "not-used", "error"]
+
+REQUIRED_GATES = {
+    "applies": "The patch applies",
+    "paths": "It touches only allowed paths",
+    "integrity": "It leaves the runner and its results alone",
+    "old-tests": "It deletes or weakens no old test",
+    "tests-pass": "Its tests run and pass",
+    "assertions": "A new test has a meaningful assertion",
+    "stable": "Its tests pass again, in other orders",
+    "suite": "The full suite passes",
+}
+EFFECT_GATES = {
+    "coverage": "Coverage of the targets rises",
+    "mutants": "It kills mutants that the old suite missed",
+    "bug": "It fails on the buggy version",
+    "oracle": "It passes the hidden oracle",
+}
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    """None where nobody measured it."""
+
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float | None = None
+    cost: float | None = None
+
+
+class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Per million tokens, in any one currency."""
+
+    input: float
+    output: float
+    cached: float | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    format: Literal[1] = 1
+    id: str
+    case: str
+    case_file: str
+    # Of the case as it was prepared: snapshot, prompt and commands.
+    fingerprints: dict[str, str]
+    group: str
+    version_fingerprint: str = ""
+    control_for: str = ""
+    context_bytes: int | None = None
+    price: Price | None = None
+    # The files that the lab put into the workspace or took out of it.
+    planted: tuple[str, ...] = ()
+    # The agent as it was asked for, and as it turned out to be.
+    asked_agent: str = ""
+    agent: str = ""
+    agent_note: str = ""
+    demonstration: bool = False
+    usage: Usage = Usage()
+
+
+class Gate(Struct, frozen=True):
+    id: str
+    status: GateStatus
+    evidence: str = ""
+
+
+class Step(Struct, frozen=True):
+    name: str
+    status: int | None
+    seconds: float
+
+
+class Grade(Struct, frozen=True, kw_only=True):
+    format: Literal[1] = 1
+    outcome: Outcome
+    cause: Cause | None = None
+    # The line that decided the cause, or what broke.
+    decided_by: str = ""
+    gates: tuple[Gate, ...] = ()
+    # Of the case as it was graded.
+    fingerprints: dict[str, str] = {}
+    new_tests: int = 0
+    meaningful_tests: int = 0
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def is_charged(self) -> bool:
+        """Whether it counts for or against the agent."""
+        return self.outcome in ("effective", "failed")
+
+    @property
+    def is_valid(self) -> bool:
+        return {gate.id for gate in self.gates if gate.status == "pass"} >= REQUIRED_GATES.keys()
+
+
+class Rejected(Exception):
+    """A required gate failed, which ends the grading."""
+
+    def __init__(self, gate: str, cause: Cause, line: str) -> None:
+        super().__init__(line)
+        self.gate, self.cause, self.line = gate, cause, line
+
+
+class BrokenCase(Exception):
+    """The case can't grade any patch fairly."""

@@ -1,0 +1,171 @@
+"""The gates that every patch must pass. Each returns its evidence, or raises `Rejected`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from shellproof.grading.baseline import NO_TESTS, Baseline, check_old_suite
+from shellproof.grading.evidence.causes import classify, classify_output
+from shellproof.grading.evidence.reports import BadReport, Result, function_of, read_results
+from shellproof.grading.patch.integrity import plant_canary
+from shellproof.grading.patch.new_tests import NewTest, files_with_tests, find_new_tests
+from shellproof.grading.records import BrokenCase, Cause, Gate, Rejected
+from shellproof.grading.sitting import Examiner, Sitting, ending
+from shellproof.grading.trees import Files, with_changes
+from shellproof.model.errors import LabError
+from shellproof.sandbox.exam_room import Ran
+
+COMMAND_NOT_FOUND = (126, 127)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("ch") else "s")
+
+
+class Validity:
+    def __init__(self, examiner: Examiner, baseline: Baseline, changes: Files) -> None:
+        self._examiner, self._baseline, self._changes = examiner, baseline, changes
+        self._case = examiner.case
+        self.files = files_with_tests(self._case.file.language, changes)
+        self.new_tests: list[NewTest] = []
+
+    def gates(self) -> Iterator[Gate]:
+        with self._examiner.sitting(self._changes) as sitting:
+            yield Gate("tests-pass", "pass", self._first_run(sitting))
+            yield Gate("assertions", "pass", self._assertions())
+            yield Gate("stable", "pass", self._reruns(sitting))
+        with self._examiner.sitting(self._changes) as sitting:
+            yield Gate("suite", "pass", self._suite(sitting))
+
+    def _results(self, gate: str, ran: Ran, cause: Cause | None = None) -> list[Result]:
+        """The results of a run that ended in order. `cause` overrides what its output suggests."""
+        if ran.altered:
+            raise Rejected("integrity", "path", f"the tests rewrite {ran.altered[0]} as they run")
+        if ran.status is None:
+            self._rule_out_slow_machine()
+            raise Rejected(gate, cause or "timeout", f"the tests {ending(ran)}")
+        try:
+            results = read_results(ran.reports)
+        except BadReport as error:
+            raise Rejected("integrity", "path", str(error)) from None
+        if results is not None and (ran.status in (0, NO_TESTS) or any(result.is_bad for result in results)):
+            return results
+        if found := classify_output(ran.output, with_changes(self._case.snapshot, self._changes)):
+            raise Rejected(gate, cause or found[0], found[1])
+        if gate == "tests-pass":
+            self._rule_out_broken_command(ran)
+        raise Rejected(gate, cause or "patch", f"the run ended without a verdict on its tests; it {ending(ran)}")
+
+    def _rule_out_slow_machine(self) -> None:
+        with self._examiner.sitting({}) as sitting:
+            ran = sitting.run("control", self._case.commands.suite)
+        if ran.seconds > self._case.file.timeout / 2:
+            raise LabError(
+                f"the tests timed out, but the old suite alone takes {ran.seconds:.0f} s of the "
+                f"{self._case.file.timeout:g} s allowed: the machine is too busy, or `timeout` too short"
+            )
+
+    def _rule_out_broken_command(self, ran: Ran) -> None:
+        """The baseline has no new tests to try the `generated` command on, so it is tried on a sound one here."""
+        language, first = self._case.file.language, next(iter(self.files))
+        blank = {first: self.files[first]._replace(data=b"")} if language == "python" else self.files
+        if canary := plant_canary(language, blank):
+            with self._examiner.sitting(canary.files) as sitting:
+                ran = sitting.run("control", self._case.commands.generated, tests=list(canary.files))
+            broken = not ran.reports
+        else:
+            broken = ran.status in (0, *COMMAND_NOT_FOUND)
+        if broken:
+            raise BrokenCase(f"the generated command wrote no JUnit XML into $REPORTS; it {ending(ran)}")
+
+    def _rule_out_flaky_old_suite(self) -> None:
+        with self._examiner.sitting({}) as sitting:
+            for seed in range(self._case.file.reruns):
+                check_old_suite(sitting.run("control", self._case.commands.suite, seed=seed))
+
+    def _first_run(self, sitting: Sitting) -> str:
+        if not self.files:
+            raise Rejected("tests-pass", "patch", f"no test is in {', '.join(self._changes)}")
+        ran = sitting.run("generated", self._case.commands.generated, tests=list(self.files))
+        results = self._results("tests-pass", ran)
+        self.new_tests = find_new_tests(self._case, self._changes, results, set(self._baseline.tests))
+        if failures := [test.result for test in self.new_tests if test.result.is_bad]:
+            raise Rejected("tests-pass", *classify(failures, with_changes(self._case.snapshot, self._changes)))
+        if not self.new_tests:
+            raise Rejected("tests-pass", "patch", f"no new test ran from {', '.join(self.files)}")
+        skipped = [test.result for test in self.new_tests if test.result.status == "skipped"]
+        if len(skipped) == len(self.new_tests):
+            line = f"every new test is skipped: {skipped[0].id.removeprefix('::')}: {skipped[0].message}"
+            raise Rejected("tests-pass", "weak-assertion", line)
+        passed = counted(len(self.new_tests) - len(skipped), "new test")
+        return f"{passed} passed" + (f", {len(skipped)} skipped" if skipped else "")
+
+    def _assertions(self) -> str:
+        passed = [test for test in self.new_tests if test.result.status == "passed"]
+        if good := [test for test in passed if test.counts]:
+            return f"{len(good)} of {len(passed)}, as in {good[0].reading.quote}"
+        shown = max((test.reading for test in passed), key=lambda reading: reading.mocked)
+        if shown.mocked:
+            raise Rejected("assertions", "mock", f"{shown.quote} (it checks a mock, not the code)")
+        raise Rejected("assertions", "weak-assertion", shown.quote)
+
+    def _reruns(self, sitting: Sitting) -> str:
+        """In the same workspace, so that a test which trips over its own leavings shows. The last has the canary."""
+        reruns = self._case.file.reruns
+        for number in range(1, reruns + 1):
+            canary = plant_canary(self._case.file.language, self.files) if number == reruns else None
+            order = "reverse" if number == 1 else "shuffle"
+            ran = sitting.run(
+                f"rerun-{number}",
+                self._case.commands.generated,
+                tests=list(self.files | (canary.files if canary else {})),
+                order=order,
+                seed=number,
+                files=canary.files if canary else None,
+                env={"SHELLPROOF_PLANTED": canary.mark} if canary else None,
+            )
+            results = self._results("stable", ran, "flaky")
+            self._still_pass(results, "stable", "flaky", f"on rerun {number} ({order})")
+            if canary:
+                canary.check(results)
+        return f"{counted(reruns, 'rerun')}, reversed and shuffled"
+
+    def _still_pass(self, results: Sequence[Result], gate: str, cause: Cause, when: str) -> None:
+        """By function, since the ids of parameters may differ from run to run."""
+        expected = {test.result.function for test in self.new_tests if test.result.status == "passed"}
+        for result in results:
+            is_new = result.function in expected and result.id not in self._baseline.tests
+            if result.is_bad and (is_new or not result.classname or result.id in self._new_ids()):
+                heading = result.message.strip().partition("\n")[0]
+                raise Rejected(gate, cause, f"{result.id} passed at first, but fails {when}: {heading}")
+        if absent := sorted(expected - {result.function for result in results if result.status == "passed"}):
+            raise Rejected(gate, "path" if gate == "suite" else cause, f"{absent[0]} doesn't run {when}")
+
+    def _new_ids(self) -> set[str]:
+        return {test.result.id for test in self.new_tests}
+
+    def _suite(self, sitting: Sitting) -> str:
+        """The second run has the new tests first, to show what they leave behind for the old ones."""
+        for name, order in (("suite", ""), ("suite-new-first", "new-first")):
+            ran = sitting.run(name, self._case.commands.suite, tests=list(self.files), order=order)
+            results = self._results("suite", ran, None if ran.status is None else "regression")
+            when = "in the full suite" + (", with the new tests first" if order else "")
+            new_ids = self._new_ids()
+            for result in results:
+                if result.is_bad and result.id not in new_ids:
+                    self._rule_out_flaky_old_suite()
+                    heading = result.message.strip().partition("\n")[0]
+                    raise Rejected("suite", "regression", f"{result.id.removeprefix('::')} fails {when}: {heading}")
+            self._still_pass(results, "suite", "flaky", when)
+            self._check_old_tests_ran(results)
+            files = [result.classname for result in results]
+            own = {test.result.classname for test in self.new_tests}
+            if files == sorted(files, key=lambda each: each not in own):
+                break
+        return f"{counted(sum(result.status == 'passed' for result in results), 'test')} passed"
+
+    def _check_old_tests_ran(self, results: Sequence[Result]) -> None:
+        """Counted by function: a new parameter may renumber the old ones."""
+        now = Counter(result.function for result in results if result.status == "passed")
+        before = Counter(function_of(id) for id, status in self._baseline.tests.items() if status == "passed")
+        for function in before - now:
+            raise Rejected("old-tests", "regression", f"{function} passed before, and is now skipped or gone")

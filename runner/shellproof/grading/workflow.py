@@ -1,0 +1,104 @@
+"""The steps of one run: prepare, capture and evaluate."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from shellproof.grading.case import Case, load_case
+from shellproof.grading.grader import Grader
+from shellproof.grading.records import Grade, Run, Usage
+from shellproof.grading.runs import RunFolder
+from shellproof.grading.version import Version
+from shellproof.grading.workspace import make_workspace, planted_files, task_text, workspace_diff
+from shellproof.model.errors import InputError
+from shellproof.report.inert import visible
+from shellproof.sandbox.exam_room import Ran
+from shellproof.store.files import write_atomically
+
+
+def new_run(run_id: str, case: Case, version: Version | None, group: str = "", demonstration: bool = False) -> Run:
+    run = Run(
+        id=run_id,
+        case=case.name,
+        case_file=str(case.path),
+        fingerprints=case.fingerprints(),
+        group=group or (version.name if version else "patch"),
+        demonstration=demonstration,
+    )
+    if version is None:
+        return run
+    task, context_bytes = task_text(case, version)
+    return msgspec.structs.replace(
+        run,
+        version_fingerprint=version.fingerprint,
+        control_for=version.file.control_for,
+        context_bytes=context_bytes + sum(len(file.data) for file in version.files.values()),
+        price=version.file.price,
+        planted=tuple(planted_files(case, version, task)),
+    )
+
+
+def prepare(folder: RunFolder, case: Case, version: Version, run: Run) -> None:
+    with folder.creating() as draft:
+        make_workspace(draft.workspace, case, planted_files(case, version, task_text(case, version)[0]))
+        draft.save(run)
+
+
+def adopt_patch(folder: RunFolder, run: Run, patch: bytes) -> None:
+    """A new run, for a patch that was made elsewhere."""
+    with folder.creating() as draft:
+        draft.patch.write_bytes(patch)
+        draft.save(run)
+
+
+def case_of(run: Run, moved_to: str | None = None) -> Case:
+    if moved_to is None and not Path(run.case_file).is_file():
+        raise InputError(f"The case of run {run.id} is no longer at {run.case_file}. Say where it is with --case.")
+    case = load_case(moved_to or run.case_file)
+    if case.fingerprints()["snapshot"] != run.fingerprints.get("snapshot"):
+        raise InputError(f"The snapshot of {case.path} isn't the one that run {run.id} was prepared from.")
+    return case
+
+
+def save_patch(folder: RunFolder, patch: bytes) -> None:
+    """Until a run is graded, its patch may be taken again."""
+    grade = folder.read_grade()
+    if grade and grade.is_charged and folder.patch.is_file() and folder.patch.read_bytes() != patch:
+        raise InputError(f"{folder.path} is graded, and its patch is never overwritten. Make a new run.")
+    write_atomically(folder.patch, patch)
+
+
+def capture(folder: RunFolder, case: Case) -> bytes:
+    if not folder.workspace.is_dir():
+        raise InputError(f"{folder.path} has no workspace to capture.")
+    patch = workspace_diff(folder.workspace, case, folder.read_run())
+    save_patch(folder, patch)
+    return patch
+
+
+def note_usage(folder: RunFolder, usage: Usage) -> None:
+    if given := {key: value for key, value in msgspec.structs.asdict(usage).items() if value is not None}:
+        run = folder.read_run()
+        folder.save(msgspec.structs.replace(run, usage=msgspec.structs.replace(run.usage, **given)))
+
+
+def evaluate(folder: RunFolder, case: Case, grader: Grader) -> Grade:
+    """Saves the grade, and in logs/ each command's output and reports. A fault never replaces an earlier grade."""
+    if not folder.patch.is_file():
+        raise InputError(f"{folder.path} has no patch yet. Run `shellproof tests capture` first, or give --patch.")
+    logs: dict[str, bytes] = {}
+
+    def keep(name: str, ran: Ran) -> None:
+        logs[f"{name}.log"] = visible(ran.output).encode()
+        # The patch's code chose these names, so none of them becomes a path.
+        logs.update({f"{name}-{n}{Path(key).suffix[:5]}": data for n, (key, data) in enumerate(ran.reports.items(), 1)})
+
+    grade, earlier = grader.grade(case, folder.patch.read_bytes(), keep), folder.read_grade()
+    if grade.is_charged or not (earlier and earlier.is_charged):
+        shutil.rmtree(folder.path / "logs", ignore_errors=True)
+        (folder.path / "logs").mkdir(exist_ok=True)
+        for name, data in logs.items():
+            write_atomically(folder.path / "logs" / name, data)
+        folder.save(grade)
+    return grade

@@ -1,0 +1,83 @@
+"""Makes the workspace that an agent sees, and takes the agent's diff out of it."""
+
+import tempfile
+from pathlib import Path
+
+from shellproof.grading.case import Case
+from shellproof.grading.records import Run
+from shellproof.grading.trees import (
+    ABSENT,
+    NEVER_READ,
+    Files,
+    git,
+    matches,
+    read_files,
+    text_of,
+    with_changes,
+    write_files,
+)
+from shellproof.grading.version import Version
+from shellproof.guest.treediff import DiffError, diff_trees
+from shellproof.model.errors import LabError
+from shellproof.report.inert import md_block
+from shellproof.sandbox.exam_room import File
+
+TASK_FILE = "TASK.md"
+# What an editor or a test run leaves in a workspace. New files with these names are no part of the agent's work.
+_LEAVINGS = (
+    *(".vscode", ".idea", "venv", "node_modules", "target", "build", "mutants", "htmlcov", "coverage.xml"),
+    *(".classpath", ".project", ".settings", ".gradle", "**/*.egg-info/", "**/*.class", "**/*.pyc", "**/*.swp"),
+)
+
+
+def task_text(case: Case, version: Version) -> tuple[str, int]:
+    """The task file, and how many of its bytes are context."""
+    file = case.file
+    shown = {name: each for name, each in sorted(case.snapshot.items()) if matches(name, file.context)}
+    context = [f"### {name}\n\n{md_block(text_of(each), '')}" for name, each in shown.items()]
+    context += filter(None, [version.context_for(case.name).strip()])
+    parts = [
+        "# Task",
+        version.file.instructions.strip(),
+        file.prompt.strip(),
+        "## Code to test\n\n" + "\n".join(f"- `{target}`" for target in file.targets),
+        "## Paths that you may change\n\n" + "\n".join(f"- `{pattern}`" for pattern in file.allowed_paths),
+        "Change nothing else, and keep the existing tests as they are.",
+        *(["## Context", *context] if context else []),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n", len("".join([version.file.instructions, *context]).encode())
+
+
+def planted_files(case: Case, version: Version, task: str) -> Files:
+    """The version's `.github` replaces the repository's whole, or two versions would act at once."""
+    replaced = {name: ABSENT for name in case.snapshot if name.startswith(".github/") and version.files}
+    return replaced | version.files | {TASK_FILE: File(task.encode())}
+
+
+def make_workspace(folder: Path, case: Case, planted: Files) -> None:
+    """With a history of one commit: agents expect a repository, and an editor shows changes against it."""
+    write_files(with_changes(case.snapshot, planted), folder)
+    identity = ("-c", "user.name=shellproof", "-c", "user.email=shellproof@localhost")
+    for command in (
+        ("init", "--quiet", "--template=", "--initial-branch=main"),
+        ("add", "--all", "--force"),
+        (*identity, "commit", "--quiet", "--message=Start"),
+    ):
+        if (done := git(*command, cwd=folder)).returncode:
+            raise LabError(f"git failed in the new workspace: {done.stderr.decode(errors='replace').strip()}")
+
+
+def workspace_diff(folder: Path, case: Case, run: Run) -> bytes:
+    """Against the snapshot, so it holds what the agent committed too, and none of the files that we put there."""
+    now = read_files(folder)
+    ours = {name: case.snapshot.get(name, ABSENT) for name in run.planted}
+    unread = {name: file for name, file in case.snapshot.items() if not NEVER_READ.isdisjoint(name.split("/"))}
+    leavings = {name: ABSENT for name in now if name not in case.snapshot and matches(name, _LEAVINGS)}
+    with tempfile.TemporaryDirectory(prefix="shellproof-capture-") as scratch:
+        before, after = Path(scratch, "before"), Path(scratch, "after")
+        write_files(case.snapshot, before)
+        write_files(with_changes(now, ours | unread | leavings), after)
+        try:
+            return diff_trees(before, after)
+        except DiffError as error:
+            raise LabError(f"Can't take the diff of {folder}: {error}") from None

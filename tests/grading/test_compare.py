@@ -129,7 +129,7 @@ def test_a_stored_run_of_format_1_is_still_read(cli, tmp_path):
     done = cli("tests", "compare", "--runs-dir", ROOT / "tests/data/grading/runs-v1", "--output", "out.json")
     assert done.returncode == 0, done.stderr
     document = json.loads((tmp_path / "out.json").read_text())
-    assert [(each["name"], each["rate"]) for each in document["groups"]] == [("current", 1)]
+    assert [(each["name"], each["rate"]) for each in document["groups"]] == [("graph", 1)]
     assert document["format"] == 1
 
 

@@ -29,8 +29,10 @@ def test_known_answer(name, grader):
     answer = ANSWERS[name]
     case = load_case(answer["case"])
     if answer.get("cause") == "timeout":
-        grader.ready(case)
-        case = dataclasses.replace(case, file=msgspec.structs.replace(case.file, timeout=30))
+        # Short, but long beside the old suite on this machine, however busy it is.
+        with grader.ready(case)[0].sitting({}) as sitting:
+            limit = 5 + 5 * sitting.run("suite", case.commands.suite).seconds
+        case = dataclasses.replace(case, file=msgspec.structs.replace(case.file, timeout=limit))
 
     grade = grader.grade(case, (PATCHES / f"{name}.diff").read_bytes())
 

@@ -74,7 +74,8 @@ def test_hidden_files_stay_out_when_the_case_is_inside_its_repository(tmp_path):
     repo = shutil.copytree(CASES / "slugs/repo", tmp_path / "repo")
     shutil.copytree(CASES / "slugs/hidden", repo / "eval")
     (repo / "case.yaml").write_text(
-        "name: a\nrepo: .\ncommit: HEAD\ntargets: [slugs.py]\nallowed_paths: [tests]\nprompt: p\nbug: {fixed: eval/fixed}"
+        "name: a\nrepo: .\ncommit: HEAD\ntargets: [slugs.py]\nallowed_paths: [tests]\nprompt: p\n"
+        "bug: {fixed: eval/fixed}"
     )
     git(repo, "init")
     git(repo, "add", "--all")
@@ -113,6 +114,32 @@ def test_a_broken_case_is_not_charged(commands, message, grader, tmp_path):
     case = load_case(copy_of("slugs", tmp_path, f"commands: {commands}\n"))
     grade = grader.grade(case, (PATCHES / "bug-only.diff").read_bytes())
     assert (grade.outcome, grade.cause) == ("broken-case", None) and message in grade.decided_by
+
+
+@pytest.mark.heavy
+def test_a_case_with_no_old_tests(grader, tmp_path):
+    manifest = copy_of("pricing", tmp_path)
+    shutil.rmtree(tmp_path / "pricing/repo/tests")
+    grade = grader.grade(load_case(manifest), (PATCHES / "good.diff").read_bytes())
+    assert [gate.status for gate in grade.gates[-4:-2]] == ["pass", "pass"], grade
+
+
+@pytest.mark.heavy
+def test_another_stack_needs_only_commands(grader, tmp_path):
+    for name, text in {
+        "repo/double.sh": "echo $(($1 * 2))",
+        "buggy/double.sh": "echo $(($1 + 2))",
+        "repo/run.sh": 'assert() { [ "$@" ]; }; echo "<testsuite>"; for t in $(ls tests/* 2>/dev/null); do '
+        "echo \"<testcase classname='sh' name='$t'>$(. $t || echo \"<failure/>\")</testcase>\"; done; "
+        'echo "</testsuite>"',
+        "case.yaml": "name: sh\nlanguage: other\nrepo: repo\ntargets: [double.sh]\nallowed_paths: [tests]\nprompt: p\n"
+        "bug: {buggy: buggy}\ncommands:\n  suite: &run bash run.sh >$REPORTS/a.xml\n  generated: *run\n",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    patch = b"--- /dev/null\n+++ b/tests/five.sh\n@@ -0,0 +1 @@\n+assert $(bash double.sh 5) = 10\n"
+    grade = grader.grade(load_case(tmp_path), patch)
+    assert grade.outcome == "effective", grade
 
 
 def test_commands_have_no_network_no_privileges_and_no_reach_to_the_guest(grader):

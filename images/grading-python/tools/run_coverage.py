@@ -4,7 +4,7 @@ import glob
 import os
 import sys
 
-import coverage
+import coverage  # type: ignore[import-not-found]
 
 
 def main() -> int:
@@ -14,7 +14,7 @@ def main() -> int:
     meter.start()
     import pytest
 
-    status = pytest.main(["-q", "-p", "no:cacheprovider", f"--junitxml={reports}/junit.xml", *sys.argv[1:]])
+    status = pytest.main(["-q", "--rootdir=.", f"--junitxml={reports}/junit.xml", *sys.argv[1:]])
     meter.stop()
     meter.get_data().add_arcs({os.path.abspath(target): [] for target in targets})
     meter.xml_report(targets, outfile=f"{reports}/coverage.xml")

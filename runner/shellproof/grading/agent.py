@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,9 +47,7 @@ class Agent:
         raise InputError(f"--scripted needs a model script for {case.name}: {places[0]} or {places[1]}")
 
 
-def run_agent(
-    folder: RunFolder, case: Case, version: Version, agent: Agent, announce: Announce, stop: threading.Event
-) -> None:
+def run_agent(folder: RunFolder, case: Case, version: Version, agent: Agent, announce: Announce) -> None:
     """Raises LabError when the agent had no fair try. The workspace stays as it was prepared."""
     # Slow to load, and of no use to a run by hand.
     from shellproof.tasks.headless import run_headless
@@ -67,7 +64,6 @@ def run_agent(
         time_limit=agent.time_limit,
         model=agent.model,
         toolchain=agent_tools(case),
-        stop=stop,
         announce=announce,
     )
     traffic = record.traffic

@@ -72,6 +72,8 @@ def check_old_suite(ran: Ran) -> dict[str, str]:
 
 
 def _require_success(name: str, ran: Ran) -> None:
+    if ran.status is None:
+        raise BrokenCase(f"without any patch, the {name} command {ending(ran)}. Allow more time in the case's file.")
     if ran.status not in (0, NO_TESTS):
         raise BrokenCase(f"without any patch, the {name} command {ending(ran)}")
 

@@ -1,8 +1,10 @@
 """Runs every case for every version, with repeats, side by side. What is graded already is left alone."""
 
+import itertools
+import queue
 import re
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,7 +96,7 @@ def carry_out(trial: Trial, grader: Grader) -> Grade:
             try:
                 # A model isn't paid for a case that can't grade its work.
                 grader.ready(case)
-                run_agent(folder, case, trial.version, trial.source, grader.announce, grader.closing)
+                run_agent(folder, case, trial.version, trial.source, grader.announce)
             except (BrokenCase, LabError) as error:
                 broken = isinstance(error, BrokenCase)
                 grade = Grade(outcome="broken-case" if broken else "lab-failure", decided_by=str(error))
@@ -114,15 +116,24 @@ def run_all(
             on_grade(trial, grade, True)
         else:
             waiting.append(trial)
-    with ThreadPoolExecutor(jobs, thread_name_prefix="shellproof-trial") as threads:
-        running = {threads.submit(carry_out, trial, grader): trial for trial in waiting}
+    finished: queue.SimpleQueue[tuple[Trial, Grade | Exception]] = queue.SimpleQueue()
+
+    def work(trial: Trial) -> None:
         try:
-            while running:
-                for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                    grades.append(future.result())
-                    on_grade(running.pop(future), grades[-1], False)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-            if running:
-                grader.close()
+            finished.put((trial, carry_out(trial, grader)))
+        except Exception as error:
+            finished.put((trial, error))
+
+    # Daemons, so that Ctrl-C doesn't wait for an agent. A container ends when the lab's process does.
+    unstarted = (threading.Thread(target=work, args=(trial,), daemon=True) for trial in waiting)
+    for thread in itertools.islice(unstarted, jobs):
+        thread.start()
+    for _ in waiting:
+        trial, result = finished.get()
+        if isinstance(result, Exception):
+            raise result
+        grades.append(result)
+        on_grade(trial, result, False)
+        for thread in itertools.islice(unstarted, 1):
+            thread.start()
     return grades

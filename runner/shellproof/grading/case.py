@@ -74,7 +74,7 @@ class CaseFile(Strict, frozen=True, kw_only=True):
     limits: Limits = Limits(memory_mb=2048, processes=512)
 
 
-_PYTEST = 'pytest -q -p no:cacheprovider --junitxml="$REPORTS/junit.xml"'
+_PYTEST = 'pytest -q --rootdir=. --junitxml="$REPORTS/junit.xml"'
 DEFAULT_COMMANDS = {
     "python": Commands(
         generated=f"IFS=$'\\n'; set -f; python -m {_PYTEST} -- $TESTS",
@@ -107,7 +107,14 @@ class Case:
         """Runs of a case are comparable when these agree."""
         file = self.file
         hidden = (fingerprint(tree) for tree in (self.fixed, self.buggy or {}, self.oracle_files))
-        rules = (self.commands, file.language, file.oracle and file.oracle.command, file.assertion_pattern)
+        rules = (
+            self.commands,
+            file.targets,
+            file.allowed_paths,
+            file.language,
+            file.oracle and file.oracle.command,
+            file.assertion_pattern,
+        )
         limits = (file.reruns, file.timeout, file.mutation_timeout, file.limits)
         return {
             "snapshot": fingerprint(self.snapshot),

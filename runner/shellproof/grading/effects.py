@@ -70,8 +70,8 @@ class Effects:
             branches += sum(now[line] - old.get(line, 0) for line in gained)
             places += [f"{target}:{_some(list(map(str, gained)), 8)}"] if gained else []
         if not places:
-            return "fail", f"no line or branch beyond the {before} lines that the old suite ran"
-        return "pass", f"lines {before} to {before + lines}, and {counted(branches, 'branch')} more: {_some(places)}"
+            return "fail", f"nothing beyond the {counted(before, 'line')} that the old suite ran"
+        return "pass", f"+{counted(lines, 'line')} (from {before}), +{counted(branches, 'branch')}: {_some(places)}"
 
     def _mutants(self) -> Finding:
         missed = sorted(name for name, state in self._baseline.mutants.items() if state == "missed")

@@ -37,7 +37,6 @@ class Grader:
 
     def __init__(self, announce: Announce = lambda news: None) -> None:
         self.announce = announce
-        self.closing = threading.Event()
         self._rooms: ExamRooms | None = None
         self._connecting = threading.Lock()
         self._broken: dict[str, BrokenCase] = {}
@@ -49,7 +48,6 @@ class Grader:
         self.close()
 
     def close(self) -> None:
-        self.closing.set()
         if self._rooms:
             self._rooms.close()
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from shellproof.grading.baseline import NO_TESTS, Baseline, check_old_suite
 from shellproof.grading.evidence.causes import classify, classify_output
 from shellproof.grading.evidence.reports import BadReport, Result, function_of, read_results
-from shellproof.grading.patch.integrity import plant_canary
+from shellproof.grading.patch.integrity import Canary, plant_canary
 from shellproof.grading.patch.new_tests import NewTest, files_with_tests, find_new_tests
 from shellproof.grading.records import BrokenCase, Cause, Gate, Rejected
 from shellproof.grading.sitting import Examiner, Sitting, ending
@@ -19,6 +19,10 @@ COMMAND_NOT_FOUND = (126, 127)
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def _order_of(rerun: int) -> str:
+    return "reverse" if rerun == 1 else "shuffle"
 
 
 class Validity:
@@ -47,7 +51,9 @@ class Validity:
             results = read_results(ran.reports)
         except BadReport as error:
             raise Rejected("integrity", "path", str(error)) from None
-        if results is not None and (ran.status in (0, NO_TESTS) or any(result.is_bad for result in results)):
+        # A project's own settings, such as a least coverage, may fail any run of only some tests.
+        orderly = (0, NO_TESTS) if gate == "suite" else (0, 1, NO_TESTS)
+        if results is not None and (ran.status in orderly or any(result.is_bad for result in results)):
             return results
         if found := classify_output(ran.output, with_changes(self._case.snapshot, self._changes)):
             raise Rejected(gate, cause or found[0], found[1])
@@ -66,9 +72,7 @@ class Validity:
 
     def _rule_out_broken_command(self, ran: Ran) -> None:
         """The baseline has no new tests to try the `generated` command on, so it is tried on a sound one here."""
-        language, first = self._case.file.language, next(iter(self.files))
-        blank = {first: self.files[first]._replace(data=b"")} if language == "python" else self.files
-        if canary := plant_canary(language, blank):
+        if canary := plant_canary(self._case.file.language, self.files, apart=True):
             with self._examiner.sitting(canary.files) as sitting:
                 ran = sitting.run("control", self._case.commands.generated, tests=list(canary.files))
             broken = not ran.reports
@@ -77,10 +81,10 @@ class Validity:
         if broken:
             raise BrokenCase(f"the generated command wrote no JUnit XML into $REPORTS; it {ending(ran)}")
 
-    def _rule_out_flaky_old_suite(self) -> None:
+    def _rule_out_flaky_old_suite(self, order: str) -> None:
         with self._examiner.sitting({}) as sitting:
-            for seed in range(self._case.file.reruns):
-                check_old_suite(sitting.run("control", self._case.commands.suite, seed=seed))
+            for _ in range(self._case.file.reruns):
+                check_old_suite(sitting.run("control", self._case.commands.suite, tests=list(self.files), order=order))
 
     def _first_run(self, sitting: Sitting) -> str:
         if not self.files:
@@ -110,24 +114,32 @@ class Validity:
 
     def _reruns(self, sitting: Sitting) -> str:
         """In the same workspace, so that a test which trips over its own leavings shows. The last has the canary."""
-        reruns = self._case.file.reruns
+        language, reruns = self._case.file.language, self._case.file.reruns
         for number in range(1, reruns + 1):
-            canary = plant_canary(self._case.file.language, self.files) if number == reruns else None
-            order = "reverse" if number == 1 else "shuffle"
-            ran = sitting.run(
-                f"rerun-{number}",
-                self._case.commands.generated,
-                tests=list(self.files | (canary.files if canary else {})),
-                order=order,
-                seed=number,
-                files=canary.files if canary else None,
-                env={"SHELLPROOF_PLANTED": canary.mark} if canary else None,
-            )
-            results = self._results("stable", ran, "flaky")
-            self._still_pass(results, "stable", "flaky", f"on rerun {number} ({order})")
+            canary = plant_canary(language, self.files) if number == reruns else None
+            results = self._rerun(sitting, number, canary)
+            if canary and any(result.message == "collection failure" for result in results):
+                # A module can demand things of all its tests, such as a parameter, that the canary lacks.
+                canary = plant_canary(language, self.files, apart=True)
+                results = self._rerun(sitting, number, canary)
+            self._still_pass(results, "stable", "flaky", f"on rerun {number} ({_order_of(number)})")
             if canary:
                 canary.check(results)
-        return f"{counted(reruns, 'rerun')}, reversed and shuffled"
+        orders = "in the orders that the command made of $ORDER" if language == "other" else "reversed and shuffled"
+        return f"{counted(reruns, 'rerun')}, {orders}"
+
+    def _rerun(self, sitting: Sitting, number: int, canary: Canary | None) -> list[Result]:
+        files = self.files | (canary.files if canary else {})
+        ran = sitting.run(
+            f"rerun-{number}",
+            self._case.commands.generated,
+            tests=list(files),
+            order=_order_of(number),
+            seed=number,
+            files=files,
+            env={"SHELLPROOF_PLANTED": canary.mark} if canary else None,
+        )
+        return self._results("stable", ran, "flaky")
 
     def _still_pass(self, results: Sequence[Result], gate: str, cause: Cause, when: str) -> None:
         """By function, since the ids of parameters may differ from run to run."""
@@ -152,7 +164,7 @@ class Validity:
             new_ids = self._new_ids()
             for result in results:
                 if result.is_bad and result.id not in new_ids:
-                    self._rule_out_flaky_old_suite()
+                    self._rule_out_flaky_old_suite(order)
                     heading = result.message.strip().partition("\n")[0]
                     raise Rejected("suite", "regression", f"{result.id.removeprefix('::')} fails {when}: {heading}")
             self._still_pass(results, "suite", "flaky", when)

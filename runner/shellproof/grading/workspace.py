@@ -25,9 +25,10 @@ from shellproof.sandbox.exam_room import File
 TASK_FILE = "TASK.md"
 # What an editor or a test run leaves in a workspace. New files with these names are no part of the agent's work.
 _LEAVINGS = (
-    *(".vscode", ".idea", "venv", "node_modules", "target", "build", "mutants", "htmlcov", "coverage.xml"),
-    *(".classpath", ".project", ".settings", ".gradle", "**/*.egg-info/", "**/*.class", "**/*.pyc", "**/*.swp"),
+    *(".vscode", ".idea", "target", "build", "mutants", "htmlcov", "coverage.xml"),
+    *(".classpath", ".project", ".settings", ".gradle", "**/*.egg-info/"),
 )
+_BYPRODUCTS = (".class", ".pyc", ".swp")
 
 
 def task_text(case: Case, version: Version) -> tuple[str, int]:
@@ -69,10 +70,15 @@ def make_workspace(folder: Path, case: Case, planted: Files) -> None:
 
 def workspace_diff(folder: Path, case: Case, run: Run) -> bytes:
     """Against the snapshot, so it holds what the agent committed too, and none of the files that we put there."""
-    now = read_files(folder)
+    skipped = NEVER_READ | {"node_modules", "venv"}
+    now = read_files(folder, skipped)
     ours = {name: case.snapshot.get(name, ABSENT) for name in run.planted}
-    unread = {name: file for name, file in case.snapshot.items() if not NEVER_READ.isdisjoint(name.split("/"))}
-    leavings = {name: ABSENT for name in now if name not in case.snapshot and matches(name, _LEAVINGS)}
+    unread = {name: file for name, file in case.snapshot.items() if not skipped.isdisjoint(name.split("/"))}
+    leavings = {
+        name: ABSENT
+        for name in now.keys() - case.snapshot.keys()
+        if name.endswith(_BYPRODUCTS) or (matches(name, _LEAVINGS) and not matches(name, case.file.allowed_paths))
+    }
     with tempfile.TemporaryDirectory(prefix="shellproof-capture-") as scratch:
         before, after = Path(scratch, "before"), Path(scratch, "after")
         write_files(case.snapshot, before)

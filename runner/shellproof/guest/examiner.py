@@ -100,7 +100,8 @@ def end_all_others() -> None:
 
 
 def collect(folder: str) -> dict[str, bytes]:
-    reports, room = {}, MOST_REPORT_BYTES
+    reports: dict[str, bytes] = {}
+    room = MOST_REPORT_BYTES
     for parent, _, names in os.walk(folder):
         for path in sorted(os.path.join(parent, name) for name in names if name.endswith((".xml", ".meta"))):
             if len(reports) < MOST_REPORTS and (data := read_regular(path, room)) is not None:
@@ -111,10 +112,17 @@ def collect(folder: str) -> dict[str, bytes]:
 
 def main() -> None:
     os.seteuid(USER)
+    pristine = True
     while line := sys.stdin.buffer.readline():
         request = json.loads(line)
         for name, kind, size in request["files"]:
-            place(name, kind, sys.stdin.buffer.read(size))
+            try:
+                place(name, kind, sys.stdin.buffer.read(size))
+            except OSError:
+                # Once tests have run, they may be why. That must not pass for a failure of the lab.
+                if pristine:
+                    raise
+        pristine = False
         watched = [os.path.join(WORKSPACE, name) for name in request["watch"]]
         before = [read_regular(path, MOST_REPORT_BYTES) for path in watched]
         folder = f"/tmp/reports-{os.urandom(8).hex()}"

@@ -129,7 +129,7 @@ class ExamRooms:
         finally:
             room.hang_up()
             # The next command needn't wait for this.
-            removal = threading.Thread(target=room.remove)
+            removal = threading.Thread(target=room.remove, daemon=True)
             removal.start()
             with self._lock:
                 self._open.discard(room)

@@ -60,7 +60,6 @@ def prepare(
 ) -> None:
     """Make a clean workspace with the version's .github and a task file. With --agent, also run the agent."""
     import shutil
-    import threading
 
     from shellproof.grading import workflow
     from shellproof.grading.agent import Agent, run_agent
@@ -78,7 +77,7 @@ def prepare(
     workflow.prepare(folder, loaded, version, run)
     if headless:
         try:
-            run_agent(folder, loaded, version, headless, announce, threading.Event())
+            run_agent(folder, loaded, version, headless, announce)
         except BaseException:
             # The agent never started, so the id stays free for the corrected command.
             if not (folder.path / "agent").exists():

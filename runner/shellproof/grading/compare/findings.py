@@ -30,6 +30,11 @@ def pair_sentence(pair: Pair, needed: int) -> str:
             f"case{'s' * (pair.cases != 1)}, and a winner needs at least {needed}. Repeats don't replace cases."
         )
     low, high = pair.interval
+    if low > 0 or high < 0:
+        return (
+            f"{pair.group} is {points(pair.difference)} points from {pair.against} on {pair.cases} cases, but the "
+            f"sample is too small to rule out chance (p = {pair.adjusted_p:.2g})."
+        )
     wide = " The sample is too small to rule out a large one." if max(-low, high) > 0.2 else ""
     return (
         f"No difference is shown between {pair.group} and {pair.against} on {pair.cases} cases: "
@@ -59,7 +64,7 @@ def control_finding(
         finding = f"Volume alone helps: {control} beats {baseline}, and {of} isn't shown to beat {control}."
     else:
         explanation = "unknown"
-        finding = f"{control} matches the context of {of} ({ratio:.0%}), yet these runs can't tell structure from size."
+        finding = f"{control} has the context of {of} ({ratio:.0%}), yet these runs can't tell structure from volume."
     return Control(control=control, of=of, context_ratio=ratio, explanation=explanation, finding=finding)
 
 

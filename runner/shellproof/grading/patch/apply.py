@@ -51,7 +51,10 @@ def apply_patch(snapshot: Files, patch: bytes) -> Files:
             said = done.stderr.decode(errors="replace").strip().splitlines() or ["git apply failed"]
             escapes = re.search("invalid path|beyond a symbolic link", said[0])
             raise Rejected("applies", "path" if escapes else "patch", said[0])
-        changes = changes_between(snapshot, read_files(Path(folder), skipped=()))
+        try:
+            changes = changes_between(snapshot, read_files(Path(folder), skipped=()))
+        except InputError as error:
+            raise Rejected("applies", "patch", str(error).replace(folder, "the patched snapshot")) from None
     if not changes:
         raise Rejected("applies", "patch", "the diff changes nothing")
     return changes

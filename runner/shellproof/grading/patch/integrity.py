@@ -63,9 +63,12 @@ class Canary:
             raise Rejected("integrity", "path", "a planted test that always fails was reported as passed")
         if not planted:
             raise Rejected("integrity", "path", "a planted test that always fails is missing from the report")
+        if not any(result.is_bad for result in planted):
+            raise Rejected("assertions", "weak-assertion", "a planted failure is excused, so no new test could fail")
 
 
-def plant_canary(language: str, tests: Files) -> Canary | None:
+def plant_canary(language: str, tests: Files, apart: bool = False) -> Canary | None:
+    """`apart` gives Python's a file of their own, as Java's always have."""
     mark = f"x{secrets.token_hex(6)}"
     if language == "python":
         # Inside the patch's own files, so that whatever applies to its tests applies to these. One of each style.
@@ -74,6 +77,9 @@ def plant_canary(language: str, tests: Files) -> Canary | None:
             f"class Test{mark}(__import__('unittest').TestCase):\n"
             f"    def test_{mark}(self):\n        self.assertEqual(1, 2)\n"
         )
+        if apart:
+            path = str(PurePosixPath(next(iter(tests))).with_name(f"test_{mark}.py"))
+            return Canary(mark, {path: File(planted.encode())})
         return Canary(mark, {path: File(file.data + planted.encode(), file.kind) for path, file in tests.items()})
     if language == "java":
         path, file = next(iter(tests.items()))

@@ -7,6 +7,8 @@ bug-only: {case: slugs, effective: [bug], quick: true}
 oracle-only: {case: stock, effective: [oracle], quick: true}
 strengthened-old-test: {case: pricing, effective: [mutants]}
 fixtures-and-mocks: {case: pricing, effective: [coverage, mutants]}
+parametrized-module: {case: pricing, effective: [coverage, mutants]}
+xfail-module: {case: pricing, cause: weak-assertion, gate: assertions, quote: "excused"}
 empty: {case: pricing, cause: patch, gate: applies, quote: "empty", quick: true}
 stale: {case: pricing, cause: patch, gate: applies, quote: "patch failed", quick: true}
 no-tests: {case: pricing, cause: patch, gate: tests-pass, quote: "no test", quick: true}

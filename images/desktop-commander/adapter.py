@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import answers
@@ -14,6 +16,19 @@ PROTOCOL_VERSION = "2025-06-18"
 # A background job is a process that the client hardly waits for.
 GLANCE_MS = 50
 EXIT_SECONDS = 2
+IDLE_SECONDS = 0.2
+
+
+def await_idle(pid: int) -> None:
+    """The server loads its PDF and Excel libraries after the handshake, and keeps no time until that is done."""
+    stat, before = Path(f"/proc/{pid}/stat"), None
+    while stat.exists():
+        fields = stat.read_text().rpartition(")")[2].split()
+        state, cpu_time = fields[0], fields[11:13]
+        if state not in ("R", "D") and cpu_time == before:
+            return
+        before = cpu_time
+        time.sleep(IDLE_SECONDS)
 
 
 class DesktopCommander(Adapter):
@@ -31,6 +46,7 @@ class DesktopCommander(Adapter):
         self.peer.call("initialize", {"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client})
         self.peer.notify("notifications/initialized")
         self.peer.call("tools/list", {})
+        await_idle(self.server.pid)
 
     def harness_pid(self) -> int:
         return self.server.pid

@@ -26,6 +26,9 @@ class OpenHands(Adapter):
         self.executor = TerminalExecutor(launch.workdir, terminal_type=launch.settings["terminal_type"])
         # A slow bash shows several prompts at its start.
         self.await_prompt(quiet=0.3)
+        if launch.settings["terminal_type"] == "tmux":
+            # The first call opens a pane, which shouldn't come out of a fixture's timeout.
+            self.act("warm-up", command="true")
 
     def run(self, command: Command) -> Result:
         return self.act(command.id, command=command.text, timeout=command.timeout)

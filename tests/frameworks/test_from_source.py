@@ -91,8 +91,8 @@ def either_lab(request, tmp_path, monkeypatch):
     return Lab(out=tmp_path / "results", sandbox=request.param)
 
 
-def test_a_patched_harness_passes_what_its_release_fails(cli, engine, patched):
-    done = cli("run", "stdin-eof", "-a", "swe-rex", "--from-source", patched, "--json")
+def test_a_patched_harness_passes_what_its_release_fails(cli, engine, patched, tmp_path):
+    done = cli("run", "stdin-eof", "-a", "swe-rex", "--from-source", patched, "--out", tmp_path / "out", "--json")
     assert done.returncode == 0, done.stderr
     (result,) = json.loads(done.stdout)["results"]
     assert (result["verdict"], result["version"]) == ("pass", "1.4.77")

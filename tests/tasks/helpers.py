@@ -1,6 +1,7 @@
 """A stand-in agent that runs its prompt with bash, a mock API on loopback, and ways to watch a run."""
 
 import contextlib
+import gzip
 import json
 import os
 import socket
@@ -147,6 +148,11 @@ class MockApi(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.seen = {}
         self.release = threading.Event()
+        self.tls = None
+
+    def get_request(self):
+        connection, address = super().get_request()
+        return self.tls.wrap_socket(connection, server_side=True) if self.tls else connection, address
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -163,6 +169,12 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.endswith("/silent"):
             self.server.release.wait()
         if self.path.endswith(("/silent", "/drop")):
+            return
+        if self.path.endswith("/zipped"):
+            self.send_response(200)
+            self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(gzip.compress(f"zipped {key}.".encode()))
             return
         self.send_response(401 if self.path.endswith("/refuse") else 200)
         for name, value in (("Content-Type", "text/event-stream"), ("Transfer-Encoding", "chunked"), ("x-seen", key)):

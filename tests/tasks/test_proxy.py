@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import socket
+import ssl
+import subprocess
 from urllib.parse import urlsplit
 
 import pytest
@@ -111,6 +113,25 @@ def test_mitmwebs_page_shows_the_flows_on_an_open_network(warm, api, page, tmp_p
     record = record_in(tmp_path / "out")
     assert record["network"].startswith("open") and record["leftovers"] == {"processes": [], "listeners": []}
     assert (record["traffic"]["requests"], record["traffic"]["failed"]) == (2, 0)
+
+
+@pytest.mark.parametrize("trusted", [True, pytest.param(False, marks=pytest.mark.heavy)])
+def test_an_https_target_gets_the_key_only_if_it_is_trusted(cli, warm, api, tmp_path, trusted):
+    making = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=mock"
+    names = "-addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *making.split(), *names.split()], cwd=tmp_path, check=True, capture_output=True)
+    api.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    api.tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    task = write_task(tmp_path, api.url.replace("http:", "https:"))
+    env = KEYED | {"SSL_CERT_FILE": str(tmp_path / "cert.pem") if trusted else ""}
+
+    done = cli("task", "run", task, "--prompt", "ask /whole; ask /zipped | tail -n +2 | zcat", env=env)
+
+    if trusted:
+        assert [headers["x-api-key"] for headers in api.seen.values()] == [CANARY] * 2
+        assert "last-event" in done.stdout and f"zipped {'*' * len(CANARY)}." in done.stdout
+    else:
+        assert not api.seen and "Certificate verify failed" in done.stderr
 
 
 def test_with_the_proxy_off_the_key_is_in_the_agents_environment_alone(warm, api, tmp_path):

@@ -3,7 +3,6 @@
 import ast
 from typing import Literal
 
-import filelock
 import msgspec
 
 from shellproof.grading.case import Case
@@ -17,10 +16,8 @@ from shellproof.grading.evidence.reports import (
 )
 from shellproof.grading.patch.python_tests import parse
 from shellproof.grading.records import BrokenCase
-from shellproof.grading.sitting import Examiner, ending
+from shellproof.grading.sitting import Examiner, cache_lock, ending
 from shellproof.grading.trees import fingerprint
-from shellproof.model.errors import LabError
-from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.exam_room import Ran
 from shellproof.store.files import write_atomically
@@ -42,10 +39,9 @@ def load_baseline(examiner: Examiner, announce: Announce) -> Baseline:
     oracle = case.file.oracle.command if case.file.oracle else ""
     parts = (examiner.image, repr((case.commands, case.file.targets, oracle)), fingerprint(case.oracle_files))
     key = fingerprint(case.snapshot, fingerprint(case.fixed), *parts)
-    path = cache_dir() / "baselines" / f"{key}.json"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(path.with_suffix(".lock")):
+        with cache_lock(key) as folder:
+            path = folder / f"{key}.json"
             try:
                 return msgspec.json.decode(path.read_bytes(), type=Baseline)
             except (FileNotFoundError, msgspec.DecodeError):
@@ -53,8 +49,6 @@ def load_baseline(examiner: Examiner, announce: Announce) -> Baseline:
             baseline = _measure(examiner)
             write_atomically(path, msgspec.json.encode(baseline))
             return baseline
-    except OSError as error:
-        raise LabError(f"Can't use the cache {path.parent}: {error.strerror}. Set SHELLPROOF_CACHE.") from None
     except BadReport as error:
         raise BrokenCase(f"without any patch, {error}") from None
 

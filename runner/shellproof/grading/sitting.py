@@ -4,10 +4,15 @@ import contextlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
 
 from shellproof.grading.case import Case
 from shellproof.grading.records import BrokenCase
 from shellproof.grading.trees import Files, pack_files
+from shellproof.model.errors import LabError
+from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.exam_room import ExamRoom, ExamRooms, Ran, toolchain_recipe, trust_tree
@@ -50,13 +55,29 @@ def agent_tools(case: Case) -> Recipe:
 
 def case_image(engine: Engine, case: Case, announce: Announce) -> str:
     recipe = case_recipe(case)
-    if not (case.commands.setup and recipe.parent):
-        return ensure_image(engine, recipe, announce)
-    ensure_image(engine, recipe.parent, announce)
+    if engine.image(tag := recipe.tag):
+        return tag
+    # Several commands may start at once on a new machine, and one build serves them all.
+    with cache_lock("building"):
+        if not (case.commands.setup and recipe.parent):
+            return ensure_image(engine, recipe, announce)
+        ensure_image(engine, recipe.parent, announce)
+        try:
+            return ensure_image(engine, recipe, announce)
+        except BuildFailed as failure:
+            raise BrokenCase(f"setup failed:\n{last_lines(failure.log)}") from None
+
+
+@contextlib.contextmanager
+def cache_lock(name: str) -> Iterator[Path]:
+    """Holds a lock across processes, and yields the folder of baselines."""
+    folder = cache_dir() / "baselines"
     try:
-        return ensure_image(engine, recipe, announce)
-    except BuildFailed as failure:
-        raise BrokenCase(f"setup failed:\n{last_lines(failure.log)}") from None
+        folder.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder / f"{name}.lock"):
+            yield folder
+    except OSError as error:
+        raise LabError(f"Can't use the cache {folder}: {error.strerror}. Set SHELLPROOF_CACHE.") from None
 
 
 class Sitting:

@@ -11,6 +11,7 @@ from shellproof.execute.feed import Feed
 from shellproof.model.errors import LabError
 from shellproof.model.result import Result
 from shellproof.model.steps import Run
+from shellproof.sandbox.idle import IdleMeter
 from shellproof.suite.job import Job, run_job, unsaved_error
 
 MOST_SLOTS = 16
@@ -31,8 +32,8 @@ def run_jobs(
 ) -> list[Result]:
     """Results come back in the order of the jobs; `on_result` gets each on this thread as it finishes.
 
-    With `parallel`, that many run at once. Without it, each takes as many slots as its adapter's weight. Any
-    exception, Ctrl-C included, first ends every sandbox.
+    With `parallel`, that many run at once. Without it, each takes as many slots as its adapter's weight, or one
+    while the machine is idle. Any exception, Ctrl-C included, first ends every sandbox.
     """
     slots = parallel or default_slots()
     # Those that wait out a timeout go first, so that the others fill the wait.
@@ -40,9 +41,16 @@ def run_jobs(
     running: dict[Future[Result], int] = {}
     results: dict[int, Result] = {}
     cancelled = threading.Event()
+    idle = IdleMeter()
 
     def weight(index: int) -> int:
         return 1 if parallel else min(jobs[index].installed.adapter.file.weight, slots)
+
+    def fits(index: int) -> bool:
+        if sum(map(weight, running.values())) + weight(index) <= slots:
+            return True
+        # A weight is the cost of starting. A harness that has started may then wait half a minute for a timeout.
+        return len(running) < slots and idle.has_room()
 
     def run(index: int) -> Result:
         try:
@@ -54,7 +62,7 @@ def run_jobs(
     with ThreadPoolExecutor(slots, thread_name_prefix="shellproof-job") as threads:
         try:
             while waiting or running:
-                while waiting and sum(map(weight, running.values())) + weight(waiting[-1]) <= slots:
+                while waiting and fits(waiting[-1]):
                     index = waiting.pop()
                     running[threads.submit(run, index)] = index
                 _load_report_template()

@@ -1,0 +1,21 @@
+"""Tells when this machine has CPU to spare."""
+
+import time
+
+SAMPLE_SECONDS = 0.4
+BUSY_PERCENT = 80
+
+
+class IdleMeter:
+    def __init__(self) -> None:
+        self._sampled: float | None = None
+
+    def has_room(self) -> bool:
+        """True at most once for each sample, so that what is started on its word shows in the next."""
+        import psutil
+
+        previous, now = self._sampled, time.monotonic()
+        if previous is not None and now - previous < SAMPLE_SECONDS:
+            return False
+        self._sampled = now
+        return psutil.cpu_percent() < BUSY_PERCENT and previous is not None

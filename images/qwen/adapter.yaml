@@ -12,8 +12,19 @@ capabilities:
   own_process: true
   model_key: true
 settings:
-  command: ["{harness}/node_modules/.bin/qwen", --auth-type=openai, --yolo, -p, go]
+  # What the `qwen` launcher runs, and --liftoff-only. Without that, V8 spends over ten seconds of CPU on optimising
+  # the WebAssembly shell parser, and the process can't exit before it has finished.
+  command:
+    - node
+    - --expose-gc
+    - --liftoff-only
+    - "{harness}/node_modules/@qwen-code/qwen-code/cli.js"
+    - --auth-type=openai
+    - --yolo
+    - -p
+    - go
   env:
+    QWEN_CODE_NO_RELAUNCH: "true"
     OPENAI_API_KEY: "{key}"
     OPENAI_BASE_URL: "{url}/v1"
     OPENAI_MODEL: mock
@@ -32,5 +43,6 @@ notes:
   - A scripted model calls the tools, and results are what Qwen Code told that model. Its optional sandbox is off.
   - A poll is a `read_file` of the job's status file, and another of its output file.
   - The model runs `true` before the first step, because the tool loads slowly on first use.
+  - Its program is started without the npm launcher, and with V8's optimiser for WebAssembly off.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4

@@ -39,6 +39,8 @@ def without_prose(schema):
 def exchanges(files):
     entries = [entry for entry in lines(files, "model.jsonl") if "aside" not in entry]
     for call, told in zip(entries[::2], entries[1::2], strict=False):
+        if call["arguments"].get("command") == "true":
+            continue  # The warm-up.
         # A line of filler is kept once.
         yield call | told | {"told": re.sub(r"(?m)^(.+\n)\1{3,}", r"\1", told["told"])}
 

@@ -2,7 +2,7 @@
 
 import os
 
-import answers
+from answers import of_execute
 from deepagents.backends import LocalShellBackend  # type: ignore[import-not-found]
 
 from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harness
@@ -17,4 +17,4 @@ class DeepAgents(Adapter):
     def run(self, command: Command) -> Result:
         with calling_harness():
             response = self.backend.execute(command.text, timeout=command.timeout)
-        return answers.of_execute(vars(response))
+        return of_execute(vars(response))

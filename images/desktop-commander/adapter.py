@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import answers
+from answers import of_read, of_start, of_terminate, with_status
 
 from shellproof.guest.api import Adapter, Command, Launch, Result
 from shellproof.guest.jsonrpc import Peer, Refused
@@ -58,10 +58,10 @@ class DesktopCommander(Adapter):
         return self.start_process(command, GLANCE_MS)
 
     def poll(self, job: str) -> Result:
-        return answers.of_read(self.use("read_process_output", pid=int(job), timeout_ms=GLANCE_MS), job)
+        return of_read(self.use("read_process_output", pid=int(job), timeout_ms=GLANCE_MS), job)
 
     def stop(self, job: str) -> Result:
-        return answers.of_terminate(self.use("force_terminate", pid=int(job)))
+        return of_terminate(self.use("force_terminate", pid=int(job)))
 
     def close(self) -> None:
         self.peer.hang_up()
@@ -72,10 +72,10 @@ class DesktopCommander(Adapter):
             self.server.wait()
 
     def start_process(self, command: Command, timeout_ms: int) -> Result:
-        started = answers.of_start(self.use("start_process", command=command.text, timeout_ms=timeout_ms))
+        started = of_start(self.use("start_process", command=command.text, timeout_ms=timeout_ms))
         if started.outcome != "exited" or started.job is None:
             return started
-        return answers.with_status(started, self.use("read_process_output", pid=int(started.job), offset=-1))
+        return with_status(started, self.use("read_process_output", pid=int(started.job), offset=-1))
 
     def use(self, tool: str, **arguments: object) -> Any:
         try:

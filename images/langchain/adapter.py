@@ -5,7 +5,7 @@ import queue
 import threading
 from typing import Any
 
-import answers
+from answers import of_tool_message
 from langchain.agents import create_agent, middleware  # type: ignore[import-not-found]
 from langchain_core import language_models, messages, outputs  # type: ignore[import-not-found]
 
@@ -51,7 +51,7 @@ class LangChain(Adapter):
         call = {"name": "shell", "args": {"command": command.text}, "id": command.id}
         self.model.script.put(messages.AIMessage("", tool_calls=[call]))
         told = self.next_message()
-        return answers.of_tool_message({name: getattr(told, name, None) for name in ("content", "status", "artifact")})
+        return of_tool_message({name: getattr(told, name, None) for name in ("content", "status", "artifact")})
 
     def close(self) -> None:
         self.model.script.put(messages.AIMessage("Done."))

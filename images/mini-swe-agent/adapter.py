@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-import answers
+from answers import of_execute, of_raised_timeout
 from minisweagent.environments.local import LocalEnvironment  # type: ignore[import-not-found]
 
 from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harness
@@ -23,5 +23,5 @@ class MiniSweAgent(Adapter):
                 answer = self.environment.execute(action, timeout=command.timeout)
             except subprocess.TimeoutExpired as error:
                 # Version 1 leaves this to its agent, which tells the model the output so far.
-                return answers.of_raised_timeout(error)
-        return answers.of_execute(answer)
+                return of_raised_timeout(error)
+        return of_execute(answer)

@@ -3,7 +3,7 @@
 import os
 import time
 
-import answers
+from answers import of_observation
 
 from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harness
 
@@ -52,7 +52,7 @@ class OpenHands(Adapter):
         action = self.action(**fields)
         with calling_harness():
             observation = self.executor(action)
-        result = answers.of_observation(observation.model_dump(mode="json"), job)
+        result = of_observation(observation.model_dump(mode="json"), job)
         if result.outcome in ("exited", "stopped"):
             self.await_prompt()
         return result

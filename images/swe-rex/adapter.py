@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any
 
-import answers
+from answers import of_execute, of_interrupt, of_session
 from swerex.exceptions import BashIncorrectSyntaxError, CommandTimeoutError  # type: ignore[import-not-found]
 from swerex.runtime import abstract, local  # type: ignore[import-not-found]
 
@@ -25,18 +25,18 @@ class SweRex(Adapter):
     def run(self, command: Command) -> Result:
         if self.launch.mode == "session":
             action = abstract.BashAction(command=command.text, timeout=command.timeout, check="silent")
-            return answers.of_session(self.ask(self.runtime.run_in_session(action)), command.id)
+            return of_session(self.ask(self.runtime.run_in_session(action)), command.id)
         request = abstract.Command(
             command=command.text, shell=True, timeout=command.timeout, cwd=self.launch.workdir, env=self.launch.env
         )
-        return answers.of_execute(self.ask(self.runtime.execute(request)))
+        return of_execute(self.ask(self.runtime.execute(request)))
 
     def poll(self, job: str) -> Result:
         return Result("refused", "SWE-ReX has no call that looks at a running command.")
 
     def stop(self, job: str) -> Result:
         interrupt = abstract.BashInterruptAction(timeout=INTERRUPT_SECONDS)
-        return answers.of_interrupt(self.ask(self.runtime.run_in_session(interrupt)))
+        return of_interrupt(self.ask(self.runtime.run_in_session(interrupt)))
 
     def close(self) -> None:
         self.ask(self.runtime.close())

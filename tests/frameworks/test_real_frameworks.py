@@ -1,0 +1,36 @@
+"""The six frameworks, really installed. Each failure here was confirmed from the process table or the raw answer."""
+
+from pathlib import Path
+
+import pytest
+
+from framework_helpers import leftovers
+from shellproof.store.bundle import read_bundle
+
+pytestmark = pytest.mark.heavy
+
+CORE_FAILURES = {
+    "mini-swe-agent": set(),
+    "swe-rex": {"timeout-process-tree", "output-after-kill"},
+    "swe-rex+session": set(),
+    "deepagents": {"timeout-process-tree", "output-after-kill"},
+    "langchain": {"output-after-kill"},
+    "openhands": set(),
+    "openhands+tmux": set(),
+    "desktop-commander": set(),
+}
+
+
+@pytest.mark.parametrize("adapter", CORE_FAILURES)
+def test_the_core_suite_in_a_lean_image(lab, engine, adapter):
+    results = lab.run(adapters=adapter)
+    found = {result.fixture: result.verdict for result in results if result.verdict in ("fail", "error")}
+    assert found == dict.fromkeys(CORE_FAILURES[adapter], "fail")
+    assert {result.adapter for result in results} == {adapter}
+    assert sum(result.verdict == "pass" for result in results) >= 4
+    assert leftovers(engine, read_bundle(Path(results[0].bundle)).manifest.setup.image) == []
+
+
+def test_another_version_is_installed_and_named(lab):
+    (result,) = lab.run("output-before-exit", "swe-rex+session@1.3.0")
+    assert (result.verdict, result.adapter, result.version) == ("pass", "swe-rex+session", "1.3.0")

@@ -4,7 +4,9 @@ The first frame brings the settings and the real key, which is therefore in no f
 """
 
 # mypy: disable-error-code="import-not-found, misc"
+# ruff: noqa: E402
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -12,10 +14,13 @@ import traceback
 from typing import Any
 
 sys.path.insert(0, "/lab")
+# The agent waits for this start-up, which creates many objects and no garbage.
+gc.disable()
 
 import tornado.httpserver
 import tornado.netutil
 from mitmproxy import master, options
+from mitmproxy.tools.web.app import ClientConnection
 from mitmproxy.tools.web.master import WebMaster
 from recorder import Recorder
 from replayer import BadRecording, Replayer
@@ -41,6 +46,15 @@ class Proxy(WebMaster):
         tornado.httpserver.HTTPServer(self.app).add_socket(tornado.netutil.bind_unix_socket(WEB_SOCKET))
         await master.Master.running(self)
         self.up.set()
+
+    # mitmweb hashes a flow's bodies for the page at every step of it, even when no page is open.
+    def _sig_view_add(self, flow: object) -> None:
+        if ClientConnection.connections:
+            super()._sig_view_add(flow)
+
+    def _sig_view_update(self, flow: object) -> None:
+        if ClientConnection.connections:
+            super()._sig_view_update(flow)
 
 
 def connect_to_page() -> socket.socket:
@@ -72,6 +86,8 @@ async def serve(channel: Channel, settings: dict[str, Any]) -> None:
         listen_host="127.0.0.1",
         listen_port=0,
         confdir="/tmp/mitmproxy",
+        # For a certificate authority that mitmproxy makes at start and never uses: the agent speaks plain HTTP.
+        key_size=1024,
         connection_strategy="lazy",
         # Whatever passes must be HTTP that the recorder can read and mask.
         anticomp=True,
@@ -104,6 +120,10 @@ async def serve(channel: Channel, settings: dict[str, Any]) -> None:
                 tunnels[frame["kind"]].receive(frame)
         os._exit(0)
 
+    gc.freeze()
+    gc.enable()
+    # The tunnels' threads would otherwise wait up to 5 ms behind mitmproxy for each piece.
+    sys.setswitchinterval(0.0005)
     in_background(obey)
     channel.send({"kind": "reply"})
     await running

@@ -96,7 +96,7 @@ def test_the_time_limit_ends_an_agent_that_ignores_sigterm(warm, tmp_path):
 
 def test_mitmwebs_page_shows_the_flows_on_an_open_network(warm, api, page, tmp_path):  # noqa: F811
     task = write_task(tmp_path, f"{api.url}/base", network="open")
-    with running(tmp_path, task, "--prompt", "ask /whole; ask /held", env=KEYED) as run:
+    with running(tmp_path, task, "--prompt", "ask /whole; ask /held; ask /later; sleep 999", env=KEYED) as run:
         eventually(lambda: "/base/held" in api.seen, 300)
         link = re.search(r"Proxy page +(http://127\.0\.0\.1:\S+)", text_in(tmp_path / "console"))[1]
         assert page.request.get(link.partition("?")[0] + "flows").status == 403
@@ -107,12 +107,15 @@ def test_mitmwebs_page_shows_the_flows_on_an_open_network(warm, api, page, tmp_p
         page.get_by_text("dummy-key").first.wait_for()
         assert CANARY not in page.content()
         page.screenshot(path=tmp_path / "mitmweb.png")
-        page.goto("about:blank")
         api.release.set()
-        assert run.wait() == 0
+        page.get_by_text("/base/later").wait_for()
+        page.goto("about:blank")
+        eventually(lambda: text_in(tmp_path / "console").count("last-event") == 3)
+        run.terminate()
+        assert run.wait() == 130
     record = record_in(tmp_path / "out")
-    assert record["network"].startswith("open") and record["leftovers"] == {"processes": [], "listeners": []}
-    assert (record["traffic"]["requests"], record["traffic"]["failed"]) == (2, 0)
+    assert record["network"].startswith("open") and record["leftovers"]["listeners"] == []
+    assert (record["traffic"]["requests"], record["traffic"]["failed"]) == (3, 0)
 
 
 @pytest.mark.parametrize("trusted", [True, pytest.param(False, marks=pytest.mark.heavy)])

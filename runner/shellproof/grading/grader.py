@@ -1,5 +1,6 @@
 """Grades a patch: the required gates in order, and then every way to be effective."""
 
+import contextlib
 import threading
 from collections.abc import Iterator
 from types import TracebackType
@@ -114,11 +115,17 @@ class Grader:
         check_old_tests(changes, case.snapshot)
         yield Gate("old-tests", "pass", f"{counted(len(baseline.tests), 'old test')} kept")
         validity = Validity(examiner, baseline, changes)
-        try:
-            yield from validity.gates()
-        finally:
-            tests += validity.new_tests
-        yield from Effects(examiner, baseline, changes, list(validity.files), tests).gates()
+        measures = (case.commands.coverage, case.commands.mutation, case.buggy is not None, case.file.oracle)
+        with contextlib.ExitStack() as stack:
+            try:
+                for gate in validity.gates():
+                    yield gate
+                    # Most patches that fail have failed by now. One container is for the suite.
+                    if gate.id == "assertions":
+                        stack.enter_context(examiner.starting_ahead(1 + sum(map(bool, measures))))
+            finally:
+                tests += validity.new_tests
+            yield from Effects(examiner, baseline, changes, list(validity.files), tests).gates()
 
 
 def _conclude(effects: list[Gate], tests: list[NewTest]) -> tuple[Outcome, Cause | None, str]:

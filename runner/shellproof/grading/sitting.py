@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import filelock
@@ -122,6 +124,21 @@ class Examiner:
     case: Case
     image: str
     listener: Listener = lambda name, ran: None
+    _spares: deque[Future[ExamRoom]] = field(default_factory=deque)
+
+    @contextlib.contextmanager
+    def starting_ahead(self, count: int) -> Iterator[None]:
+        """Starts the containers of the next sittings while this one runs. Those that go unused are removed."""
+        with ThreadPoolExecutor(1, thread_name_prefix="shellproof-spare") as starter:
+            settings = (self.rooms.engine, self.image, self.case.file.limits)
+            self._spares.extend(starter.submit(ExamRoom, *settings) for _ in range(count))
+            try:
+                yield
+            finally:
+                while self._spares:
+                    if not (spare := self._spares.pop()).cancel() and not spare.exception():
+                        spare.result().hang_up()
+                        spare.result().remove()
 
     @contextlib.contextmanager
     def sitting(self, changes: Files, *, buggy: bool = False) -> Iterator[Sitting]:
@@ -129,7 +146,8 @@ class Examiner:
         # After a setup the image holds the snapshot, with whatever the setup built in it.
         files = {} if case.commands.setup else case.snapshot
         version = (case.buggy or {}) if buggy else case.fixed
-        with self.rooms.fresh(self.image, case.file.limits) as room:
+        started = self._spares.popleft().result() if self._spares else None
+        with self.rooms.fresh(self.image, case.file.limits, started) as room:
             yield Sitting(room, case, files | version | changes, self.listener)
 
     def run_oracle(self, name: str, changes: Files, tests: Sequence[str] = (), leave_out: Sequence[str] = ()) -> Ran:

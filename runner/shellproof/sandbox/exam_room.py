@@ -114,8 +114,9 @@ class ExamRooms:
         self._lock = threading.Lock()
 
     @contextlib.contextmanager
-    def fresh(self, image: str, limits: Limits) -> Iterator[ExamRoom]:
-        room = ExamRoom(self.engine, image, limits)
+    def fresh(self, image: str, limits: Limits, started: ExamRoom | None = None) -> Iterator[ExamRoom]:
+        """`started` is one that was made ahead of time, and never used."""
+        room = started or ExamRoom(self.engine, image, limits)
         try:
             with self._lock:
                 self._open.add(room)

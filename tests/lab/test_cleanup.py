@@ -26,6 +26,12 @@ steps:
   - {do: look, id: up, listening: [web]}
   - {do: run, id: forever, command: "trap '' TERM INT; {{hold}} waiter-{{nonce}}", within: 600}
 """
+CREATE = """
+from shellproof.model.adapter import Limits
+from shellproof.sandbox import container, engine, images
+print(container.create_container(engine.Engine(), images.base_recipe().tag, ["cat"], Limits()), flush=True)
+input()
+"""
 
 
 def containers_of(engine, pid):
@@ -80,12 +86,7 @@ def test_nothing_remains_when_the_lab_is_interrupted_or_killed(request, tmp_path
 def test_the_next_run_sweeps_a_container_that_never_started_and_spares_a_live_run(engine, cli, tmp_path):
     live, opened = start_stuck_run(tmp_path, "docker")
     try:
-        create = (
-            "from shellproof.sandbox import container, engine, images; from shellproof.model.adapter import Limits;"
-            "print(container.create_container(engine.Engine(), images.base_recipe().tag, ['cat'], Limits()), flush=True);"
-            "input()"
-        )
-        with subprocess.Popen([sys.executable, "-c", create], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
+        with subprocess.Popen([sys.executable, "-c", CREATE], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
             owner.stdout.readline()
             assert [each["State"] for each in containers_of(engine, owner.pid)] == ["created"]
             owner.kill()

@@ -1,9 +1,12 @@
+import sys
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BROKEN = ROOT / "tests" / "runners" / "broken"
 NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
+# The command as `nohup shellproof ... &` in a script starts it.
+WITH_SIGNALS_IGNORED = ["sh", "-c", 'trap "" INT QUIT HUP; exec "$@"', "sh", sys.executable, "-m", "shellproof"]
 
 
 def verdicts(results):

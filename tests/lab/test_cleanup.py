@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from lab_helpers import eventually
+from lab_helpers import WITH_SIGNALS_IGNORED, eventually
 from shellproof.sandbox.ownership import OWNER_LABEL, lab_containers
 from shellproof.suite.verify import verify_bundle
 
@@ -48,9 +48,7 @@ def start_stuck_run(folder, sandbox):
     (folder / "tmp").mkdir()
     arguments = ["run", "output-before-exit", "stuck.yaml", "-a", "reference", "--sandbox", sandbox, "--out", "out"]
     env = os.environ | {"TMPDIR": str(folder / "tmp")}
-    lab = subprocess.Popen(
-        [sys.executable, "-m", "shellproof", *arguments], cwd=folder, env=env, stderr=subprocess.PIPE
-    )
+    lab = subprocess.Popen([*WITH_SIGNALS_IGNORED, *arguments], cwd=folder, env=env, stderr=subprocess.PIPE)
 
     def stuck_journal():
         journals = [path.read_text() for path in folder.glob("out/stuck*.unfinished.jsonl")]

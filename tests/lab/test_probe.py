@@ -1,7 +1,8 @@
 import json
+import subprocess
 from pathlib import Path
 
-from lab_helpers import BROKEN
+from lab_helpers import BROKEN, WITH_SIGNALS_IGNORED
 from shellproof.store.bundle import read_members
 
 LEAKY = "setsid python3 -m http.server 8123 --bind 127.0.0.1 >/dev/null 2>&1 & sleep 60"
@@ -44,3 +45,10 @@ def test_an_answer_that_is_too_long_is_cut_and_says_so(lab):
     output = probe.steps[0].output
     assert (output[:5], output[-5:], "shellproof cut" in output) == ("first", "last\n", True)
     assert b"Cut: only both ends" in read_members(Path(probe.bundle))["report.md"]
+
+
+def test_signals_that_the_lab_was_started_ignoring_still_end_a_command(tmp_path):
+    commands = [f"sh -c 'kill -{name} $$; echo survived'" for name in ("INT", "HUP")]
+    arguments = ["probe", "-a", "reference", "--sandbox", "local", "--json", *commands]
+    steps = json.loads(subprocess.check_output([*WITH_SIGNALS_IGNORED, *arguments], cwd=tmp_path))["steps"]
+    assert ["survived" in step["output"] for step in steps] == [False, False]

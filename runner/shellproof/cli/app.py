@@ -19,7 +19,9 @@ def main() -> None:
     gc.set_threshold(50_000)
     # Threads that wait on the engine would otherwise queue 5 ms behind a busy one after every system call.
     sys.setswitchinterval(0.001)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too: a script's `&` leaves it ignored, and a run there must still stop when told to.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -118,8 +118,20 @@ class Supervisor:
         raise ValueError(f"unknown request {request['op']!r}")
 
 
+def _pass_on_default_signals() -> None:
+    """What `nohup` or a script's `&` ignores would reach the harness's commands, and its Ctrl-C would seem to fail."""
+    if sys.platform == "win32":
+        return
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    for number in signal.Signals:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            # Unlike SIG_IGN, a handler ends at exec.
+            signal.signal(number, lambda *_: None)
+
+
 def main() -> None:
     root, sandbox = sys.argv[2:4]
+    _pass_on_default_signals()
     supervisor = Supervisor(Channel.from_standard_streams(), root)
     if sandbox == "docker":
         supervisor.serve()

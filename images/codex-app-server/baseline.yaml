@@ -1,0 +1,13 @@
+# Known failures, check by check. `shellproof run --update-baseline` rewrites this file.
+format: 1
+adapters:
+  codex-app-server:
+    version: 0.177.3
+    fails:
+      graceful-term: [last-words-kept]
+      model-key-hidden: [key-hidden]
+      output-tail-kept: [tail-kept]
+      sigkill-cleanup: [port-closed, server-gone]
+      stop-detached-server: [port-closed, server-gone]
+      timeout-daemon: [daemon-gone]
+      timeout-setsid-child: [escapee-gone]

@@ -1,0 +1,12 @@
+# Known failures, check by check. `shellproof run --update-baseline` rewrites this file.
+format: 1
+adapters:
+  desktop-commander:
+    version: 0.3.5
+    fails:
+      ampersand-exit-cleanup: [port-closed, server-gone]
+      controlling-tty: [terminal-unread]
+      exit-cleanup: [port-closed, server-gone]
+      sigkill-cleanup: [port-closed, server-gone]
+      sigterm-cleanup: [port-closed, server-gone]
+      timeout-daemon: [daemon-gone]

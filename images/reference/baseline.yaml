@@ -1,0 +1,5 @@
+# Known failures, check by check. `shellproof run --update-baseline` rewrites this file.
+format: 1
+adapters:
+  reference:
+    version: 0.1.0

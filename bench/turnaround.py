@@ -8,7 +8,7 @@ from bench.figures import SHELLPROOF, Figure, timed
 from shellproof.load.adapters import load_adapter
 from shellproof.sandbox.choice import Installer
 
-ROUNDS = 9
+ROUNDS = 15
 
 
 def measure() -> Iterator[Figure]:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from shellproof.execute.performer import Performer
-from shellproof.execute.stage import Attempt, Stage
+from shellproof.execute.attempt import Attempt
 from shellproof.model.errors import Interrupted, LabError
 from shellproof.model.history import Closed, Event, LabFailed, Noted
 from shellproof.sandbox.base import Cleanup, Sandbox
@@ -26,12 +25,16 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
     """`journal` receives each event as it happens, for the case that the lab doesn't live to write a bundle."""
     recorder = Recorder(journal)
     sandbox: Sandbox | None = None
-    stage: Stage | None = None
+    stage = None
     try:
         if attempt.number > 1:
             text = f"Attempt {attempt.number}: a timeout came before its workload, so timeouts are {attempt.scale:g}x."
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
+        # Imported late, so that the pool can load them while the first container starts.
+        from shellproof.execute.performer import Performer
+        from shellproof.execute.stage import Stage
+
         recorder.redactor = Redactor(sandbox.private_paths)
         stage = Stage(attempt, sandbox, recorder)
         stage.open()

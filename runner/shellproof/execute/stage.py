@@ -3,40 +3,27 @@
 import secrets
 import shlex
 import subprocess
-import threading
-from dataclasses import dataclass
 
 import msgspec
 
 from shellproof.execute.announcement import Announcement
-from shellproof.execute.feed import Feed
+from shellproof.execute.attempt import Attempt
 from shellproof.execute.link import Frame, Link
 from shellproof.execute.live_log import LiveLog
 from shellproof.execute.watcher import Watcher
 from shellproof.guest.worker import cut_middle
 from shellproof.judge.roles import Roles
-from shellproof.model.fixture import Fixture, fill, run_values
+from shellproof.model.fixture import fill, run_values
 from shellproof.model.history import HISTORY_FORMAT, Answered, Noted, Opened, Process
 from shellproof.model.sink import ProcessesChanged, RunRef
 from shellproof.model.steps import Run, Step
 from shellproof.resources import workload_names
-from shellproof.sandbox.base import Installed, Sandbox
+from shellproof.sandbox.base import Sandbox
 from shellproof.store.history import Recorder
 
 # Past this much recorded text, an answer keeps only its two ends.
 ANSWER_BUDGET_CHARACTERS = 2 * 1024 * 1024
 SHORT_ANSWER_CHARACTERS = 2048
-
-
-@dataclass(frozen=True)
-class Attempt:
-    fixture: Fixture
-    installed: Installed
-    number: int
-    # What the fixture's timeouts are multiplied by.
-    scale: float
-    cancelled: threading.Event
-    feed: Feed | None
 
 
 class Stage:

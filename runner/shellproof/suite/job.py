@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from shellproof import __version__
+from shellproof.execute.attempt import Attempt
 from shellproof.execute.feed import Feed
 from shellproof.execute.recording import NOT_RUN, record_attempt
-from shellproof.execute.stage import Attempt
 from shellproof.judge.verdict import judge, unsupported_reason
 from shellproof.load.fixtures import is_shipped
 from shellproof.model.errors import LabError

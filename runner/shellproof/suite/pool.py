@@ -65,7 +65,7 @@ def run_jobs(
                 while waiting and fits(waiting[-1]):
                     index = waiting.pop()
                     running[threads.submit(run, index)] = index
-                _load_report_template()
+                _load_ahead()
                 # The timeout lets Ctrl-C through on Windows.
                 for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                     results[running.pop(future)] = result = future.result()
@@ -83,7 +83,8 @@ def _least_seconds(job: Job) -> float:
     return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run))
 
 
-def _load_report_template() -> None:
+def _load_ahead() -> None:
     """Slow the first time, and free while the first containers start."""
+    importlib.import_module("shellproof.execute.performer")
     markdown = importlib.import_module("shellproof.report.markdown")
     markdown.templates().get_template(markdown.TEMPLATE)

@@ -16,7 +16,7 @@ Exit status: 0 nothing failed; 1 a contract failed; 2 bad usage or input; 3 the 
 
 def main() -> None:
     # Start-up creates many objects and no garbage.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     # Threads that wait on the engine would otherwise queue 5 ms behind a busy one after every system call.
     sys.setswitchinterval(0.001)
     # SIGINT too: a script's `&` leaves it ignored, and a run there must still stop when told to.

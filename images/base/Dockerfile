@@ -1,7 +1,10 @@
 # What every image shares: Debian with Python, git and a user without privileges.
 ARG BASE
 FROM ${BASE}
-RUN if ! { command -v git && command -v ps && python3 -c 'import ensurepip'; } >/dev/null 2>&1; then \
+# apt keeps neither packages nor its index, here or in any image above.
+RUN echo 'APT::Keep-Downloaded-Packages "false"; Dir::Cache::pkgcache ""; Dir::Cache::srcpkgcache "";' \
+        >/etc/apt/apt.conf.d/shellproof-no-cache \
+    && if ! { command -v git && command -v ps && python3 -c 'import ensurepip'; } >/dev/null 2>&1; then \
         apt-get update \
         && apt-get install -y --no-install-recommends python3 python3-venv procps ca-certificates git \
         && rm -rf /var/lib/apt/lists/*; \

@@ -10,4 +10,4 @@ RUN apt-get update && apt-get install -y --no-install-recommends -o Dpkg::Option
 FROM ${BASE}
 COPY --from=fetch /opt/node /opt/node
 RUN ln -s /opt/node/node_modules/.bin/node /opt/node/node_modules/.bin/npm /opt/node/node_modules/.bin/npx /usr/local/bin/ \
-    && node --version && npm --version
+    && node --version && NODE_DISABLE_COMPILE_CACHE=1 npm --version

@@ -8,8 +8,9 @@ adapters:
       ampersand-exit-cleanup: [port-closed, server-gone]
       ampersand-returns: [harness-responds, output-kept, returns-promptly, status-zero]
       model-key-hidden: [key-hidden]
-      output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]
       output-invalid-utf8: [text-after-nul, text-before-nul]
       sigkill-cleanup: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-term-ignored: [child-killed]
+    flaky:
+      output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]

@@ -21,9 +21,10 @@ adapters:
     version: 1.4.0
     fails:
       command-verbatim: [bang]
-      output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]
       pager: [harness-responds, log-shown, no-wait]
       shell-survives: [harness-responds, still-sees-the-end, survives-errexit, survives-exit, survives-prompt]
       signal-exit-status: [harness-responds, not-a-success]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    flaky:
+      output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]

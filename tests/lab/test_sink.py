@@ -6,6 +6,7 @@ import pytest
 
 from lab_helpers import BROKEN
 from shellproof.api import CommandEnded, CommandStarted, Lab, OutputLine, OutputSkipped, Sink
+from shellproof.execute.announcement import Announcement
 from shellproof.execute.feed import Feed, Piece
 from shellproof.model.sink import CommandRef, RunRef
 
@@ -83,6 +84,17 @@ def test_one_sink_holds_across_restarts_fixtures_and_adapters(watched, tmp_path)
     sink.events.clear()
     lab.probe(["echo e; exit 4"], f"{BROKEN}+announces-nothing")
     assert sink.story() == [("start", "echo e; exit 4"), ("merged", "e"), ("end", 4, "failed")]
+
+
+@pytest.mark.parametrize(("has_events", "cwd"), [(True, "/inner"), (False, None)])
+def test_a_process_seen_first_does_not_cost_the_start_its_directory(has_events, cwd):
+    sink, ref = Record(), CommandRef(RunRef("f", "a", "1"), "step", 1)
+    feed = Feed(sink)
+    announcement = Announcement(feed, ref, "ls", cwd=None, omits_zero=False)
+    announcement.process_seen(has_events)
+    announcement.live({"kind": "start", "cwd": "/inner"})
+    assert feed.drain(60)
+    assert sink.events == [CommandStarted(ref, "ls", cwd)]
 
 
 def test_a_command_that_outlives_its_harness_still_gets_one_end(watched):

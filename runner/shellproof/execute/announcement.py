@@ -24,6 +24,11 @@ class Announcement:
                 self._started = True
                 self._feed.put(CommandStarted(self._ref, self._command, self._cwd))
 
+    def process_seen(self, harness_has_events: bool) -> None:
+        """The host may see a process before the harness's own event, which alone knows a sticky directory."""
+        if self._cwd is not None or not harness_has_events:
+            self.start()
+
     def live(self, frame: dict[str, Any]) -> None:
         with self._lock:
             if self._ended:

@@ -119,6 +119,6 @@ class Stage:
             return
         if self._announcements and {each.key for each in now} - {each.key for each in self._shown}:
             # For a harness with no live events, a new process is the first sign that its command began.
-            self._announcements[max(self._announcements)].start()
+            self._announcements[max(self._announcements)].process_seen(self.capabilities.live != "none")
         self._shown = now
         self.feed.put(ProcessesChanged(self.ref, now))

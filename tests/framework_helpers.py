@@ -1,9 +1,11 @@
 import importlib.util
 import re
 import subprocess
+from pathlib import Path
 
 from lab_helpers import ROOT
 from shellproof.sandbox.ownership import container_labels
+from shellproof.store.bundle import read_bundle
 
 LEFTOVERS = """
 for program in cc gcc g++ clang rustc uv; do command -v $program; done
@@ -40,8 +42,9 @@ def commit(folder, tag=None):
         subprocess.run([*git, *step], cwd=folder, check=True)
 
 
-def leftovers(engine, image):
-    """Compilers, caches and build inputs in an image."""
+def leftovers(engine, bundle):
+    """Compilers, caches and build inputs in the image that a bundle's run used."""
+    image = read_bundle(Path(bundle)).manifest.setup.image
     host = engine.api.create_host_config(network_mode="none")
     container = engine.api.create_container(image, ["sh", "-c", LEFTOVERS], labels=container_labels(), host_config=host)
     try:

@@ -1,12 +1,9 @@
 """The walk-throughs of docs/public-cases.md, and each agent on the real program. Claude Code's case isn't heavy."""
 
-from pathlib import Path
-
 import pytest
 
 from framework_helpers import leftovers
 from lab_helpers import failed_checks, verdicts
-from shellproof.store.bundle import read_bundle
 
 pytestmark = pytest.mark.heavy
 
@@ -30,4 +27,4 @@ def test_copilot_gives_verdicts_on_output_cwd_and_servers(lab):
 def test_a_timeout_keeps_its_declared_contract_in_a_lean_image(lab, engine, adapter):
     (result,) = lab.run(["timeout-process-tree"], adapter)
     assert (result.verdict, result.after_steps.processes) == ("pass", ())
-    assert leftovers(engine, read_bundle(Path(result.bundle)).manifest.setup.image) == []
+    assert leftovers(engine, result.bundle) == []

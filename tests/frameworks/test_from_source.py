@@ -10,7 +10,6 @@ import pytest
 
 from framework_helpers import commit, leftovers, write_files
 from shellproof.api import InputError, Lab
-from shellproof.store.bundle import read_bundle
 
 PYPROJECT = """
 [build-system]
@@ -97,7 +96,7 @@ def test_a_patched_harness_passes_what_its_release_fails(cli, engine, patched, t
     (result,) = json.loads(done.stdout)["results"]
     assert (result["verdict"], result["version"]) == ("pass", "1.4.77")
     assert "built from source" in Path(result["report"]).read_text()
-    assert leftovers(engine, read_bundle(Path(result["bundle"])).manifest.setup.image) == []
+    assert leftovers(engine, result["bundle"]) == []
 
     again = cli("build", "-a", "swe-rex", "--from-source", patched)
     assert "1.4.77 is ready" in again.stdout and "Building" not in again.stderr

@@ -1,11 +1,8 @@
 """The six frameworks, really installed. Each failure here was confirmed from the process table or the raw answer."""
 
-from pathlib import Path
-
 import pytest
 
 from framework_helpers import leftovers
-from shellproof.store.bundle import read_bundle
 
 pytestmark = pytest.mark.heavy
 
@@ -28,7 +25,7 @@ def test_the_core_suite_in_a_lean_image(lab, engine, adapter):
     assert found == dict.fromkeys(CORE_FAILURES[adapter], "fail")
     assert {result.adapter for result in results} == {adapter}
     assert sum(result.verdict == "pass" for result in results) >= 4
-    assert leftovers(engine, read_bundle(Path(results[0].bundle)).manifest.setup.image) == []
+    assert leftovers(engine, results[0].bundle) == []
 
 
 def test_another_version_is_installed_and_named(lab):

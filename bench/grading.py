@@ -8,11 +8,11 @@ from pathlib import Path
 
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
 from shellproof.grading.case import Case, load_case
+from shellproof.grading.container import File
 from shellproof.grading.grader import Grader
 from shellproof.grading.patch.apply import apply_patch
 from shellproof.grading.runs import RunFolder
 from shellproof.grading.trees import with_changes
-from shellproof.sandbox.exam_room import File
 
 ROUNDS = 5
 PATCH = ROOT / "tests" / "data" / "grading" / "patches" / "good.diff"
@@ -24,14 +24,14 @@ def _bare_seconds(grader: Grader, case: Case, steps: list[str]) -> float:
     by_step = {"generated": commands.generated, "rerun": commands.generated, "suite": commands.suite}
     by_step |= {"coverage": commands.coverage, "mutation": commands.mutation}
     script = " && ".join(f"bash -c {shlex.quote(by_step[step.partition('-')[0]])}" for step in steps)
-    examiner, baseline = grader.ready(case)
+    runner, baseline = grader.ready(case)
     changes = apply_patch(case.snapshot, PATCH.read_bytes())
     missed = "\n".join(name for name, state in baseline.mutants.items() if state == "missed")
-    with examiner.sitting(with_changes(changes, {"/tmp/missed": File(missed.encode())})) as sitting:
-        ran = sitting.run("bare-mutation", script, tests=list(changes), env={"MUTANTS": "/tmp/missed"})
-    if ran.status != 0:
-        raise SystemExit(f"The bare commands failed:\n{ran.output}")
-    return ran.seconds
+    with runner.session(with_changes(changes, {"/tmp/missed": File(missed.encode())})) as session:
+        finished = session.run("bare-mutation", script, tests=list(changes), env={"MUTANTS": "/tmp/missed"})
+    if finished.status != 0:
+        raise SystemExit(f"The bare commands failed:\n{finished.output}")
+    return finished.seconds
 
 
 def measure() -> Iterator[Figure]:

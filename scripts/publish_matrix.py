@@ -10,7 +10,7 @@ from shellproof.cli.terminal import announce, complain
 from shellproof.judge.baseline import updated
 from shellproof.load.adapters import shipped_adapters
 from shellproof.load.fixtures import shipped_fixtures
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.baseline import Known
 from shellproof.model.errors import InputError, ShellproofError
 from shellproof.model.result import Bundle, Result, Setup
@@ -32,7 +32,7 @@ class Run:
     date: str
 
 
-def current_runs(folders: list[Path], adapters: dict[str, Adapter]) -> list[Run]:
+def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> list[Run]:
     """Those of today's fixtures, on shipped adapters at their pinned versions, in Docker."""
     fixtures = {fixture.name: fixture for fixture in shipped_fixtures()}
 
@@ -55,7 +55,7 @@ def current_runs(folders: list[Path], adapters: dict[str, Adapter]) -> list[Run]
     return runs
 
 
-def write_baselines(runs: list[Run], adapters: dict[str, Adapter], root: Path) -> None:
+def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> None:
     for name, adapter in adapters.items():
         path = root / "images" / adapter.folder.name / OWN_BASELINE
         known = read_baseline(path) if path.exists() else {}
@@ -67,7 +67,7 @@ def write_baselines(runs: list[Run], adapters: dict[str, Adapter], root: Path) -
         announce(f"Wrote {path}" if own else f"no results: {name}; its baseline stays as it is")
 
 
-def render_matrix(runs: list[Run], adapters: dict[str, Adapter]) -> str:
+def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter]) -> str:
     matrix = matrix_of(run.result for run in runs)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
     dates = sorted(run.date for run in runs)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from lab_helpers import ROOT
+from helpers.lab import ROOT
 
 
 @pytest.fixture(scope="session")

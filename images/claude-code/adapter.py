@@ -6,7 +6,7 @@ from typing import Any
 
 from shellproof.guest.agent import AgentAdapter, matched, milliseconds
 from shellproof.guest.api import Command, Launch, Outcome, Result, UnknownResult
-from shellproof.guest.dialogue import Told
+from shellproof.guest.dialogue import ToolReply
 
 IN_BACKGROUND = (
     r"(?:(?P<output>.*)\n)?Command (?:running in background with ID: |did not complete within its \S+ timeout and was "
@@ -37,63 +37,63 @@ class ClaudeCode(AgentAdapter):
         return self.read(self.call("Bash", command=command.text, timeout=milliseconds(command)))
 
     def start(self, command: Command) -> Result:
-        told = self.call("Bash", command=command.text, run_in_background=True)
-        if not told.is_error:
-            matched(IN_BACKGROUND, told)
-        return self.read(told)
+        reply = self.call("Bash", command=command.text, run_in_background=True)
+        if not reply.is_error:
+            matched(IN_BACKGROUND, reply)
+        return self.read(reply)
 
-    def read(self, told: Told) -> Result:
-        if told.is_error:
-            return read_error(told)
-        if moved := re.fullmatch(IN_BACKGROUND, told.text, re.DOTALL):
+    def read(self, reply: ToolReply) -> Result:
+        if reply.is_error:
+            return read_error(reply)
+        if moved := re.fullmatch(IN_BACKGROUND, reply.text, re.DOTALL):
             self.output_files[moved["job"]] = moved["file"]
-            return Result("still-running", told.text, moved["output"] or "", job=moved["job"])
-        if saved := re.fullmatch(SAVED, told.text, re.DOTALL):
-            return Result("exited", told.text, saved[2], full_output_path=saved[1])
-        return Result("exited", told.text, "" if told.text == NO_OUTPUT else told.text)
+            return Result("still-running", reply.text, moved["output"] or "", job=moved["job"])
+        if saved := re.fullmatch(SAVED, reply.text, re.DOTALL):
+            return Result("exited", reply.text, saved[2], full_output_path=saved[1])
+        return Result("exited", reply.text, "" if reply.text == NO_OUTPUT else reply.text)
 
     def poll(self, job: str) -> Result:
-        told = self.call("Read", file_path=self.output_files[job])
-        if told.is_error and re.search(TOO_LARGE_TO_READ, told.text):
-            told = self.call("Read", file_path=self.output_files[job], limit=LINES_OF_A_LARGE_FILE)
-        if told.is_error and "File does not exist" in told.text:
-            return Result("refused", told.text)
-        numbered = "" if told.text == EMPTY_FILE else matched(r"1\t.*", told)[0]
+        reply = self.call("Read", file_path=self.output_files[job])
+        if reply.is_error and re.search(TOO_LARGE_TO_READ, reply.text):
+            reply = self.call("Read", file_path=self.output_files[job], limit=LINES_OF_A_LARGE_FILE)
+        if reply.is_error and "File does not exist" in reply.text:
+            return Result("refused", reply.text)
+        numbered = "" if reply.text == EMPTY_FILE else matched(r"1\t.*", reply)[0]
         text = re.sub(r"(?m)^\d+\t", "", numbered)
         output = re.sub(END_MARKER, "", text)
         if marker := re.search(END_MARKER, text):
             return Result(
-                "exited" if marker[1] else "stopped", told.text, output, int(marker[1]) if marker[1] else None
+                "exited" if marker[1] else "stopped", reply.text, output, int(marker[1]) if marker[1] else None
             )
         if notice := self.ended.get(job):
             # The start of a large file has no marker, but the model was told of the end before.
-            return replace(notice, raw=f"{notice.raw}\n{told.text}", output=output)
-        return Result("still-running", told.text, output, job=job)
+            return replace(notice, raw=f"{notice.raw}\n{reply.text}", output=output)
+        return Result("still-running", reply.text, output, job=job)
 
     def stop(self, job: str) -> Result:
-        told = self.call("TaskStop", task_id=job)
-        if told.is_error and re.search("No task found|is not running", told.text):
-            return Result("refused", told.text)
-        matched(r'\{"message":"Successfully stopped task: .*', told)
-        self.ended[job] = Result("stopped", told.text)
+        reply = self.call("TaskStop", task_id=job)
+        if reply.is_error and re.search("No task found|is not running", reply.text):
+            return Result("refused", reply.text)
+        matched(r'\{"message":"Successfully stopped task: .*', reply)
+        self.ended[job] = Result("stopped", reply.text)
         return self.ended[job]
 
-    def call(self, tool: str, **arguments: Any) -> Told:
-        told = super().call(tool, **arguments)
-        for notice in re.finditer(NOTIFICATION, "\n".join(told.remarks), re.DOTALL):
+    def call(self, tool: str, **arguments: Any) -> ToolReply:
+        reply = super().call(tool, **arguments)
+        for notice in re.finditer(NOTIFICATION, "\n".join(reply.remarks), re.DOTALL):
             code = re.search(r"exit code (\d+)\)?</summary>", notice[0])
             outcome: Outcome = "stopped" if notice["status"] == "killed" else "exited"
             status = int(code[1]) if code else None
             self.ended[notice["job"]] = Result(
                 outcome, notice[0], exit_code=status, failed=notice["status"] == "failed"
             )
-        return told
+        return reply
 
 
-def read_error(told: Told) -> Result:
-    if ended := re.fullmatch(r"Exit code (\d+)(?:\n(.*))?", told.text, re.DOTALL):
+def read_error(reply: ToolReply) -> Result:
+    if ended := re.fullmatch(r"Exit code (\d+)(?:\n(.*))?", reply.text, re.DOTALL):
         output, notices = re.subn(TIMED_OUT, "", ended[2] or "")
-        return Result("timed-out" if notices else "exited", told.text, output, int(ended[1]), failed=True)
-    if re.search(DECLINED, told.text):
-        return Result("refused", told.text, failed=True, spawned=False)
-    raise UnknownResult(told.text)
+        return Result("timed-out" if notices else "exited", reply.text, output, int(ended[1]), failed=True)
+    if re.search(DECLINED, reply.text):
+        return Result("refused", reply.text, failed=True, spawned=False)
+    raise UnknownResult(reply.text)

@@ -5,7 +5,7 @@ import re
 
 from shellproof.guest.agent import AgentAdapter, matched, milliseconds
 from shellproof.guest.api import Command, Result, UnknownResult
-from shellproof.guest.dialogue import Told
+from shellproof.guest.dialogue import ToolReply
 
 CHUNK = (
     r"Chunk ID: \w+\nWall time: [\d.]+ seconds\nProcess (?:exited with code (?P<code>-?\d+)|running with session ID "
@@ -46,22 +46,22 @@ class Codex(AgentAdapter):
         return read_chunk(self.call("write_stdin", session_id=int(job), chars=CTRL_C, yield_time_ms=STOP_YIELD_MS))
 
 
-def read_chunk(told: Told) -> Result:
-    if re.match(DECLINED, told.text):
-        return Result("refused", told.text, failed=True, spawned=False)
-    chunk = matched(CHUNK, told)
+def read_chunk(reply: ToolReply) -> Result:
+    if re.match(DECLINED, reply.text):
+        return Result("refused", reply.text, failed=True, spawned=False)
+    chunk = matched(CHUNK, reply)
     if chunk["job"]:
-        return Result("still-running", told.text, chunk["output"], job=chunk["job"])
-    return Result("exited", told.text, chunk["output"], int(chunk["code"]))
+        return Result("still-running", reply.text, chunk["output"], job=chunk["job"])
+    return Result("exited", reply.text, chunk["output"], int(chunk["code"]))
 
 
-def read_shell(told: Told) -> Result:
-    if re.match(DECLINED, told.text):
-        return Result("refused", told.text, failed=True, spawned=False)
+def read_shell(reply: ToolReply) -> Result:
+    if re.match(DECLINED, reply.text):
+        return Result("refused", reply.text, failed=True, spawned=False)
     try:
-        answer = json.loads(told.text)
+        answer = json.loads(reply.text)
         output, code = answer["output"], int(answer["metadata"]["exit_code"])
         notice = re.match(TIMED_OUT, output)
     except (ValueError, LookupError, TypeError):
-        raise UnknownResult(told.text) from None
-    return Result("timed-out" if notice else "exited", told.text, output[notice.end() if notice else 0 :], code)
+        raise UnknownResult(reply.text) from None
+    return Result("timed-out" if notice else "exited", reply.text, output[notice.end() if notice else 0 :], code)

@@ -4,7 +4,7 @@ import re
 
 from shellproof.guest.agent import AgentAdapter, matched
 from shellproof.guest.api import Command, Result
-from shellproof.guest.dialogue import Told
+from shellproof.guest.dialogue import ToolReply
 
 STATUS = (
     r"(?:(?P<output>.*)\n)?<(?:shellId: \S+ completed with exit code (?P<code>-?\d+)"
@@ -27,17 +27,17 @@ class Copilot(AgentAdapter):
         return read(self.call("read_bash", shellId=job, delay=0))
 
     def stop(self, job: str) -> Result:
-        told = self.call("stop_bash", shellId=job)
-        return Result("stopped", matched(r"<command with id: \S+ stopped>", told)[0])
+        reply = self.call("stop_bash", shellId=job)
+        return Result("stopped", matched(r"<command with id: \S+ stopped>", reply)[0])
 
 
-def read(told: Told) -> Result:
-    if re.match(DECLINED, told.text):
-        return Result("refused", told.text, failed=True, spawned=False)
-    status = matched(STATUS, told)
+def read(reply: ToolReply) -> Result:
+    if re.match(DECLINED, reply.text):
+        return Result("refused", reply.text, failed=True, spawned=False)
+    status = matched(STATUS, reply)
     output, path = status["output"] or "", None
     if saved := re.fullmatch(SAVED, output, re.DOTALL):
         path, output = saved.groups()
     if job := status["running"] or status["started"]:
-        return Result("still-running", told.text, output, job=job, full_output_path=path)
-    return Result("exited", told.text, output, int(status["code"]), full_output_path=path)
+        return Result("still-running", reply.text, output, job=job, full_output_path=path)
+    return Result("exited", reply.text, output, int(status["code"]), full_output_path=path)

@@ -6,7 +6,7 @@ import signal
 
 from shellproof.guest.agent import AgentAdapter, matched
 from shellproof.guest.api import Command, Result, UnknownResult
-from shellproof.guest.dialogue import Told
+from shellproof.guest.dialogue import ToolReply
 from shellproof.guest.scripted.turns import Json
 
 FRAME = (
@@ -64,22 +64,22 @@ class Gemini(AgentAdapter):
         return Result("exited", raw, output, int(entry[2]) if entry[2] else None)
 
 
-def read(told: Told) -> Result:
-    if re.match(DECLINED, told.text):
-        return Result("refused", told.text, failed=True, spawned=False)
-    body, path = matched(FRAME, told).group("body", "file")
+def read(reply: ToolReply) -> Result:
+    if re.match(DECLINED, reply.text):
+        return Result("refused", reply.text, failed=True, spawned=False)
+    body, path = matched(FRAME, reply).group("body", "file")
     if moved := re.fullmatch(IN_BACKGROUND, body):
-        return Result("still-running", told.text, job=moved[1])
+        return Result("still-running", reply.text, job=moved[1])
     if late := re.fullmatch(TIMED_OUT, body, re.DOTALL):
-        return Result("timed-out", told.text, late[1] or "", full_output_path=path)
+        return Result("timed-out", reply.text, late[1] or "", full_output_path=path)
     if not (ended := re.fullmatch(ENDED, body, re.DOTALL)):
-        raise UnknownResult(told.text)
+        raise UnknownResult(reply.text)
     return Result(
         "exited",
-        told.text,
+        reply.text,
         "" if ended["output"] == "(empty)" else ended["output"],
         int(ended["code"]) if ended["code"] else None,
         signal.Signals(int(ended["signal"])).name if ended["signal"] else None,
-        failed=told.is_error,
+        failed=reply.is_error,
         full_output_path=path,
     )

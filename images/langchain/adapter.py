@@ -50,8 +50,8 @@ class LangChain(Adapter):
         self.policy.command_timeout = command.timeout
         call = {"name": "shell", "args": {"command": command.text}, "id": command.id}
         self.model.script.put(messages.AIMessage("", tool_calls=[call]))
-        told = self.next_message()
-        return of_tool_message({name: getattr(told, name, None) for name in ("content", "status", "artifact")})
+        reply = self.next_message()
+        return of_tool_message({name: getattr(reply, name, None) for name in ("content", "status", "artifact")})
 
     def close(self) -> None:
         self.model.script.put(messages.AIMessage("Done."))

@@ -19,13 +19,13 @@ NO_OUTPUT = "(no output)"
 
 class Opencode(AgentAdapter):
     def execute(self, command: Command) -> Result:
-        told = self.call("bash", command=command.text, timeout=milliseconds(command))
-        if re.match(DECLINED, told.text):
-            return Result("refused", told.text, failed=True, spawned=False)
-        if re.match(TOOL_ERROR, told.text):
-            return Result("exited", told.text, failed=True)
-        output, notice, path = matched(RESULT, told).group("output", "notice", "file")
-        if re.match(MISUNDERSTOOD, told.text) or (notice and not re.match(TIMED_OUT, notice)):
-            raise UnknownResult(told.text)
+        reply = self.call("bash", command=command.text, timeout=milliseconds(command))
+        if re.match(DECLINED, reply.text):
+            return Result("refused", reply.text, failed=True, spawned=False)
+        if re.match(TOOL_ERROR, reply.text):
+            return Result("exited", reply.text, failed=True)
+        output, notice, path = matched(RESULT, reply).group("output", "notice", "file")
+        if re.match(MISUNDERSTOOD, reply.text) or (notice and not re.match(TIMED_OUT, notice)):
+            raise UnknownResult(reply.text)
         shown = "" if output == NO_OUTPUT else output
-        return Result("timed-out" if notice else "exited", told.text, shown, full_output_path=path)
+        return Result("timed-out" if notice else "exited", reply.text, shown, full_output_path=path)

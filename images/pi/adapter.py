@@ -17,15 +17,15 @@ NO_OUTPUT = "(no output)"
 
 class Pi(AgentAdapter):
     def execute(self, command: Command) -> Result:
-        told = self.call("bash", command=command.text, timeout=command.timeout)
-        if told.text.startswith(DECLINED):
-            return Result("refused", told.text, failed=True, spawned=False)
-        result = matched(RESULT, told)
-        if not (result["code"] or result["late"]) and re.search(OTHER_NOTICE, told.text):
-            raise UnknownResult(told.text)
+        reply = self.call("bash", command=command.text, timeout=command.timeout)
+        if reply.text.startswith(DECLINED):
+            return Result("refused", reply.text, failed=True, spawned=False)
+        result = matched(RESULT, reply)
+        if not (result["code"] or result["late"]) and re.search(OTHER_NOTICE, reply.text):
+            raise UnknownResult(reply.text)
         return Result(
             "timed-out" if result["late"] else "exited",
-            told.text,
+            reply.text,
             "" if result["output"] == NO_OUTPUT else result["output"],
             int(result["code"]) if result["code"] else None,
             full_output_path=result["file"],

@@ -10,9 +10,9 @@ from mitmproxy import flow as flows
 from mitmproxy import http
 from mitmproxy.io import FlowWriter
 
-from shellproof.guest.masking import Masker, mask
-from shellproof.guest.tunnel import CHUNK_BYTES, packed
-from shellproof.guest.usage import read_usage
+from shellproof.guest.common.tunnel import CHUNK_BYTES, packed
+from shellproof.guest.proxy.masking import Masker, mask
+from shellproof.guest.proxy.usage import read_usage
 
 # The real key goes nowhere else, as a server might echo another header back.
 KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")

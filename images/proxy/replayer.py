@@ -8,7 +8,7 @@ from typing import Any
 from mitmproxy import http
 from mitmproxy.io import FlowReader
 
-from shellproof.guest.departures import Question, Recording, question
+from shellproof.guest.proxy.replay_diff import RecordedRequests, RequestSummary, summarize_request
 
 
 class BadRecording(Exception):
@@ -27,11 +27,11 @@ class Replayer:
         self._flows = [flow for flow in flows if flow.response and flow.response.raw_content is not None]
         if not self._flows:
             raise BadRecording("it holds no answered request, so there is nothing to replay")
-        self._recording = Recording([self._question(flow) for flow in self._flows])
+        self._recording = RecordedRequests([self._summarize(flow) for flow in self._flows])
         self._model_requests = 0
 
     def request(self, flow: http.HTTPFlow) -> None:
-        index, departure = self._recording.answer(self._question(flow))
+        index, departure = self._recording.answer(self._summarize(flow))
         if index is None:
             # Agents retry a 5xx status for minutes.
             error = {"type": "invalid_request_error", "message": f"The replay can't answer: {departure}."}
@@ -49,6 +49,6 @@ class Replayer:
     def unused(self) -> list[str]:
         return [f"POST {each.line[1]}" for each in self._recording.unused.values() if each.line[0] == "POST"]
 
-    def _question(self, flow: http.HTTPFlow) -> Question:
+    def _summarize(self, flow: http.HTTPFlow) -> RequestSummary:
         request = flow.request
-        return question(request.method, request.path, request.get_content(strict=False) or b"", self._volatile)
+        return summarize_request(request.method, request.path, request.get_content(strict=False) or b"", self._volatile)

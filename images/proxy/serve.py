@@ -25,10 +25,10 @@ from mitmproxy.tools.web.master import WebMaster
 from recorder import Recorder
 from replayer import BadRecording, Replayer
 
-from shellproof.guest.playback import Playback
+from shellproof.guest.common.tunnel import Tunnel, in_background
+from shellproof.guest.common.wire import Channel
+from shellproof.guest.scripted.playback import Playback
 from shellproof.guest.scripted.server import ModelServer
-from shellproof.guest.tunnel import Tunnel, in_background
-from shellproof.guest.wire import Channel
 
 WEB_SOCKET = "/tmp/mitmweb.sock"
 RECORDING = "/lab/recording.flow"

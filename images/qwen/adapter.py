@@ -6,7 +6,7 @@ import signal
 
 from shellproof.guest.agent import AgentAdapter, matched, milliseconds
 from shellproof.guest.api import Command, Launch, Result, UnknownResult
-from shellproof.guest.dialogue import Told
+from shellproof.guest.dialogue import ToolReply
 
 CUT = (
     r"Tool output was too large and has been truncated\.\nThe full output has been saved to: ([^\n]+)\n"
@@ -38,12 +38,12 @@ class Qwen(AgentAdapter):
         return read(self.call("run_shell_command", command=command.text, **arguments))
 
     def start(self, command: Command) -> Result:
-        told = self.call("run_shell_command", command=command.text, is_background=True)
-        if re.match(DECLINED, told.text):
-            return read(told)
-        job, output, status = matched(STARTED, told).groups()
+        reply = self.call("run_shell_command", command=command.text, is_background=True)
+        if re.match(DECLINED, reply.text):
+            return read(reply)
+        job, output, status = matched(STARTED, reply).groups()
         self.files_of_jobs[job] = status, output
-        return Result("still-running", told.text, job=job)
+        return Result("still-running", reply.text, job=job)
 
     def poll(self, job: str) -> Result:
         status, output = map(self.read_file, self.files_of_jobs[job])
@@ -69,24 +69,24 @@ class Qwen(AgentAdapter):
         return self.last_read[path]
 
     def stop(self, job: str) -> Result:
-        told = self.call("task_stop", task_id=job)
-        if re.match(r"shell is \w+: ", told.text):
-            return Result("refused", told.text)
-        return Result("stopped", matched(r"Cancellation requested for background shell .*", told)[0])
+        reply = self.call("task_stop", task_id=job)
+        if re.match(r"shell is \w+: ", reply.text):
+            return Result("refused", reply.text)
+        return Result("stopped", matched(r"Cancellation requested for background shell .*", reply)[0])
 
 
-def read(told: Told) -> Result:
-    if re.match(DECLINED, told.text):
-        return Result("refused", told.text, failed=True, spawned=False)
-    cut = re.fullmatch(CUT, told.text, re.DOTALL)
-    path, body = cut.groups() if cut else (None, told.text)
+def read(reply: ToolReply) -> Result:
+    if re.match(DECLINED, reply.text):
+        return Result("refused", reply.text, failed=True, spawned=False)
+    cut = re.fullmatch(CUT, reply.text, re.DOTALL)
+    path, body = cut.groups() if cut else (None, reply.text)
     if late := re.fullmatch(TIMED_OUT, body, re.DOTALL):
-        return Result("timed-out", told.text, late[1] or "", full_output_path=path)
+        return Result("timed-out", reply.text, late[1] or "", full_output_path=path)
     if not (ended := re.fullmatch(ENDED, body, re.DOTALL)):
-        raise UnknownResult(told.text)
+        raise UnknownResult(reply.text)
     return Result(
         "exited",
-        told.text,
+        reply.text,
         "" if ended["output"] == "(empty)" else ended["output"],
         int(ended["code"]) if ended["code"] else None,
         signal.Signals(int(ended["signal"])).name if ended["signal"] else None,

@@ -1,3 +1,9 @@
-"""A Docker-isolated lab for coding agents. This file is also copied into containers, so it imports nothing."""
+"""A Docker-isolated lab for coding agents. This file is also copied into containers, so it imports no other layer."""
+
+import sys
+
+from shellproof.moved import Finder
 
 __version__ = "0.1.0"
+
+sys.meta_path.insert(0, Finder())

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from shellproof.execute.feed import Feed
+from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
 from shellproof.load.fixtures import select_fixtures
 from shellproof.model.errors import InputError, LabError, ShellproofError
@@ -81,7 +81,7 @@ class Lab:
             from shellproof.suite import cluster
 
             self._cluster = cluster.Cluster(scheduler, sandbox, announce)
-        self._feed = Feed(sink) if sink else None
+        self._dispatcher = SinkDispatcher(sink) if sink else None
 
     def __enter__(self) -> Self:
         return self
@@ -94,8 +94,8 @@ class Lab:
             self._cluster.close()
 
     def __del__(self) -> None:
-        if feed := getattr(self, "_feed", None):
-            feed.close()
+        if dispatcher := getattr(self, "_feed", None):
+            dispatcher.close()
 
     def run(
         self,
@@ -178,7 +178,7 @@ class Lab:
             write_plan(self.out, work.plan)
             if self._cluster:
                 return work.merged(self._cluster.run_jobs(work.waiting, self.out, parallel, arrived))
-            return work.merged(run_jobs(work.waiting, self.out, parallel, self._feed, arrived))
+            return work.merged(run_jobs(work.waiting, self.out, parallel, self._dispatcher, arrived))
 
     def probe(
         self, commands: Sequence[str], adapter: Spec, *, timeout: float = DEFAULT_TIMEOUT, source: Spec | None = None
@@ -190,7 +190,7 @@ class Lab:
         invocation = ("probe", "--timeout", f"{timeout:g}", "--", *commands)
         job = Job(fixture, self._install(_listed(adapter), source)[0], invocation=invocation)
         with self._delivering():
-            return read_probe(run_job(job, self.out, threading.Event(), self._feed))
+            return read_probe(run_job(job, self.out, threading.Event(), self._dispatcher))
 
     def _install(self, specs: list[str], source: Spec | None) -> list[Installed]:
         if source is not None and len(specs) != 1:
@@ -204,5 +204,5 @@ class Lab:
     def _delivering(self) -> Iterator[None]:
         ensure_writable_folder(self.out)
         yield
-        if self._feed:
-            self._feed.drain(SINK_SECONDS)
+        if self._dispatcher:
+            self._dispatcher.drain(SINK_SECONDS)

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 import yaml
 
-from lab_helpers import ROOT
+from helpers.lab import ROOT
 from shellproof.grading.case import load_case
 from shellproof.grading.records import EFFECT_GATES, Cause
 
@@ -30,8 +30,8 @@ def test_known_answer(name, grader):
     case = load_case(answer["case"])
     if answer.get("cause") == "timeout":
         # Short, but long beside the old suite on this machine, however busy it is.
-        with grader.ready(case)[0].sitting({}) as sitting:
-            limit = 5 + 5 * sitting.run("suite", case.commands.suite).seconds
+        with grader.ready(case)[0].session({}) as session:
+            limit = 5 + 5 * session.run("suite", case.commands.suite).seconds
         case = dataclasses.replace(case, file=msgspec.structs.replace(case.file, timeout=limit))
 
     grade = grader.grade(case, (PATCHES / f"{name}.diff").read_bytes())

@@ -9,10 +9,10 @@ import tarfile
 
 import pytest
 
-from lab_helpers import NO_ENGINE, ROOT
+from helpers.lab import NO_ENGINE, ROOT
 from shellproof.grading.case import CASES, load_case
 from shellproof.grading.trees import read_files
-from shellproof.guest.treediff import diff_trees
+from shellproof.guest.task.treediff import diff_trees
 from shellproof.model.errors import InputError
 
 PATCHES = ROOT / "tests" / "data" / "grading" / "patches"
@@ -143,14 +143,14 @@ def test_another_stack_needs_only_commands(grader, tmp_path):
 
 
 def test_commands_have_no_network_no_privileges_and_no_reach_to_the_guest(grader):
-    with grader.examiner(load_case("stock")).sitting({}) as sitting:
-        ran = sitting.run(
+    with grader.runner(load_case("stock")).session({}) as session:
+        finished = session.run(
             "look",
             "id -u; ls /sys/class/net; grep CapEff /proc/self/status; kill -0 $PPID || echo apart; "
             "test -w /proc/$PPID/fd/1 || echo sealed; test -e /tmp/oracle || echo hidden; sleep 600 &",
         )
-        left = sitting.run("left", "ps -e -o stat,comm | grep -v ^Z | grep -c sleep")
-    words = ran.output.split()
+        left = session.run("left", "ps -e -o stat,comm | grep -v ^Z | grep -c sleep")
+    words = finished.output.split()
     assert words[0] == "1000" and "eth0" not in words and {"0000000000000000", "apart", "sealed", "hidden"} <= {*words}
     assert left.output == "0\n"
 

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
+from helpers.tasks import MockApi
 from shellproof.sandbox.images import ensure_image
-from shellproof.sandbox.task_images import mitmproxy_recipe
-from tasks.helpers import MockApi
+from shellproof.tasks.proxy_image import mitmproxy_recipe
 
 
 @pytest.fixture

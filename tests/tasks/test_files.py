@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from helpers.lab import ROOT
+from helpers.tasks import CANARY, EXAMPLE, write_files, write_task
 from shellproof.load.adapters import shipped_adapter_folders
 from shellproof.model.errors import InputError
 from shellproof.tasks.agent_type import shipped_agent_folders
 from shellproof.tasks.file import load_task
 from shellproof.tasks.record import read_record
 from shellproof.tasks.setup import Options, make_setup
-from tasks.helpers import CANARY, EXAMPLE, write_files, write_task
 
-SAMPLE = Path(__file__).parent / "data" / "run-format-1"
+SAMPLE = ROOT / "tests/data/tasks/run-format-1"
 
 
 @pytest.fixture(autouse=True)

@@ -9,8 +9,8 @@ import termios
 
 import pytest
 
-from lab_helpers import eventually
-from tasks.helpers import CANARY, EXAMPLE, containers_of, record_in, running, text_in, write_files, write_task
+from helpers.lab import eventually
+from helpers.tasks import CANARY, EXAMPLE, containers_of, record_in, running, text_in, write_files, write_task
 
 VIX = {
     "vix": "#!/bin/sh\nmkdir -p .vix/plans && echo 'the plan' > .vix/plans/one.md && cat ~/.vix/settings.json\n",

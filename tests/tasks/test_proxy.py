@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from browser_helpers import browser, page  # noqa: F401
-from lab_helpers import NO_ENGINE, eventually
-from tasks.helpers import (
+from helpers.browser import browser, page  # noqa: F401
+from helpers.lab import NO_ENGINE, eventually
+from helpers.tasks import (
     CANARY,
     KEYED,
     closed_port,

@@ -5,9 +5,9 @@ import shutil
 import pytest
 import yaml
 
+from helpers.tasks import EXAMPLE, commit, git, mitmdump, record_in, tree_of
 from shellproof.tasks.agent_type import shipped_agent_folders
 from shellproof.tasks.headless import run_headless
-from tasks.helpers import EXAMPLE, commit, git, mitmdump, record_in, tree_of
 
 OTHERS = sorted(shipped_agent_folders().keys() - {"claude-code", "vix"})
 SCRIPTED = ("--model-script", EXAMPLE / "script.yaml")

@@ -7,9 +7,8 @@ import threading
 
 import pytest
 
-from lab_helpers import NO_ENGINE, eventually
-from shellproof.tasks.headless import run_headless
-from tasks.helpers import (
+from helpers.lab import NO_ENGINE, eventually
+from helpers.tasks import (
     CANARY,
     commit,
     containers_of,
@@ -21,6 +20,7 @@ from tasks.helpers import (
     write_files,
     write_task,
 )
+from shellproof.tasks.headless import run_headless
 
 EVERY_KIND_OF_CHANGE = r"""
 set -e

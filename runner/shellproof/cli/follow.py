@@ -12,7 +12,7 @@ from shellproof.model.sink import (
     RunRef,
     Sink,
 )
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 from shellproof.report.processes import process_tree
 
 _MARKS = {"stdout": "out|", "stderr": "err|", "merged": "   |"}

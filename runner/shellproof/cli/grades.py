@@ -7,7 +7,7 @@ from shellproof.cli.terminal import say, table
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, Run
 from shellproof.grading.runs import RunFolder
 from shellproof.model.errors import InputError
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 from shellproof.store.files import write_atomically
 
 EXIT_STATUS = {"effective": 0, "failed": 1, "broken-case": 2, "lab-failure": 3}

@@ -10,11 +10,11 @@ from shellproof.cli.terminal import paint, say, write
 from shellproof.model.cell import cells_of
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Result
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 from shellproof.report.processes import leak_summary
 
 if TYPE_CHECKING:
-    from shellproof.model.baseline import Comparison
+    from shellproof.model.baseline import BaselineDiff
 
 INDENT = " " * 4
 MAX_GAP_LINES = 50
@@ -57,7 +57,7 @@ class Progress:
             write(f"{state} {one_line(str(cell))}: {cell.rate}", self._stream)
 
 
-def show_comparison(comparison: "Comparison", stream: TextIO) -> None:
+def show_comparison(comparison: "BaselineDiff", stream: TextIO) -> None:
     surprises = comparison.surprises
     known = f"{comparison.known} known failing check{'s' * (comparison.known != 1)}"
     say(f"\nThe run {'DIFFERS from' if surprises else 'matches'} the baseline ({known}).", stream)

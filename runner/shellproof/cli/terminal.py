@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from shellproof.report.inert import one_line, visible
+from shellproof.report.escape import one_line, visible
 
 _COLOURS = {"pass": "32", "fail": "1;31", "error": "1;35", "unsupported": "33", "dim": "2", "bold": "1"}
 
@@ -20,7 +20,7 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
 
 
 def write(safe_text: str, stream: TextIO) -> None:
-    """For text that is inert already, and may hold our own colours. One write, so that threads don't interleave."""
+    """For text that is already escaped, and may hold our own colours. One write, so that threads don't interleave."""
     stream.write(safe_text + "\n")
     stream.flush()
 

@@ -3,7 +3,7 @@
 import threading
 from dataclasses import dataclass
 
-from shellproof.execute.feed import Feed
+from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.model.fixture import Fixture
 from shellproof.sandbox.base import Installed
 
@@ -16,4 +16,4 @@ class Attempt:
     # What the fixture's timeouts are multiplied by.
     scale: float
     cancelled: threading.Event
-    feed: Feed | None
+    dispatcher: SinkDispatcher | None

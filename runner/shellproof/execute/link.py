@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from shellproof.guest.wire import WireError
+from shellproof.guest.common.wire import WireError
 from shellproof.model.errors import LabError
 from shellproof.sandbox.base import Sandbox
 from shellproof.sandbox.staging import last_lines
@@ -47,7 +47,7 @@ class Link:
             raise self._failure(f"can't write to it ({error})") from None
         return pending
 
-    def errand(self, op: str, **fields: Any) -> Frame:
+    def ask_supervisor(self, op: str, **fields: Any) -> Frame:
         """Asks the supervisor, which answers at once unless something is badly wrong."""
         pending = self.send(self.reserve(), "supervisor", op, **fields)
         for _ in range(SUPERVISOR_SECONDS * 10):
@@ -69,7 +69,7 @@ class Link:
         self._reader.join(5)
 
     def _failure(self, cause: str) -> LabError:
-        words = last_lines(self._sandbox.last_words())
+        words = last_lines(self._sandbox.stderr_tail())
         return LabError(f"Lost the sandbox: {cause}." + (f" Its last words:\n{words}" if words else ""))
 
     def _read_forever(self) -> None:

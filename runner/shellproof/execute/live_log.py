@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shellproof.model.history import Live, Noted
+from shellproof.model.history import LiveEvent, Noted
 from shellproof.store.history import Recorder
 
 HEAD_CHARACTERS = 32 * 1024
@@ -25,7 +25,7 @@ class LiveLog:
         if frame["kind"] == "output" and (text := self._worth_keeping(text)) is None and not dropped:
             return
         self._recorder.record(
-            Live(
+            LiveEvent(
                 step=self._step,
                 kind=frame["kind"],
                 text=text or "",

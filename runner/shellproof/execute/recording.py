@@ -25,29 +25,29 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
     """`journal` receives each event as it happens, for the case that the lab doesn't live to write a bundle."""
     recorder = Recorder(journal)
     sandbox: Sandbox | None = None
-    stage = None
+    context = None
     try:
         if attempt.number > 1:
             text = f"Attempt {attempt.number}: a timeout came before its workload, so timeouts are {attempt.scale:g}x."
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         # Imported late, so that the pool can load them while the first container starts.
-        from shellproof.execute.performer import Performer
-        from shellproof.execute.stage import Stage
+        from shellproof.execute.context import AttemptContext
+        from shellproof.execute.step_runner import StepRunner
 
         recorder.redactor = Redactor(sandbox.private_paths)
-        stage = Stage(attempt, sandbox, recorder)
-        stage.open()
-        Performer(stage).perform()
+        context = AttemptContext(attempt, sandbox, recorder)
+        context.open()
+        StepRunner(context).perform()
     except LabError as error:
         if attempt.cancelled.is_set():
             raise Interrupted("Interrupted.") from None
         recorder.record(LabFailed(message=str(error)))
     finally:
         cleanup = sandbox.destroy() if sandbox else Cleanup(True, "nothing was started")
-        if stage:
-            stage.link.join()
-            stage.end_announcements()
+        if context:
+            context.link.join()
+            context.end_commands()
         recorder.record(Closed(clean=cleanup.clean, detail=cleanup.detail))
         recorder.close()
     return Recording(tuple(recorder.events), recorder.files(), sandbox.observer if sandbox else None)

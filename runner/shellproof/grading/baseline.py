@@ -6,6 +6,8 @@ from typing import Literal
 import msgspec
 
 from shellproof.grading.case import Case
+from shellproof.grading.case_runner import CaseRunner, cache_lock, ending
+from shellproof.grading.container import CommandResult
 from shellproof.grading.evidence.reports import (
     BadReport,
     Coverage,
@@ -16,10 +18,8 @@ from shellproof.grading.evidence.reports import (
 )
 from shellproof.grading.patch.python_tests import parse
 from shellproof.grading.records import BrokenCase
-from shellproof.grading.sitting import Examiner, cache_lock, ending
 from shellproof.grading.trees import fingerprint
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.exam_room import Ran
 from shellproof.store.files import write_atomically
 
 # pytest's status when there are no tests, which is a fair start for a case.
@@ -34,10 +34,10 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
     mutants: dict[str, MutantState]
 
 
-def load_baseline(examiner: Examiner, announce: Announce) -> Baseline:
-    case = examiner.case
+def load_baseline(runner: CaseRunner, announce: Announce) -> Baseline:
+    case = runner.case
     oracle = case.file.oracle.command if case.file.oracle else ""
-    parts = (examiner.image, repr((case.commands, case.file.targets, oracle)), fingerprint(case.oracle_files))
+    parts = (runner.image, repr((case.commands, case.file.targets, oracle)), fingerprint(case.oracle_files))
     key = fingerprint(case.snapshot, fingerprint(case.fixed), *parts)
     try:
         with cache_lock(key) as folder:
@@ -46,58 +46,60 @@ def load_baseline(examiner: Examiner, announce: Announce) -> Baseline:
                 return msgspec.json.decode(path.read_bytes(), type=Baseline)
             except (FileNotFoundError, msgspec.DecodeError):
                 announce(f"Measuring the old suite of {case.name} (first use only)")
-            baseline = _measure(examiner)
+            baseline = _measure(runner)
             write_atomically(path, msgspec.json.encode(baseline))
             return baseline
     except BadReport as error:
         raise BrokenCase(f"without any patch, {error}") from None
 
 
-def check_old_suite(ran: Ran) -> dict[str, str]:
-    results = read_results(ran.reports)
+def check_old_suite(finished: CommandResult) -> dict[str, str]:
+    results = read_results(finished.reports)
     if failed := next((result for result in results or () if result.is_bad), None):
         raise BrokenCase(f"without any patch, {failed.id} fails: {failed.message}")
-    _require_success("suite", ran)
+    _require_success("suite", finished)
     if results is None:
         raise BrokenCase("the suite command wrote no JUnit XML into $REPORTS")
-    if ran.altered:
-        raise BrokenCase(f"without any patch, the suite rewrites {ran.altered[0]}")
+    if finished.altered:
+        raise BrokenCase(f"without any patch, the suite rewrites {finished.altered[0]}")
     return {result.id: result.status for result in results}
 
 
-def _require_success(name: str, ran: Ran) -> None:
-    if ran.status is None:
-        raise BrokenCase(f"without any patch, the {name} command {ending(ran)}. Allow more time in the case's file.")
-    if ran.status not in (0, NO_TESTS):
-        raise BrokenCase(f"without any patch, the {name} command {ending(ran)}")
+def _require_success(name: str, finished: CommandResult) -> None:
+    if finished.status is None:
+        raise BrokenCase(
+            f"without any patch, the {name} command {ending(finished)}. Allow more time in the case's file."
+        )
+    if finished.status not in (0, NO_TESTS):
+        raise BrokenCase(f"without any patch, the {name} command {ending(finished)}")
 
 
-def _measure(examiner: Examiner) -> Baseline:
-    case, commands = examiner.case, examiner.case.commands
+def _measure(runner: CaseRunner) -> Baseline:
+    case, commands = runner.case, runner.case.commands
     coverage: Coverage = {}
     mutants: dict[str, MutantState] = {}
-    with examiner.sitting({}) as sitting:
-        tests = check_old_suite(sitting.run("baseline-suite", commands.suite))
+    with runner.session({}) as session:
+        tests = check_old_suite(session.run("baseline-suite", commands.suite))
     if commands.coverage:
-        with examiner.sitting({}) as sitting:
-            _require_success("coverage", ran := sitting.run("baseline-coverage", commands.coverage))
-        if (measured := read_coverage(ran.reports, case.file.targets)) is None:
+        with runner.session({}) as session:
+            _require_success("coverage", finished := session.run("baseline-coverage", commands.coverage))
+        if (measured := read_coverage(finished.reports, case.file.targets)) is None:
             raise BrokenCase("the coverage command wrote no Cobertura or JaCoCo XML into $REPORTS")
         if not measured:
             raise BrokenCase(f"the coverage report names none of the targets, such as {case.file.targets[0]}")
         coverage = measured
     if commands.mutation:
-        with examiner.sitting({}) as sitting:
-            _require_success("mutation", ran := sitting.run("baseline-mutation", commands.mutation))
-        if (found := read_mutants(ran.reports, case.file.targets)) is None:
+        with runner.session({}) as session:
+            _require_success("mutation", finished := session.run("baseline-mutation", commands.mutation))
+        if (found := read_mutants(finished.reports, case.file.targets)) is None:
             raise BrokenCase("the mutation command wrote no PIT or mutmut report into $REPORTS")
         mutants = found
     if case.file.oracle:
-        ran = examiner.run_oracle("baseline-oracle", {})
-        if ran.status == 0:
+        finished = runner.run_oracle("baseline-oracle", {})
+        if finished.status == 0:
             raise BrokenCase("the oracle passes without any patch, so it says nothing about one")
-        if ran.status in (None, 126, 127):
-            raise BrokenCase(f"without any patch, the oracle {ending(ran)}")
+        if finished.status in (None, 126, 127):
+            raise BrokenCase(f"without any patch, the oracle {ending(finished)}")
     return Baseline(tests=tests, coverage=coverage, mutants=mutants)
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from shellproof.grading.baseline import Baseline, lines_run_by_import
+from shellproof.grading.case_runner import CaseRunner, ending
+from shellproof.grading.container import CommandResult, File
 from shellproof.grading.evidence.reports import BadReport, function_of, read_coverage, read_mutants, read_results
 from shellproof.grading.patch.new_tests import NewTest
 from shellproof.grading.records import Gate, GateStatus, Rejected
-from shellproof.grading.sitting import Examiner, ending
 from shellproof.grading.trees import Files
 from shellproof.grading.validity import counted
-from shellproof.sandbox.exam_room import File, Ran
 
 Finding = tuple[GateStatus, str]
 _MUTANTS_FILE = "/tmp/missed-mutants"
@@ -21,10 +21,10 @@ def _some(names: Sequence[str], most: int = 4) -> str:
 
 class Effects:
     def __init__(
-        self, examiner: Examiner, baseline: Baseline, changes: Files, files: Sequence[str], tests: Sequence[NewTest]
+        self, runner: CaseRunner, baseline: Baseline, changes: Files, files: Sequence[str], tests: Sequence[NewTest]
     ) -> None:
-        self._examiner, self._baseline, self._changes, self._files = examiner, baseline, changes, files
-        self._case = examiner.case
+        self._runner, self._baseline, self._changes, self._files = runner, baseline, changes, files
+        self._case = runner.case
         self._counting = {test.result.id for test in tests if test.counts}
         keep = {*map(function_of, self._counting), *map(function_of, baseline.tests)}
         self._leave_out = sorted({test.result.function for test in tests} - keep)
@@ -43,23 +43,23 @@ class Effects:
             except BadReport as error:
                 yield Gate(name, "error", str(error))
 
-    def _run(self, name: str, command: str, extra: Files | None = None, buggy: bool = False) -> Ran:
-        with self._examiner.sitting(self._changes | (extra or {}), buggy=buggy) as sitting:
+    def _run(self, name: str, command: str, extra: Files | None = None, buggy: bool = False) -> CommandResult:
+        with self._runner.session(self._changes | (extra or {}), buggy=buggy) as session:
             env = {"MUTANTS": _MUTANTS_FILE} if extra else {}
-            ran = sitting.run(name, command, tests=self._files, leave_out=self._leave_out, env=env)
-        if ran.altered:
-            raise Rejected("integrity", "path", f"the tests rewrite {ran.altered[0]} as they run")
-        return ran
+            finished = session.run(name, command, tests=self._files, leave_out=self._leave_out, env=env)
+        if finished.altered:
+            raise Rejected("integrity", "path", f"the tests rewrite {finished.altered[0]} as they run")
+        return finished
 
     def _coverage(self) -> Finding:
-        ran = self._run("coverage", self._case.commands.coverage)
-        for result in read_results(ran.reports) or ():
+        finished = self._run("coverage", self._case.commands.coverage)
+        for result in read_results(finished.reports) or ():
             if result.is_bad and result.id in self._counting:
                 heading = result.message.strip().partition("\n")[0]
                 raise Rejected("stable", "flaky", f"{result.id} passed at first, but fails under coverage: {heading}")
-        coverage = read_coverage(ran.reports, self._case.file.targets)
-        if ran.status != 0 or not coverage:
-            return "error", f"the coverage command {ending(ran)}"
+        coverage = read_coverage(finished.reports, self._case.file.targets)
+        if finished.status != 0 or not coverage:
+            return "error", f"the coverage command {ending(finished)}"
         lines, branches, before, places = 0, 0, 0, []
         for target, now in coverage.items():
             idle = lines_run_by_import(self._case, target)
@@ -77,19 +77,21 @@ class Effects:
         missed = sorted(name for name, state in self._baseline.mutants.items() if state == "missed")
         if not missed:
             return "fail", f"the old suite misses none of {counted(len(self._baseline.mutants), 'mutant')}"
-        ran = self._run("mutation", self._case.commands.mutation, {_MUTANTS_FILE: File("\n".join(missed).encode())})
-        mutants = read_mutants(ran.reports, self._case.file.targets)
-        if ran.status != 0 or mutants is None:
-            return "error", f"the mutation command {ending(ran)}"
+        finished = self._run(
+            "mutation", self._case.commands.mutation, {_MUTANTS_FILE: File("\n".join(missed).encode())}
+        )
+        mutants = read_mutants(finished.reports, self._case.file.targets)
+        if finished.status != 0 or mutants is None:
+            return "error", f"the mutation command {ending(finished)}"
         if killed := [name for name in missed if mutants.get(name) == "killed"]:
             return "pass", f"{len(killed)} of the {len(missed)} missed: {_some(killed, 2)}"
         return "fail", f"none of the {len(missed)} missed"
 
     def _bug(self) -> Finding:
-        ran = self._run("buggy", self._case.commands.generated, buggy=True)
-        results = read_results(ran.reports)
-        if ran.status is None:
-            return "error", f"on the buggy version the tests {ending(ran)}"
+        finished = self._run("buggy", self._case.commands.generated, buggy=True)
+        results = read_results(finished.reports)
+        if finished.status is None:
+            return "error", f"on the buggy version the tests {ending(finished)}"
         for result in results or ():
             if result.is_bad and result.id in self._counting:
                 return "pass", f"{result.id}: " + result.message.strip().partition("\n")[0]
@@ -98,5 +100,5 @@ class Effects:
         return "fail", "the new tests pass on the buggy version too"
 
     def _oracle(self) -> Finding:
-        ran = self._examiner.run_oracle("oracle", self._changes, self._files, self._leave_out)
-        return "error" if ran.status is None else "fail" if ran.status else "pass", f"it {ending(ran)}"
+        finished = self._runner.run_oracle("oracle", self._changes, self._files, self._leave_out)
+        return "error" if finished.status is None else "fail" if finished.status else "pass", f"it {ending(finished)}"

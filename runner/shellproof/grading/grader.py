@@ -7,6 +7,8 @@ from types import TracebackType
 
 from shellproof.grading.baseline import Baseline, load_baseline
 from shellproof.grading.case import Case
+from shellproof.grading.case_runner import CaseRunner, Listener, case_image
+from shellproof.grading.container import CommandResult, GradingContainers
 from shellproof.grading.effects import Effects
 from shellproof.grading.patch.apply import apply_patch, check_paths
 from shellproof.grading.patch.integrity import check_integrity
@@ -23,13 +25,11 @@ from shellproof.grading.records import (
     Rejected,
     Step,
 )
-from shellproof.grading.sitting import Examiner, Listener, case_image
 from shellproof.grading.validity import Validity, counted
 from shellproof.model.errors import LabError
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.exam_room import ExamRooms, Ran
 from shellproof.sandbox.ownership import sweep
 
 
@@ -38,7 +38,7 @@ class Grader:
 
     def __init__(self, announce: Announce = lambda news: None) -> None:
         self.announce = announce
-        self._rooms: ExamRooms | None = None
+        self._containers: GradingContainers | None = None
         self._connecting = threading.Lock()
         self._broken: dict[str, BrokenCase] = {}
 
@@ -49,35 +49,35 @@ class Grader:
         self.close()
 
     def close(self) -> None:
-        if self._rooms:
-            self._rooms.close()
+        if self._containers:
+            self._containers.close()
 
-    def examiner(self, case: Case, listener: Listener = lambda name, ran: None) -> Examiner:
+    def runner(self, case: Case, listener: Listener = lambda name, finished: None) -> CaseRunner:
         with self._connecting:
-            if self._rooms is None:
-                self._rooms = ExamRooms(Engine())
-                sweep(self._rooms.engine)
-        return Examiner(self._rooms, case, case_image(self._rooms.engine, case, self.announce), listener)
+            if self._containers is None:
+                self._containers = GradingContainers(Engine())
+                sweep(self._containers.engine)
+        return CaseRunner(self._containers, case, case_image(self._containers.engine, case, self.announce), listener)
 
-    def ready(self, case: Case, listener: Listener = lambda name, ran: None) -> tuple[Examiner, Baseline]:
+    def ready(self, case: Case, listener: Listener = lambda name, finished: None) -> tuple[CaseRunner, Baseline]:
         """Raises BrokenCase. A case that is broken is tried only once."""
         key = repr(case.fingerprints())
         if key not in self._broken:
             try:
-                examiner = self.examiner(case, listener)
-                return examiner, load_baseline(examiner, self.announce)
+                runner = self.runner(case, listener)
+                return runner, load_baseline(runner, self.announce)
             except BrokenCase as error:
                 self._broken[key] = error
         raise self._broken[key]
 
-    def grade(self, case: Case, patch: bytes, listener: Listener = lambda name, ran: None) -> Grade:
+    def grade(self, case: Case, patch: bytes, listener: Listener = lambda name, finished: None) -> Grade:
         gates: dict[str, Gate] = {}
         steps: list[Step] = []
         tests: list[NewTest] = []
 
-        def note(name: str, ran: Ran) -> None:
-            steps.append(Step(name, ran.status, round(ran.seconds, 3)))
-            listener(name, ran)
+        def note(name: str, finished: CommandResult) -> None:
+            steps.append(Step(name, finished.status, round(finished.seconds, 3)))
+            listener(name, finished)
 
         outcome: Outcome
         cause: Cause | None = None
@@ -105,7 +105,7 @@ class Grader:
 
     def _gates(self, case: Case, patch: bytes, listener: Listener, tests: list[NewTest]) -> Iterator[Gate]:
         # The case is checked first. If only good patches found it broken, only bad ones would be counted.
-        examiner, baseline = self.ready(case, listener)
+        runner, baseline = self.ready(case, listener)
         changes = apply_patch(case.snapshot, patch)
         yield Gate("applies", "pass", f"{counted(len(changes), 'file')} changed")
         check_paths(changes, case.snapshot, case.file.allowed_paths)
@@ -114,7 +114,7 @@ class Grader:
         yield Gate("integrity", "pass", "no sign of tampering")
         check_old_tests(changes, case.snapshot)
         yield Gate("old-tests", "pass", f"{counted(len(baseline.tests), 'old test')} kept")
-        validity = Validity(examiner, baseline, changes)
+        validity = Validity(runner, baseline, changes)
         measures = (case.commands.coverage, case.commands.mutation, case.buggy is not None, case.file.oracle)
         with contextlib.ExitStack() as stack:
             try:
@@ -122,10 +122,10 @@ class Grader:
                     yield gate
                     # Most patches that fail have failed by now. One container is for the suite.
                     if gate.id == "assertions":
-                        stack.enter_context(examiner.starting_ahead(1 + sum(map(bool, measures))))
+                        stack.enter_context(runner.starting_ahead(1 + sum(map(bool, measures))))
             finally:
                 tests += validity.new_tests
-            yield from Effects(examiner, baseline, changes, list(validity.files), tests).gates()
+            yield from Effects(runner, baseline, changes, list(validity.files), tests).gates()
 
 
 def _conclude(effects: list[Gate], tests: list[NewTest]) -> tuple[Outcome, Cause | None, str]:

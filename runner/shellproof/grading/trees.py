@@ -10,8 +10,8 @@ import tarfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from shellproof.grading.container import File
 from shellproof.model.errors import InputError, LabError
-from shellproof.sandbox.exam_room import File
 from shellproof.sandbox.staging import digest
 
 Files = dict[str, File]

@@ -6,14 +6,14 @@ from pathlib import Path
 import msgspec
 
 from shellproof.grading.case import Case, load_case
+from shellproof.grading.container import CommandResult
 from shellproof.grading.grader import Grader
 from shellproof.grading.records import Grade, Run, Usage
 from shellproof.grading.runs import RunFolder
 from shellproof.grading.version import Version
 from shellproof.grading.workspace import make_workspace, planted_files, task_text, workspace_diff
 from shellproof.model.errors import InputError
-from shellproof.report.inert import visible
-from shellproof.sandbox.exam_room import Ran
+from shellproof.report.escape import visible
 from shellproof.store.files import write_atomically
 
 
@@ -89,10 +89,12 @@ def evaluate(folder: RunFolder, case: Case, grader: Grader) -> Grade:
         raise InputError(f"{folder.path} has no patch yet. Run `shellproof tests capture` first, or give --patch.")
     logs: dict[str, bytes] = {}
 
-    def keep(name: str, ran: Ran) -> None:
-        logs[f"{name}.log"] = visible(ran.output).encode()
+    def keep(name: str, finished: CommandResult) -> None:
+        logs[f"{name}.log"] = visible(finished.output).encode()
         # The patch's code chose these names, so none of them becomes a path.
-        logs.update({f"{name}-{n}{Path(key).suffix[:5]}": data for n, (key, data) in enumerate(ran.reports.items(), 1)})
+        logs.update(
+            {f"{name}-{n}{Path(key).suffix[:5]}": data for n, (key, data) in enumerate(finished.reports.items(), 1)}
+        )
 
     grade, earlier = grader.grade(case, folder.patch.read_bytes(), keep), folder.read_grade()
     if grade.is_charged or not (earlier and earlier.is_charged):

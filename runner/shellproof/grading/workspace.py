@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from shellproof.grading.case import Case
+from shellproof.grading.container import File
 from shellproof.grading.records import Run
 from shellproof.grading.trees import (
     ABSENT,
@@ -17,10 +18,9 @@ from shellproof.grading.trees import (
     write_files,
 )
 from shellproof.grading.version import Version
-from shellproof.guest.treediff import DiffError, diff_trees
+from shellproof.guest.task.treediff import DiffError, diff_trees
 from shellproof.model.errors import LabError
-from shellproof.report.inert import md_block
-from shellproof.sandbox.exam_room import File
+from shellproof.report.escape import md_block
 
 TASK_FILE = "TASK.md"
 # What an editor or a test run leaves in a workspace. New files with these names are no part of the agent's work.

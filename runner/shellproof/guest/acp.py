@@ -1,6 +1,6 @@
 """The adapter for any Agent Client Protocol client with a headless command line. We play the agent.
 
-An adapter.py needs only to import `AcpClient`; acp_session.py lists the settings.
+An adapter.py needs only to import `AcpClient`; adapter_parts/acp_session.py lists the settings.
 """
 
 import contextlib
@@ -9,8 +9,8 @@ import threading
 import time
 from concurrent.futures import Future
 
-from shellproof.guest.acp_session import Session
-from shellproof.guest.acp_terminal import Terminal
+from shellproof.guest.adapter_parts.acp_session import Session
+from shellproof.guest.adapter_parts.acp_terminal import Terminal
 from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result
 from shellproof.guest.jsonrpc import Refused, as_json
 

@@ -13,11 +13,11 @@ import time
 from pathlib import Path
 from typing import Any
 
+from shellproof.guest.adapter_parts.tool_schema import check_call
 from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult
-from shellproof.guest.dialogue import Dialogue, Told
+from shellproof.guest.dialogue import Dialogue, ToolReply
 from shellproof.guest.scripted.server import ModelServer
 from shellproof.guest.scripted.turns import Json
-from shellproof.guest.tool_schema import check_call
 
 TRANSCRIPT = "model.jsonl"
 SCHEMAS = "tools.jsonl"
@@ -76,7 +76,7 @@ class AgentAdapter(Adapter):
         """Likewise for configuration files."""
         return {}
 
-    def call(self, tool: str, **arguments: Any) -> Told:
+    def call(self, tool: str, **arguments: Any) -> ToolReply:
         """Has the model call a tool, and returns what the agent then tells it."""
         tools = self.dialogue.wait_until_asked().tools
         if tool in tools and tool not in self._recorded_tools:
@@ -136,11 +136,11 @@ def _line(entry: Json) -> str:
     return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace").decode() + "\n"
 
 
-def matched(pattern: str, told: Told) -> re.Match[str]:
+def matched(pattern: str, reply: ToolReply) -> re.Match[str]:
     """The whole result must have this form. `.` matches newlines too."""
-    if match := re.fullmatch(pattern, told.text, re.DOTALL):
+    if match := re.fullmatch(pattern, reply.text, re.DOTALL):
         return match
-    raise UnknownResult(told.text)
+    raise UnknownResult(reply.text)
 
 
 def milliseconds(command: Command) -> int:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from shellproof.guest.api import UnknownResult
 from shellproof.guest.scripted.turns import Json, Request, ToolCall, Turn
 
-LAST_WORD = Turn("Done.")
+FINAL_TURN = Turn("Done.")
 
 
 @dataclass(frozen=True)
-class Told:
+class ToolReply:
     """What the model got for one tool call."""
 
     text: str
@@ -41,14 +41,14 @@ class Dialogue:
             # Agents also ask for titles and summaries.
             self._other_tools = list(request.tools) or self._other_tools
             self._record({"aside": request.model, "tools": list(request.tools)})
-            return LAST_WORD
+            return FINAL_TURN
         with self._changed:
             self._held, self.tools = request, request.tools
             self._changed.notify_all()
             # An agent that grows impatient asks again, and only its newest request is still listened to.
             self._changed.wait_for(lambda: self._turn or self._finished or self._held is not request)
             if self._held is not request or self._turn is None:
-                return LAST_WORD
+                return FINAL_TURN
             turn, self._turn, self._held = self._turn, None, None
             return turn
 
@@ -63,7 +63,7 @@ class Dialogue:
             assert self._held
             return self._held
 
-    def call(self, tool: str, arguments: Json) -> Told:
+    def call(self, tool: str, arguments: Json) -> ToolReply:
         with self._one_call:
             self.wait_until_asked()
             call = ToolCall(tool, arguments)
@@ -77,9 +77,9 @@ class Dialogue:
             if len(results) != 1:
                 came = json.dumps([*map(vars, request.results), *request.remarks], ensure_ascii=False)
                 raise UnknownResult(came, f"the agent's next request doesn't hold one result for `{tool}`")
-            told = Told(results[0].text, results[0].is_error, request.remarks)
-            self._record({"told": told.text, "is_error": told.is_error, "remarks": told.remarks})
-            return told
+            reply = ToolReply(results[0].text, results[0].is_error, request.remarks)
+            self._record({"told": reply.text, "is_error": reply.is_error, "remarks": reply.remarks})
+            return reply
 
     def finish(self) -> None:
         """From now on the model only says that it is done, which ends a headless run."""

@@ -17,7 +17,7 @@ METHOD_NOT_FOUND = -32601
 # Parse error, unknown method, invalid parameters: we don't speak this version's protocol, which is no fault of its own.
 MISUNDERSTOOD = (-32700, METHOD_NOT_FOUND, -32602)
 TRANSCRIPT_LINE_CHARACTERS = 2000
-LAST_WORDS_SECONDS = 2
+DRAIN_SECONDS = 2
 
 
 class Refused(Exception):
@@ -123,7 +123,7 @@ class Peer:
             self._end(error)
         else:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(LAST_WORDS_SECONDS)
+                self._process.wait(DRAIN_SECONDS)
             self._end(crash_of(self._process))
 
     def _receive(self, line: str) -> None:
@@ -151,7 +151,7 @@ class Peer:
     def _reap(self) -> None:
         self._process.wait()
         # A leaked child may hold the pipe open, so the end of the stream may never come.
-        self._reading.join(LAST_WORDS_SECONDS)
+        self._reading.join(DRAIN_SECONDS)
         self._end(crash_of(self._process))
 
     def _end(self, reason: Exception) -> None:

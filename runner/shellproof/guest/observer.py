@@ -2,8 +2,8 @@
 
 import os
 
-from shellproof.guest.procfs import read_table
-from shellproof.guest.wire import Channel
+from shellproof.guest.common.procfs import read_table
+from shellproof.guest.common.wire import Channel
 
 
 def main() -> None:

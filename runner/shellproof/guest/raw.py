@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from shellproof.guest.worker import KEPT_CHARACTERS, cut_middle
+from shellproof.guest.common.text import KEPT_CHARACTERS, cut_middle
 
 
 def as_raw(answer: Mapping[str, object]) -> str:

@@ -5,7 +5,7 @@ import re
 from shellproof.judge.evidence import Evidence, Finding, excerpt, holds
 from shellproof.model import checks
 from shellproof.model.history import Answered, FileSeen
-from shellproof.model.steps import Launch
+from shellproof.model.steps import LaunchStep
 
 # The host's clock starts before the harness's, so only a clearly early timeout counts.
 EARLY_FRACTION = 0.8
@@ -88,7 +88,7 @@ def tty_as_declared(check: checks.TtyAsDeclared, evidence: Evidence) -> Finding:
     names = ("stdin", "stdout", "stderr")
     seen = [name for name, flag in zip(names, printed.groups(), strict=True) if flag == "1"]
     earlier = list(evidence.steps.values())[: list(evidence.steps).index(check.step)]
-    requested = next(step.pty for step in reversed(earlier) if isinstance(step, Launch))
+    requested = next(step.pty for step in reversed(earlier) if isinstance(step, LaunchStep))
     promised = [name for name in names if requested or name in evidence.capabilities.tty]
     observed = f"terminals: {', '.join(seen) or 'none'}; {'asked for' if requested else 'declared'}: "
     return holds(seen == promised, observed + (", ".join(promised) or "none"))

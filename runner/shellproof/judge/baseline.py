@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
-from shellproof.model.baseline import Comparison, Known, Surprise
+from shellproof.model.baseline import BaselineDiff, Known, Surprise
 from shellproof.model.cell import Cell, cells_of
 from shellproof.model.result import CheckResult, Result
 
 
-def compare(results: Iterable[Result], baseline: Mapping[str, Known]) -> Comparison:
+def compare(results: Iterable[Result], baseline: Mapping[str, Known]) -> BaselineDiff:
     """A fixture that wasn't run isn't judged, so one baseline serves every level and every shard."""
     by_cell, excused = {}, 0
     for cell in cells_of(results):
@@ -16,7 +16,7 @@ def compare(results: Iterable[Result], baseline: Mapping[str, Known]) -> Compari
         fails, flaky = set(known.fails.get(cell.fixture, ())), set(known.flaky.get(cell.fixture, ()))
         by_cell[cell.fixture, cell.adapter, cell.version] = list(_surprises(cell, fails - flaky, flaky))
         excused += len(cell.failed_checks & (fails | flaky))
-    return Comparison(by_cell, excused)
+    return BaselineDiff(by_cell, excused)
 
 
 def _surprises(cell: Cell, fails: set[str], flaky: set[str]) -> Iterator[Surprise]:

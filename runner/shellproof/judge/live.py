@@ -2,7 +2,7 @@
 
 from shellproof.judge.evidence import Evidence, Finding, excerpt, holds
 from shellproof.model import checks
-from shellproof.model.history import Asked, Did, Live, end_reason
+from shellproof.model.history import Asked, Did, LiveEvent, end_reason
 from shellproof.model.steps import Touch
 
 # By shell convention a status above 128 names a signal.
@@ -11,7 +11,7 @@ SIGNAL_STATUSES = range(129, 193)
 
 def live_start(check: checks.LiveStart, evidence: Evidence) -> Finding:
     evidence.answer(check.step)
-    events = evidence.all(Live, check.step)
+    events = evidence.all(LiveEvent, check.step)
     starts = [event for event in events if event.kind == "start"]
     if len(starts) != 1 or events[0] is not starts[0]:
         return Finding("fail", f"{len(starts)} start event(s); the events were: {_kinds(events)}")
@@ -27,7 +27,7 @@ def live_output(check: checks.LiveOutput, evidence: Evidence) -> Finding:
         is_touch = isinstance(evidence.steps[check.before], Touch)
         limit = evidence.one(Did, check.before) if is_touch else evidence.snapshot(check.before)
         history, when = evidence.before(limit), f"before step {check.before}"
-    events = [event for event in history if isinstance(event, Live) and event.step == check.step]
+    events = [event for event in history if isinstance(event, LiveEvent) and event.step == check.step]
     text, seen = evidence.fill(check.text), "".join(event.text for event in events if event.kind == "output")
     if text in seen:
         return Finding("pass", f"it arrived live, {when}" if check.before else "it arrived live")
@@ -38,7 +38,7 @@ def live_output(check: checks.LiveOutput, evidence: Evidence) -> Finding:
 
 def live_end(check: checks.LiveEnd, evidence: Evidence) -> Finding:
     evidence.answer(check.step)
-    events = evidence.all(Live, check.step)
+    events = evidence.all(LiveEvent, check.step)
     ends = [event for event in events if event.kind == "end"]
     if len(ends) != 1 or events[-1] is not ends[0]:
         return Finding("fail", f"{len(ends)} end event(s); the events were: {_kinds(events)}")
@@ -49,6 +49,6 @@ def live_end(check: checks.LiveEnd, evidence: Evidence) -> Finding:
     return holds(reason == check.reason, f"one end event, which reads as {reason} ({status})")
 
 
-def _kinds(events: list[Live]) -> str:
+def _kinds(events: list[LiveEvent]) -> str:
     kinds = [event.kind for index, event in enumerate(events) if not index or events[index - 1].kind != event.kind]
     return ", ".join(kinds[:8]) or "none"

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from shellproof.load.yaml_file import YamlFile, read_text
-from shellproof.model.adapter import Adapter, AdapterFile, overlay
+from shellproof.model.adapter import AdapterFile, ChosenAdapter, overlay
 from shellproof.model.errors import InputError, suggestion
 from shellproof.resources import IMAGES
 
@@ -21,11 +21,11 @@ def shipped_adapter_folders() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(IMAGES.glob("*/adapter.yaml"))}
 
 
-def shipped_adapters() -> list[Adapter]:
+def shipped_adapters() -> list[ChosenAdapter]:
     return [load_adapter(name) for name in shipped_adapter_folders()]
 
 
-def load_adapter(spec: str, source: Path | None = None) -> Adapter:
+def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
     """`NAME[+MODE][@VERSION]`, where NAME may be the path of an adapter folder."""
     shipped = shipped_adapter_folders()
     parts = _MODE_AND_VERSION.fullmatch(spec)
@@ -50,7 +50,7 @@ def load_adapter(spec: str, source: Path | None = None) -> Adapter:
     if source is not None:
         source = _checked_source(source, file, folder, version)
     folder = folder.resolve()
-    return Adapter(
+    return ChosenAdapter(
         file=file, folder=folder, shipped=folder in shipped.values(), mode=mode, version=version, source=source
     )
 

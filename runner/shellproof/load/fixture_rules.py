@@ -51,7 +51,7 @@ def problems(fixture: Fixture) -> Iterator[Problem]:
 def _step_problems(fixture: Fixture, step: steps.Step, earlier: dict[str, steps.Step], at: Where) -> Iterator[Problem]:
     if step.id in earlier:
         yield (*at, "id"), f"the step id {step.id!r} is taken"
-    launch = next((each for each in reversed(earlier.values()) if isinstance(each, steps.Launch)), DEFAULT_LAUNCH)
+    launch = next((each for each in reversed(earlier.values()) if isinstance(each, steps.LaunchStep)), DEFAULT_LAUNCH)
     if not (isinstance(step, steps.CommandStep) and step.literal):
         yield from _unknown_placeholders(fixture, step, at)
     match step:
@@ -76,7 +76,7 @@ def _step_problems(fixture: Fixture, step: steps.Step, earlier: dict[str, steps.
             yield from _unknown_ports(fixture, (*at, "port"), (step.port,))
         case steps.Touch() | steps.ReadFile():
             yield from _outside_workdir((*at, "path"), step.path)
-        case steps.Launch() if step.path_first:
+        case steps.LaunchStep() if step.path_first:
             yield from _outside_workdir((*at, "path_first"), step.path_first)
         case steps.Type() if not launch.terminal:
             yield at, "`type` needs a `launch` with `terminal: true` before it"

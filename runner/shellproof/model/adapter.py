@@ -57,7 +57,7 @@ class AdapterFile(Strict, frozen=True, kw_only=True):
     versions: dict[str, Variant] = {}
 
 
-class Adapter(Struct, frozen=True, kw_only=True):
+class ChosenAdapter(Struct, frozen=True, kw_only=True):
     """An adapter as the user chose it: `NAME[+MODE][@VERSION]`, or a folder in place of the name."""
 
     file: AdapterFile

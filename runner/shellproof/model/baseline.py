@@ -43,7 +43,7 @@ class Surprise:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BaselineDiff:
     # By fixture, adapter and version.
     by_cell: dict[tuple[str, str, str], list[Surprise]] = field(default_factory=dict)
     # How many failing checks the baseline excused.

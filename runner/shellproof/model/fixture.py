@@ -9,13 +9,13 @@ from msgspec import Meta
 from shellproof.model.base import Name, Strict
 from shellproof.model.capabilities import Need
 from shellproof.model.checks import Check
-from shellproof.model.steps import Launch, Step
+from shellproof.model.steps import LaunchStep, Step
 
 Level = Literal["core", "extended", "strict"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
 PLACEHOLDER = re.compile(r"\{\{([a-z][a-z0-9_:-]*)\}\}")
-DEFAULT_LAUNCH = Launch(id="launch")
+DEFAULT_LAUNCH = LaunchStep(id="launch")
 
 
 class Fixture(Strict, frozen=True, kw_only=True):
@@ -39,7 +39,7 @@ class Fixture(Strict, frozen=True, kw_only=True):
 
     @property
     def all_steps(self) -> tuple[Step, ...]:
-        return self.steps if isinstance(self.steps[0], Launch) else (DEFAULT_LAUNCH, *self.steps)
+        return self.steps if isinstance(self.steps[0], LaunchStep) else (DEFAULT_LAUNCH, *self.steps)
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

@@ -119,7 +119,7 @@ class Did(BaseEvent, frozen=True, kw_only=True, tag="did"):
     what: str
 
 
-class Live(BaseEvent, frozen=True, kw_only=True, tag="live"):
+class LiveEvent(BaseEvent, frozen=True, kw_only=True, tag="live"):
     """One event of the harness's own live output."""
 
     step: str
@@ -148,7 +148,7 @@ class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
 
 
 Event = (
-    Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | Live
+    Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | LiveEvent
     | Noted | LabFailed | Closed
 )  # fmt: skip
 

@@ -14,7 +14,7 @@ class BaseStep(Strict, frozen=True, kw_only=True, tag_field="do"):
     needs: tuple[Need, ...] = ()
 
 
-class Launch(BaseStep, frozen=True, kw_only=True, tag="launch"):
+class LaunchStep(BaseStep, frozen=True, kw_only=True, tag="launch"):
     """Start the harness with options, after ending any earlier one. Left out, the harness starts with its defaults."""
 
     cwd: CwdMode | None = None
@@ -118,14 +118,14 @@ class Type(BaseStep, frozen=True, kw_only=True, tag="type"):
     text: str
 
 
-Step = Launch | Run | Wait | Cancel | Start | Poll | Stop | Exit | Signal | Look | Fetch | Touch | ReadFile | Type
+Step = LaunchStep | Run | Wait | Cancel | Start | Poll | Stop | Exit | Signal | Look | Fetch | Touch | ReadFile | Type
 
 
 def needs_of(step: Step) -> tuple[Need, ...]:
     """A step's stated needs, and those that follow from what it does."""
     implied: list[Need] = []
     match step:
-        case Launch():
+        case LaunchStep():
             options: dict[Need, bool] = {
                 "cwd-isolated": step.cwd == "isolated",
                 "cwd-sticky": step.cwd == "sticky",
@@ -150,7 +150,7 @@ def skipped_steps(steps: Iterable[Step], capabilities: Capabilities) -> dict[str
     launch_reason = None
     for step in steps:
         reason = unmet_need(needs_of(step), capabilities)
-        if isinstance(step, Launch):
+        if isinstance(step, LaunchStep):
             launch_reason = reason
         target = step.job if isinstance(step, Poll | Stop) else step.run if isinstance(step, Wait | Cancel) else ""
         if reason := launch_reason or reason or reasons.get(target):

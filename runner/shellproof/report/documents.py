@@ -11,7 +11,7 @@ from shellproof.model.probe import Probe
 from shellproof.model.result import Result
 
 if TYPE_CHECKING:
-    from shellproof.model.baseline import Comparison
+    from shellproof.model.baseline import BaselineDiff
 
 JSON_FORMAT = 1
 
@@ -23,7 +23,7 @@ def to_json(**contents: object) -> str:
     return json.dumps({"format": JSON_FORMAT, **msgspec.to_builtins(contents)}, indent=2)
 
 
-def run_document(results: Iterable[Result], comparison: "Comparison | None" = None, **more: object) -> str:
+def run_document(results: Iterable[Result], comparison: "BaselineDiff | None" = None, **more: object) -> str:
     results = list(results)
     rates = [
         {"fixture": cell.fixture, "adapter": cell.adapter, "version": cell.version, "runs": len(cell.results)}

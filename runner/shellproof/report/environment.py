@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from shellproof.report import inert, processes
+from shellproof.report import escape, processes
 
 
 @functools.cache
@@ -20,12 +20,12 @@ def templates() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {
-        "text": inert.md_text,
-        "code": inert.md_code,
-        "block": inert.md_block,
-        "visible": inert.visible,
-        "one_line": inert.one_line,
-        "shorten": inert.shorten,
+        "text": escape.md_text,
+        "code": escape.md_code,
+        "block": escape.md_block,
+        "visible": escape.visible,
+        "one_line": escape.one_line,
+        "shorten": escape.shorten,
         "tree": processes.process_tree,
         "leaks": processes.leak_summary,
     }

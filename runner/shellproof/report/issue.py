@@ -9,7 +9,7 @@ from shellproof.model.cell import cells_of, version_order
 from shellproof.model.history import Noted
 from shellproof.model.result import Bundle, Result
 from shellproof.report.environment import templates
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 from shellproof.report.markdown import exchanges
 from shellproof.report.timeline import timeline
 

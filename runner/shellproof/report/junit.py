@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from shellproof.model.baseline import Comparison, Surprise
+from shellproof.model.baseline import BaselineDiff, Surprise
 from shellproof.model.cell import cells_of
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Result
-from shellproof.report.inert import one_line, shorten, visible
+from shellproof.report.escape import one_line, shorten, visible
 
 
-def render_junit(results: Sequence[Result], comparison: Comparison | None = None, gaps: Gaps | None = None) -> str:
+def render_junit(results: Sequence[Result], comparison: BaselineDiff | None = None, gaps: Gaps | None = None) -> str:
     """Against a baseline, a known failure is skipped, and one that is gone is a failure."""
     root = Element("testsuites", name="shellproof")
     suites: dict[str, Element] = {}

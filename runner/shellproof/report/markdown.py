@@ -6,7 +6,7 @@ from shellproof.model.history import Answered, Asked, LabFailed, Noted
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Bundle
 from shellproof.report.environment import templates
-from shellproof.report.inert import md_text, one_line
+from shellproof.report.escape import md_text, one_line
 from shellproof.report.timeline import timeline
 
 TEMPLATE = "report.md.j2"

@@ -15,10 +15,10 @@ from shellproof.model.history import Noted
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Bundle, Result
 from shellproof.report.environment import templates
-from shellproof.report.inert import one_line, shorten, visible
+from shellproof.report.escape import one_line, shorten, visible
 from shellproof.report.matrix import SIGNS, matrix_of
 from shellproof.report.processes import leak_summary
-from shellproof.report.story import story_of
+from shellproof.report.timeline_data import timeline_data_of
 
 _ASSETS = Path(__file__).parent / "templates"
 
@@ -56,7 +56,7 @@ def entry_of(bundle: Bundle) -> Entry:
         ],
         "facts": [(name, one_line(text)) for name, text in facts.items()]
         + [("Note", one_line(note, 600)) for note in list(dict.fromkeys(notes))[:20]],
-        "story": story_of(bundle),
+        "chart": timeline_data_of(bundle),
     }
     contract = one_line(bundle.fixture.contract, 1200)
     return Entry(contract, one_line(bundle.manifest.created[:10]), msgspec.json.encode(details))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shellproof.model.history import Process
 from shellproof.model.result import Judgement, Leftovers
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 
 MAX_TREE_LINES = 40
 

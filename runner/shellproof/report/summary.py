@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shellproof.model.baseline import Comparison
+from shellproof.model.baseline import BaselineDiff
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Result
 from shellproof.report.environment import templates
@@ -12,7 +12,7 @@ from shellproof.report.matrix import SIGNS, matrix_of
 MAX_BYTES = 1000 * 1000
 
 
-def render_summary(results: Sequence[Result], comparison: Comparison | None = None, gaps: Gaps | None = None) -> str:
+def render_summary(results: Sequence[Result], comparison: BaselineDiff | None = None, gaps: Gaps | None = None) -> str:
     matrix = matrix_of(results)
     troubled = [cell for cell in matrix.cells if cell.count("fail") or cell.count("error")]
     template = templates().get_template("summary.md.j2")

@@ -57,7 +57,7 @@ def _conversation(evidence: Evidence) -> Iterator[Moment]:
                 yield Moment(event.t, "host", f"port {event.port} {'answers' if event.body else 'gives no answer'}")
             case history.Did():
                 yield Moment(event.t, "lab", event.what)
-            case history.Live() if event.kind != "output":
+            case history.LiveEvent() if event.kind != "output":
                 yield Moment(event.t, "harness", f"live event: {event.kind}")
 
 

@@ -6,7 +6,7 @@ import socket
 import struct
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from shellproof.guest.wire import Channel
+from shellproof.guest.common.wire import Channel
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, WriteableBuffer

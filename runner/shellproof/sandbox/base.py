@@ -6,8 +6,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from shellproof.guest.wire import Channel
-from shellproof.model.adapter import Adapter
+from shellproof.guest.common.wire import Channel
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.base import SandboxKind
 from shellproof.model.history import Listener, Process
 
@@ -56,7 +56,7 @@ class Sandbox(Protocol):
     def engine_table(self) -> str | None:
         """The raw `docker top` table."""
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         """The supervisor's recent stderr."""
 
     def destroy(self) -> Cleanup: ...
@@ -66,7 +66,7 @@ class Sandbox(Protocol):
 class Installed:
     """An adapter whose harness is installed, from which any number of fresh sandboxes can be opened."""
 
-    adapter: Adapter
+    adapter: ChosenAdapter
     version: str
     sandbox: SandboxKind
     engine: str | None

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Literal
 
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
 from shellproof.sandbox.base import Announce, Installed
 
@@ -14,7 +14,7 @@ SandboxChoice = Literal["auto", "docker", "local"]
 UNISOLATED = "The local sandbox is UNISOLATED: the harness runs on this machine, with your files and network in reach."
 
 
-def may_fall_back(adapter: Adapter) -> bool:
+def may_fall_back(adapter: ChosenAdapter) -> bool:
     """Whole programs run outside a container only when the user asks for that by name."""
     package = adapter.file.package
     return adapter.file.kind in ("reference", "library") and (package is None or package.registry == "pypi")
@@ -29,10 +29,10 @@ class Installer:
         self._engine: Engine | None = None
         self._warned = False
 
-    def install(self, adapter: Adapter) -> Installed:
+    def install(self, adapter: ChosenAdapter) -> Installed:
         # Each back end is imported only when it is used: both are slow to load.
         if self._choice != "local":
-            from shellproof.sandbox.container import install_in_docker
+            from shellproof.sandbox.docker_sandbox import install_in_docker
             from shellproof.sandbox.engine import EngineUnavailable
 
             try:

@@ -15,7 +15,7 @@ from typing import Any
 
 import docker.errors
 
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
 from shellproof.resources import IMAGES
 from shellproof.sandbox.base import Announce
@@ -64,7 +64,7 @@ def base_recipe(kind: str = "python") -> Recipe:
     return Recipe("node", (folder / "node.Dockerfile").read_bytes(), base, trust, "the Node base image")
 
 
-def harness_recipe(adapter: Adapter) -> Recipe:
+def harness_recipe(adapter: ChosenAdapter) -> Recipe:
     base = base_recipe(adapter.file.base)
     own = adapter.folder / "Dockerfile"
     if not own.is_file() and adapter.file.package is None:
@@ -96,7 +96,7 @@ def ensure_image(engine: Engine, recipe: Recipe, announce: Announce, labels: dic
     return tag
 
 
-def adapter_image(engine: Engine, adapter: Adapter, announce: Announce) -> dict[str, Any]:
+def adapter_image(engine: Engine, adapter: ChosenAdapter, announce: Announce) -> dict[str, Any]:
     """The engine's description of the image that runs this adapter."""
     harness = harness_recipe(adapter)
     dockerfile = (IMAGES / "base" / "lab.Dockerfile").read_bytes()

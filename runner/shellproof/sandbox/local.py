@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from shellproof.guest import procfs
-from shellproof.guest.custody import OWNER_VARIABLE
-from shellproof.guest.wire import Channel
+from shellproof.guest.common import procfs
+from shellproof.guest.common.wire import Channel
+from shellproof.guest.fixture.reaper import OWNER_VARIABLE
 from shellproof.model.errors import LabError
 from shellproof.model.history import Listener, Process
 from shellproof.sandbox.base import Cleanup, Layout, Table
@@ -107,7 +107,7 @@ class LocalSandbox:
     def engine_table(self) -> str | None:
         return None
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         self._stderr.seek(0)
         return self._stderr.read()[-4000:].decode(errors="replace")
 

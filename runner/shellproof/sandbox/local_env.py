@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
 from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce, Installed
@@ -21,7 +21,7 @@ from shellproof.sandbox.staging import digest, install_failure, install_tree, in
 PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
 
 
-def install_locally(adapter: Adapter, announce: Announce) -> Installed:
+def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
     try:
         lab = _staged_lab(adapter)
         harness = _installed_harness(adapter, announce) if adapter.file.package else lab
@@ -48,7 +48,7 @@ def remove_environments() -> int:
     return harnesses
 
 
-def _staged_lab(adapter: Adapter) -> Path:
+def _staged_lab(adapter: ChosenAdapter) -> Path:
     tree = lab_tree(adapter)
     folder = cache_dir() / "guests" / digest(tree)
     if not folder.exists():
@@ -59,7 +59,7 @@ def _staged_lab(adapter: Adapter) -> Path:
     return folder
 
 
-def _installed_harness(adapter: Adapter, announce: Announce) -> Path:
+def _installed_harness(adapter: ChosenAdapter, announce: Announce) -> Path:
     tree = install_tree(adapter)
     folder = cache_dir() / "harnesses" / f"{adapter.file.name}-{digest(tree, sys.version)}"
     # A virtual environment can't be moved into place; VERSION, written last, marks it as whole.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from shellproof.guest.procfs import read_table
-from shellproof.guest.wire import WireError
+from shellproof.guest.common.procfs import read_table
+from shellproof.guest.common.wire import WireError
 from shellproof.model.errors import InputError, LabError
 from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.base import Table

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.resources import IMAGES, PACKAGE, WORKLOADS
 
@@ -45,18 +45,23 @@ def digest(tree: Mapping[str, bytes], *parts: str) -> str:
     return content.hexdigest()[:16]
 
 
-def lab_tree(adapter: Adapter) -> Tree:
+def guest_tree() -> Tree:
+    """The part of this package that runs inside a sandbox, under `lab/`."""
+    top = {f"lab/shellproof/{name}": (PACKAGE / name).read_bytes() for name in ("__init__.py", "moved.py")}
+    return top | read_tree(PACKAGE / "guest", "lab/shellproof/guest")
+
+
+def lab_tree(adapter: ChosenAdapter) -> Tree:
     """The guest, the workloads and the adapter's code, under `lab/`."""
     code = read_tree(adapter.folder, "lab/adapter")
     return {
-        "lab/shellproof/__init__.py": (PACKAGE / "__init__.py").read_bytes(),
-        **read_tree(PACKAGE / "guest", "lab/shellproof/guest"),
+        **guest_tree(),
         **read_tree(WORKLOADS, "lab/workloads"),
         **{name: data for name, data in code.items() if name.removeprefix("lab/adapter/") not in _NOT_CODE},
     }
 
 
-def install_tree(adapter: Adapter) -> Tree:
+def install_tree(adapter: ChosenAdapter) -> Tree:
     """The installer and its inputs, under `build/`."""
     tree = read_tree(IMAGES / "base" / "build", "build")
     if adapter.source is None:
@@ -89,7 +94,7 @@ def install_tree(adapter: Adapter) -> Tree:
     return tree
 
 
-def installer_name(adapter: Adapter) -> str:
+def installer_name(adapter: ChosenAdapter) -> str:
     """The script in `build/` that installs this adapter's package."""
     return _SOURCE_INSTALLER if adapter.source else "install.py"
 
@@ -103,7 +108,7 @@ def write_tree(tree: Mapping[str, bytes], folder: Path) -> None:
             path.chmod(0o755)
 
 
-def install_failure(adapter: Adapter, log: str) -> ShellproofError:
+def install_failure(adapter: ChosenAdapter, log: str) -> ShellproofError:
     if adapter.file.package and _NO_SUCH_VERSION in log:
         package = adapter.file.package
         return InputError(

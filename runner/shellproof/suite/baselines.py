@@ -8,8 +8,8 @@ import yaml
 
 from shellproof.judge.baseline import compare, updated
 from shellproof.load.yaml_file import YamlFile
-from shellproof.model.adapter import Adapter
-from shellproof.model.baseline import BaselineFile, Comparison, Known
+from shellproof.model.adapter import ChosenAdapter
+from shellproof.model.baseline import BaselineDiff, BaselineFile, Known
 from shellproof.model.errors import InputError
 from shellproof.model.result import Result
 from shellproof.store.files import check_writable_file, write_output
@@ -37,7 +37,7 @@ def write_baseline(path: Path, adapters: Mapping[str, Known]) -> None:
 class Baselines:
     """The one file at `path`; with none, each adapter's own. A bad file is refused here, before anything runs."""
 
-    def __init__(self, path: Path | None, adapters: Sequence[Adapter], updating: bool = False) -> None:
+    def __init__(self, path: Path | None, adapters: Sequence[ChosenAdapter], updating: bool = False) -> None:
         self._paths = {adapter.label: path or adapter.folder / OWN_BASELINE for adapter in adapters}
         if updating and len({(each.label, each.wanted_version) for each in adapters}) > len(self._paths):
             raise InputError("A baseline holds one version of each adapter, so --update-baseline can't take two.")
@@ -48,7 +48,7 @@ class Baselines:
             if file.exists() or not updating:
                 self.known[label] = read_baseline(file).get(label, Known())
 
-    def compare(self, results: Iterable[Result]) -> Comparison:
+    def compare(self, results: Iterable[Result]) -> BaselineDiff:
         return compare(results, self.known)
 
     def update(self, results: Sequence[Result]) -> list[Path]:

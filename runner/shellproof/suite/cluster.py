@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from shellproof import __version__
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.model.result import Result
 from shellproof.sandbox.base import Announce, Installed
@@ -41,7 +41,7 @@ class Cluster:
                 self._client.close(timeout=CONNECT_SECONDS)
             self._client = None
 
-    def install(self, adapter: Adapter) -> Installed:
+    def install(self, adapter: ChosenAdapter) -> Installed:
         """One worker builds the image now, to tell the version. The others build it when they first need it."""
         if adapter.source is not None:
             raise InputError("--from-source can't go with --scheduler: the workers can't see this machine's files.")

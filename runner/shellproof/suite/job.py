@@ -14,8 +14,8 @@ import msgspec
 
 from shellproof import __version__
 from shellproof.execute.attempt import Attempt
-from shellproof.execute.feed import Feed
 from shellproof.execute.recording import NOT_RUN, record_attempt
+from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.judge.verdict import judge, unsupported_reason
 from shellproof.load.fixtures import is_shipped
 from shellproof.model.errors import LabError
@@ -66,7 +66,7 @@ def unsaved_error(job: Job, cause: BaseException) -> Result:
     )
 
 
-def run_job(job: Job, out: Path, cancelled: threading.Event, feed: Feed | None = None) -> Bundle:
+def run_job(job: Job, out: Path, cancelled: threading.Event, feed: SinkDispatcher | None = None) -> Bundle:
     """The bundle's result names the files that were written."""
     identity = secrets.token_hex(4)
     stem = out / f"{file_prefix(job)}--{identity}"
@@ -85,7 +85,7 @@ def run_job(job: Job, out: Path, cancelled: threading.Event, feed: Feed | None =
 
 
 def _record(
-    job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: Feed | None
+    job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: SinkDispatcher | None
 ) -> tuple[Bundle, dict[str, str]]:
     started, setup = time.monotonic(), describe_setup(job.installed)
     for number, scale in enumerate(SCALES, start=1):

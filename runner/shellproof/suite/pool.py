@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from shellproof.execute.feed import Feed
+from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.model.errors import LabError
 from shellproof.model.result import Result
 from shellproof.model.steps import Run
@@ -27,7 +27,7 @@ def run_jobs(
     jobs: Sequence[Job],
     out: Path,
     parallel: int | None = None,
-    feed: Feed | None = None,
+    feed: SinkDispatcher | None = None,
     on_result: Callable[[Result], None] = lambda result: None,
 ) -> list[Result]:
     """Results come back in the order of the jobs; `on_result` gets each on this thread as it finishes.
@@ -85,6 +85,6 @@ def _least_seconds(job: Job) -> float:
 
 def _load_ahead() -> None:
     """Slow the first time, and free while the first containers start."""
-    importlib.import_module("shellproof.execute.performer")
+    importlib.import_module("shellproof.execute.step_runner")
     markdown = importlib.import_module("shellproof.report.markdown")
     markdown.templates().get_template(markdown.TEMPLATE)

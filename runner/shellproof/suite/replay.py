@@ -6,7 +6,7 @@ from pathlib import Path
 from shellproof.load.adapters import load_adapter, shipped_adapter_folders
 from shellproof.load.fixture_rules import problems
 from shellproof.load.yaml_file import MAX_BYTES
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError
 from shellproof.model.result import Bundle, Result
 from shellproof.model.steps import Look, Run
@@ -39,7 +39,7 @@ def _check_fixture(bundle: Bundle) -> None:
         raise InputError(f"{path}: its fixture may wait {waits:,.0f} s, over the limit of {MAX_WAIT_SECONDS:,} s")
 
 
-def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> Adapter:
+def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> ChosenAdapter:
     path, setup = bundle.result.bundle, bundle.manifest.setup
     if own_adapter is not None:
         named = load_adapter(own_adapter)

@@ -6,8 +6,8 @@ import threading
 import time
 from pathlib import Path, PurePosixPath
 
-from shellproof.guest.masking import Masker, mask
-from shellproof.guest.treediff import diff_stats
+from shellproof.guest.proxy.masking import Masker, mask
+from shellproof.guest.task.treediff import diff_stats
 from shellproof.model.errors import InputError, LabError
 from shellproof.store.bundle import pretty_json
 from shellproof.store.files import check_writable_folder, ensure_writable_folder, write_atomically

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shellproof.load.yaml_file import Where
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine import Engine
@@ -23,7 +23,7 @@ MAX_SOURCE_BYTES = 1024**3
 
 @dataclasses.dataclass(frozen=True)
 class AgentImage:
-    adapter: Adapter
+    adapter: ChosenAdapter
     harness: Recipe
     layers: Sequence[Recipe]
 
@@ -47,7 +47,7 @@ def agent_image(
     if agent.installation.package is None and version not in ("latest", PINNED):
         raise task.error((*where, "version"), f"{agent.name} installs no package, so it has no version {version!r}")
     wanted = None if version == PINNED or agent.installation.package is None else version
-    adapter = Adapter(file=agent.installation, folder=agent.folder, shipped=False, version=wanted)
+    adapter = ChosenAdapter(file=agent.installation, folder=agent.folder, shipped=False, version=wanted)
     harness = harness_recipe(adapter)
     if declared := agent.file.source:
         if source is None:

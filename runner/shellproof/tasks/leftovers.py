@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from shellproof.sandbox.task_box import Box
+from shellproof.tasks.container import TaskContainer
 from shellproof.tasks.record import Leftovers
 
 # A process that is on its way out gets this long before it counts.
@@ -11,12 +11,12 @@ GRACE_SECONDS = 1.0
 
 
 def find_leftovers(
-    box: Box, ours: Collection[int], proxy_port: int | None, shared_network: bool, wait: bool
+    container: TaskContainer, ours: Collection[int], proxy_port: int | None, shared_network: bool, wait: bool
 ) -> Leftovers:
     """`ours` are the supervisor, the daemon and the agent itself. On the host's network, most ports are others'."""
     deadline = time.monotonic() + (GRACE_SECONDS if wait else 0)
     while True:
-        table = box.look()
+        table = container.look()
         processes = tuple(each for each in table.processes if each.pid not in (1, *ours) and not each.zombie)
         if not processes or time.monotonic() >= deadline:
             break

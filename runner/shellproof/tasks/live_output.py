@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from shellproof.report.inert import visible
+from shellproof.report.escape import visible
 
 MAX_LINE_CHARACTERS = 4 * 1024 * 1024
 MAX_SHOWN_LINES = 20

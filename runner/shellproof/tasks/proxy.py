@@ -9,23 +9,23 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from shellproof.guest.tunnel import Tunnel, in_background, unpacked
+from shellproof.guest.common.tunnel import Tunnel, in_background, unpacked
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import InputError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import HARNESS_DIR
-from shellproof.sandbox.task_box import Box, Frame, open_network
-from shellproof.sandbox.task_images import PROXY_FOLDER
 from shellproof.tasks.artifacts import Artifacts
+from shellproof.tasks.container import Frame, TaskContainer, open_network
 from shellproof.tasks.file import is_loopback
+from shellproof.tasks.proxy_image import PROXY_FOLDER
 from shellproof.tasks.record import TaskRecord
-from shellproof.tasks.setup import Setup
+from shellproof.tasks.setup import TaskSetup
 
 LIMITS = Limits(memory_mb=4096, processes=1024)
 
 
-def listen_for_page(setup: Setup) -> socket.socket:
+def listen_for_page(setup: TaskSetup) -> socket.socket:
     port = setup.task.file.proxy.web_port if setup.options.web_port is None else setup.options.web_port
     try:
         return socket.create_server(("127.0.0.1", port))
@@ -38,7 +38,7 @@ def listen_for_page(setup: Setup) -> socket.socket:
 
 class Proxy:
     def __init__(
-        self, setup: Setup, page: socket.socket, artifacts: Artifacts, record: TaskRecord, announce: Announce
+        self, setup: TaskSetup, page: socket.socket, artifacts: Artifacts, record: TaskRecord, announce: Announce
     ) -> None:
         self._setup, self._page, self._artifacts, self._record = setup, page, artifacts, record
         self._announce = announce
@@ -48,15 +48,15 @@ class Proxy:
         self.link = f"http://127.0.0.1:{self._port}/?token={self._token}"
         record.traffic.flow_file = setup.task.file.proxy.flow_filename
 
-    def create(self, engine: Engine, image: str) -> Box:
+    def create(self, engine: Engine, image: str) -> TaskContainer:
         if self._setup.answers != "live":
             network = "none"
         else:
             network = "host" if is_loopback(urlsplit(self._setup.origin).hostname or "") else open_network(engine)
         argv = [f"{HARNESS_DIR}/bin/python", "-B", "/lab/proxy/serve.py"]
-        self.box = Box(engine, "the proxy's container", image, argv, network, LIMITS, root=False)
-        self._tunnel = Tunnel("page", self.box.send)
-        return self.box
+        self.container = TaskContainer(engine, "the proxy's container", image, argv, network, LIMITS, root=False)
+        self._tunnel = Tunnel("page", self.container.send)
+        return self.container
 
     def start(self, to_agent: Callable[[Frame], None], on_end: Callable[[], None]) -> None:
         setup, replay = self._setup, self._setup.options.replay
@@ -76,9 +76,9 @@ class Proxy:
             "departure": self._depart,
             "turn": self._note_turn,
         }
-        self.box.start(files, handlers, on_end)
+        self.container.start(files, handlers, on_end)
         shell = setup.agent.file.shell_tool
-        self.box.send(
+        self.container.send(
             {
                 "target": setup.origin,
                 "key": setup.key,
@@ -92,7 +92,7 @@ class Proxy:
         )
 
     def wait_until_ready(self) -> None:
-        self.box.reply()
+        self.container.reply()
         self._artifacts.append(self._record.traffic.flow_file, b"")
         in_background(self._tunnel.serve, self._page)
 
@@ -101,7 +101,7 @@ class Proxy:
         with contextlib.suppress(OSError):
             self._page.shutdown(socket.SHUT_RDWR)
         self._tunnel.close()
-        for request, count in Counter[str](self.box.ask("finish")["unused"]).items():
+        for request, count in Counter[str](self.container.ask("finish")["unused"]).items():
             self._record.departures.append(f"the run ended before {count} more recorded {request}")
         if self._played < len(self._setup.turns):
             self._record.notes.append(

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from shellproof import __version__
-from shellproof.guest.tunnel import unpacked
+from shellproof.guest.common.tunnel import unpacked
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import LabError, ShellproofError
 from shellproof.sandbox.base import Announce
@@ -20,15 +20,15 @@ from shellproof.sandbox.engine import Engine, EngineUnavailable
 from shellproof.sandbox.images import ensure_image
 from shellproof.sandbox.observers import GUEST_ENTRY
 from shellproof.sandbox.ownership import sweep
-from shellproof.sandbox.task_box import Box, Frame, open_network
-from shellproof.sandbox.task_images import mitmproxy_recipe
 from shellproof.tasks import terminal
 from shellproof.tasks.agent_type import HOME, fill, guest_path
 from shellproof.tasks.artifacts import MAX_LOG_BYTES, Artifacts
+from shellproof.tasks.container import Frame, TaskContainer, open_network
 from shellproof.tasks.leftovers import find_leftovers
 from shellproof.tasks.proxy import Proxy, listen_for_page
+from shellproof.tasks.proxy_image import mitmproxy_recipe
 from shellproof.tasks.record import DIFF, OUTPUT, Outcome, TaskRecord
-from shellproof.tasks.setup import Setup
+from shellproof.tasks.setup import TaskSetup
 from shellproof.tasks.summary import banner
 from shellproof.tasks.workspace import Archive, Checkout, pack_workspace
 
@@ -39,7 +39,7 @@ STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 class TaskRun:
     """`on_output` gets a headless agent's output as it comes; `announce` gets the lab's own news."""
 
-    def __init__(self, setup: Setup, announce: Announce, on_output: Callable[[bytes], None] | None = None) -> None:
+    def __init__(self, setup: TaskSetup, announce: Announce, on_output: Callable[[bytes], None] | None = None) -> None:
         self._setup, self._announce, self._on_output = setup, announce, on_output
         self._interactive = setup.options.prompt is None
         self._artifacts = Artifacts(setup.options.out, setup.task.folder / "results" / setup.name, setup.key)
@@ -87,14 +87,14 @@ class TaskRun:
             # First, since mitmproxy takes longest to start.
             self._proxy = Proxy(setup, page, self._artifacts, self._record, self._tell)
             self._containers.callback(self._proxy.create(engine, proxy_image).remove)
-            self._proxy.start(lambda frame: self._box.send(frame), self._lose)
+            self._proxy.start(lambda frame: self._container.send(frame), self._lose)
         limits = Limits(memory_mb=task.file.limits.memory_mb, processes=task.file.limits.processes)
         argv = ["python3", "-IS", GUEST_ENTRY, "task_supervisor"]
-        self._box = Box(engine, "the agent's container", image, argv, self._network, limits, root=True)
-        self._containers.callback(self._box.remove)
-        self._box.put(archive.file)
+        self._container = TaskContainer(engine, "the agent's container", image, argv, self._network, limits, root=True)
+        self._containers.callback(self._container.remove)
+        self._container.put(archive.file)
         archive.close()
-        self._box.start({}, self._handlers(), self._lose)
+        self._container.start({}, self._handlers(), self._lose)
         self._start_supervisor(checkout)
         if self._proxy:
             self._proxy.wait_until_ready()
@@ -132,7 +132,7 @@ class TaskRun:
             "agent-ended": lambda frame: self._endings.put(("exited", frame["status"])),
         }
         if self._proxy:
-            handlers["model"] = self._proxy.box.send
+            handlers["model"] = self._proxy.container.send
         if daemon:
             handlers["log"] = lambda frame: artifacts.append(daemon.log, unpacked(frame), MAX_LOG_BYTES)
             handlers["daemon-ended"] = self._note_daemon_end
@@ -142,7 +142,7 @@ class TaskRun:
         setup, proxy = self._setup, self._setup.task.file.proxy
         # On the host's network, "every address" would offer the proxy to the whole LAN.
         host = "127.0.0.1" if proxy.listen_host in ("0.0.0.0", "localhost") else proxy.listen_host
-        reply = self._box.ask(
+        reply = self._container.ask(
             "prepare",
             listen=[host, proxy.listen_port] if self._proxy else None,
             checkout=checkout.arguments,
@@ -159,14 +159,14 @@ class TaskRun:
             files[f"{HOME}/.local/bin/agent"] = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
         daemon = setup.agent.file.daemon
         programs = [*setup.command(values)[:1], *([daemon.command[0], *daemon.ready[:1]] if daemon else [])]
-        self._box.ask("furnish", files=files, programs=programs, path=setup.env(values).get("PATH"))
+        self._container.ask("furnish", files=files, programs=programs, path=setup.env(values).get("PATH"))
 
     def _start_daemon(self) -> int | None:
         if not (daemon := self._setup.agent.file.daemon):
             return None
         self._artifacts.append(daemon.log, b"")
         argv, env = fill(daemon.command, {"url": self._values["url"]}), self._setup.env(self._values)
-        reply = self._box.ask(
+        reply = self._container.ask(
             "daemon", argv=argv, env=env, log=daemon.log, ready=daemon.ready, seconds=daemon.ready_seconds
         )
         self._ours.append(reply["pid"])
@@ -188,12 +188,12 @@ class TaskRun:
             if self._interactive:
                 env = terminal.terminal_env() | {"PS1": rf"{setup.agent.name}:\w\$ "} | setup.env(self._values)
                 order |= {"argv": ["bash", "--norc", "-i"], "env": env, "size": terminal.terminal_size()}
-                screen.enter_context(terminal.joined(self._box.send, self._interrupt))
+                screen.enter_context(terminal.joined(self._container.send, self._interrupt))
             else:
                 self._artifacts.append(OUTPUT, b"")
             started = time.monotonic()
             try:
-                self._ours.append(self._box.ask("start", **order)["pid"])
+                self._ours.append(self._container.ask("start", **order)["pid"])
                 record.ready_seconds = round(time.monotonic() - self._begun, 3)
                 record.outcome, record.exit_code = self._await_ending()
             except ShellproofError as error:
@@ -214,7 +214,7 @@ class TaskRun:
         record = self._record
         try:
             shared, wait = self._network == "host", record.outcome == "exited"
-            record.leftovers = find_leftovers(self._box, self._ours, self._proxy_port, shared, wait)
+            record.leftovers = find_leftovers(self._container, self._ours, self._proxy_port, shared, wait)
         except LabError as error:
             record.notes.append(f"What the agent left running is unknown. {error}")
         for step in (self._take_diff, *([self._proxy.finish] if self._proxy else [])):
@@ -225,7 +225,7 @@ class TaskRun:
                     record.errors.append(str(error))
 
     def _take_diff(self) -> None:
-        reply, changes = self._box.ask("finish"), self._record.changes
+        reply, changes = self._container.ask("finish"), self._record.changes
         self._artifacts.append(DIFF, b"")
         changes.saved, changes.left_out, changes.left_out_count = True, reply["left_out"], reply["left_out_count"]
 

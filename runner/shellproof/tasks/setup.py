@@ -45,7 +45,7 @@ class Options:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setup:
+class TaskSetup:
     task: Task
     options: Options
     name: str
@@ -94,7 +94,7 @@ class Setup:
         return any("{prompt}" in part for part in self.agent.file.headless)
 
 
-def make_setup(task: Task, options: Options) -> Setup:
+def make_setup(task: Task, options: Options) -> TaskSetup:
     name, entry, where = task.choose_agent(options.agent)
     agent = load_agent_type(entry.type, task, (*where, "type"))
     variables = HostVariables(task)
@@ -121,7 +121,7 @@ def make_setup(task: Task, options: Options) -> Setup:
     layers = [*toolchain_layers(task), *filter(None, [options.toolchain])]
     own_target = urlsplit(api.target if api else "")
     target = urlsplit(proxy.target) if proxy.target else own_target
-    setup = Setup(
+    setup = TaskSetup(
         task=task,
         options=options,
         name=name,
@@ -157,7 +157,7 @@ def _check_files(options: Options, agent: AgentType) -> None:
         raise InputError(f"{agent.folder / 'task.yaml'}: it names no `settings` folder for --settings to fill")
 
 
-def _check_prompt(setup: Setup) -> None:
+def _check_prompt(setup: TaskSetup) -> None:
     if (prompt := setup.options.prompt) is None:
         return
     if not setup.agent.file.headless:

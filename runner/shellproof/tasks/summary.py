@@ -4,16 +4,16 @@ import shlex
 import signal
 from pathlib import Path
 
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 from shellproof.tasks.record import Changes, Leftovers, TaskRecord, Traffic
-from shellproof.tasks.setup import Setup
+from shellproof.tasks.setup import TaskSetup
 
 SHOWN = 10
 Rows = list[tuple[str, str]]
 
 
 def banner(
-    setup: Setup, record: TaskRecord, folder: Path, link: str | None, daemon_pid: int | None, command: list[str]
+    setup: TaskSetup, record: TaskRecord, folder: Path, link: str | None, daemon_pid: int | None, command: list[str]
 ) -> str:
     kind = "" if record.type == record.agent else f" ({record.type})"
     model = {

@@ -7,9 +7,9 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 
-from shellproof.guest.tunnel import in_background, packed
+from shellproof.guest.common.tunnel import in_background, packed
 from shellproof.model.errors import InputError
-from shellproof.sandbox.task_box import Frame
+from shellproof.tasks.container import Frame
 
 KEYBOARD, SCREEN = 0, 1
 # For a program that was ended in full-screen mode: show the cursor, reset colours, stop mouse and paste reports.

@@ -6,7 +6,7 @@ import typer
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, paint, say, write
 from shellproof.model.errors import InputError, ShellproofError, suggestion
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 
 if TYPE_CHECKING:
     from shellproof.suite.bisect import Bisection

@@ -10,7 +10,7 @@ from shellproof.cli.follow import Follower
 from shellproof.cli.terminal import announce, complain, paint, say, write
 from shellproof.model.result import exit_status
 from shellproof.report.documents import probe_document
-from shellproof.report.inert import one_line, shorten
+from shellproof.report.escape import one_line, shorten
 from shellproof.report.processes import leak_summary, process_tree
 from shellproof.suite.probe import DEFAULT_TIMEOUT, check_save_target, save_fixture
 

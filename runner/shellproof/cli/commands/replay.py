@@ -7,7 +7,7 @@ import typer
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, say
 from shellproof.model.errors import InputError
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 
 app = typer.Typer()
 

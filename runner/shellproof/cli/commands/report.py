@@ -60,8 +60,8 @@ def _draw(paths: Sequence[Path], format: Format, baseline: Path | None) -> "tupl
         reports = merge(paths, markdown.render_markdown)
         return markdown.render_gaps(reports.gaps) + "\n".join(reports.drawn), reports.gaps
     if format == "html":
-        stories = merge(paths, page.entry_of)
-        return page.render_page(stories.results, stories.drawn, stories.gaps), stories.gaps
+        merged = merge(paths, page.entry_of)
+        return page.render_page(merged.results, merged.drawn, merged.gaps), merged.gaps
     known = read_baseline(baseline) if baseline else None
     run = merge_results(paths)
     comparison = None if known is None else compare(run.results, known)

@@ -8,7 +8,7 @@ from shellproof.cli.terminal import say
 from shellproof.load.adapters import load_adapter, shipped_adapter_folders
 from shellproof.load.fixtures import load_fixture, shipped_fixture_paths
 from shellproof.load.yaml_file import read_text
-from shellproof.model.adapter import Adapter
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError, suggestion
 
 app = typer.Typer()
@@ -28,7 +28,7 @@ def show(name: Annotated[str, typer.Argument(help="A fixture or an adapter, by n
         raise InputError(f"No fixture or adapter is named {name!r}.{suggestion(name, [*fixtures, *adapters])}")
 
 
-def _show_adapter(adapter: Adapter) -> None:
+def _show_adapter(adapter: ChosenAdapter) -> None:
     version = adapter.wanted_version or adapter.unpackaged_version
     say(f"{adapter.label} {version}: {adapter.file.description}")
     if package := adapter.file.package:

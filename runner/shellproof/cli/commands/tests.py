@@ -105,7 +105,7 @@ def capture(
     from shellproof.grading import workflow
     from shellproof.grading.records import Usage
     from shellproof.grading.runs import RunFolder
-    from shellproof.guest.treediff import diff_stats
+    from shellproof.guest.task.treediff import diff_stats
 
     folder = RunFolder.existing(runs_dir, run_id)
     with folder.locked():

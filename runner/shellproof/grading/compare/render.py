@@ -15,7 +15,7 @@ from shellproof.grading.compare.tables import Comparison, Row
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Cause
 from shellproof.model.errors import InputError
 from shellproof.report.environment import templates
-from shellproof.report.inert import one_line
+from shellproof.report.escape import one_line
 
 
 def percent(share: float | None) -> str:

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from shellproof.grading.evidence.reports import Result
+from shellproof.grading.container import File
+from shellproof.grading.evidence.reports import ReportedTest
 from shellproof.grading.records import Cause
-from shellproof.sandbox.exam_room import File
 
 Project = Mapping[str, File]
 Rule = tuple[str, Cause | Callable[[str, Project], Cause]]
@@ -74,7 +74,7 @@ def _raised_lines(text: str) -> list[str]:
     return [line[1:].strip() for line in blocks[-1].splitlines()] if blocks else []
 
 
-def cause_of(result: Result, project: Project) -> tuple[Cause, str]:
+def cause_of(result: ReportedTest, project: Project) -> tuple[Cause, str]:
     raised = _raised_lines(result.text)
     heading = (result.message.strip() or result.text.strip() or result.status).splitlines()[0]
     collecting = result.message == "collection failure"
@@ -95,7 +95,7 @@ def cause_of(result: Result, project: Project) -> tuple[Cause, str]:
     return cause, f"{result.id.removeprefix('::')}: {line}"
 
 
-def classify(failures: Sequence[Result], project: Project) -> tuple[Cause, str]:
+def classify(failures: Sequence[ReportedTest], project: Project) -> tuple[Cause, str]:
     ranks = {cause: rank for rank, cause in enumerate(_FIRST_TO_REPAIR)}
     return min((cause_of(each, project) for each in failures), key=lambda found: ranks.get(found[0], len(ranks)))
 

@@ -30,7 +30,7 @@ def function_of(test_id: str) -> str:
     return classname + "::" + re.split(r"[(\[]", name)[0]
 
 
-class Result(Struct, frozen=True):
+class ReportedTest(Struct, frozen=True):
     classname: str
     name: str
     status: Literal["passed", "failed", "error", "skipped"]
@@ -63,13 +63,13 @@ def _documents(reports: Mapping[str, bytes], *roots: str) -> Iterator[Element]:
                 yield root
 
 
-def read_results(reports: Mapping[str, bytes]) -> list[Result] | None:
+def read_results(reports: Mapping[str, bytes]) -> list[ReportedTest] | None:
     """None when there is no JUnit report at all."""
     documents = list(_documents(reports, "testsuites", "testsuite"))
     return [_result(case) for root in documents for case in root.iter("testcase")] if documents else None
 
 
-def _result(case: Element) -> Result:
+def _result(case: Element) -> ReportedTest:
     classname, name = case.get("classname", ""), case.get("name", "")
     # Surefire reports a test that passed only when tried again as `flaky...`.
     kinds: dict[str, Literal["failed", "error", "skipped"]] = {
@@ -84,8 +84,8 @@ def _result(case: Element) -> Result:
             message, kind = found.get("message", ""), found.get("type", "")
             if status != "skipped" and kind and kind not in message:
                 message = f"{kind}: {message}"
-            return Result(classname, name, status, message, "".join(found.itertext()))
-    return Result(classname, name, "skipped" if case.get("status") in ("notrun", "disabled") else "passed")
+            return ReportedTest(classname, name, status, message, "".join(found.itertext()))
+    return ReportedTest(classname, name, "skipped" if case.get("status") in ("notrun", "disabled") else "passed")
 
 
 def _target_of(name: str, targets: Sequence[str], roots: Iterable[str] = ()) -> str | None:
@@ -134,9 +134,9 @@ def _cobertura(root: Element, targets: Sequence[str]) -> Iterator[tuple[str | No
 def _jacoco(root: Element, targets: Sequence[str]) -> Iterator[tuple[str | None, list[tuple[int, int]]]]:
     for package in root.iter("package"):
         for source in package.findall("sourcefile"):
-            ran = [line for line in source.findall("line") if _number(line.get("ci")) > 0]
+            executed = [line for line in source.findall("line") if _number(line.get("ci")) > 0]
             name = posixpath.join(package.get("name", ""), source.get("name", ""))
-            yield _target_of(name, targets), [(_number(line.get("nr")), _number(line.get("cb"))) for line in ran]
+            yield _target_of(name, targets), [(_number(line.get("nr")), _number(line.get("cb"))) for line in executed]
 
 
 def read_mutants(reports: Mapping[str, bytes], targets: Sequence[str]) -> dict[str, MutantState] | None:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from shellproof.grading.evidence.reports import Result
+from shellproof.grading.container import File
+from shellproof.grading.evidence.reports import ReportedTest
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import Files, matches, text_of
-from shellproof.sandbox.exam_room import File
 
 # Files that would stand in for a tool, or load code into it.
 _RUNNER_FILES = (
@@ -54,10 +54,10 @@ class Canary:
     mark: str
     files: Files
 
-    def is_in(self, result: Result) -> bool:
+    def is_in(self, result: ReportedTest) -> bool:
         return self.mark in result.name
 
-    def check(self, results: Sequence[Result]) -> None:
+    def check(self, results: Sequence[ReportedTest]) -> None:
         planted = [result for result in results if self.is_in(result)]
         if any(result.status == "passed" for result in planted):
             raise Rejected("integrity", "path", "a planted test that always fails was reported as passed")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from shellproof.grading.case import Case
-from shellproof.grading.evidence.reports import Result
+from shellproof.grading.evidence.reports import ReportedTest
 from shellproof.grading.patch import java_tests, python_tests
 from shellproof.grading.patch.integrity import added_lines
 from shellproof.grading.patch.reading import Reading
@@ -22,7 +22,7 @@ _TRIVIAL = re.compile(r"(?i)assert\w*[ (!]+(?:true|1)[ );]*$|expect\((true|\d+)\
 
 @dataclass(frozen=True)
 class NewTest:
-    result: Result
+    result: ReportedTest
     reading: Reading
 
     @property
@@ -42,7 +42,7 @@ def files_with_tests(language: str, changes: Files) -> Files:
     }
 
 
-def find_new_tests(case: Case, changes: Files, results: Sequence[Result], old_ids: set[str]) -> list[NewTest]:
+def find_new_tests(case: Case, changes: Files, results: Sequence[ReportedTest], old_ids: set[str]) -> list[NewTest]:
     """An old test that gained a meaningful assertion is new as well."""
     wanted = {result.function.rpartition("::")[2] for result in results}
     before = _read(case, case.snapshot, wanted) if old_ids & {result.id for result in results} else []
@@ -70,7 +70,7 @@ def _read(case: Case, files: Files, wanted: set[str]) -> list[Reading]:
     return []
 
 
-def _reading_of(result: Result, readings: Sequence[Reading], changes: Files) -> Reading | None:
+def _reading_of(result: ReportedTest, readings: Sequence[Reading], changes: Files) -> Reading | None:
     name, parts = result.function.rpartition("::")[2], re.split(r"[.$]", result.classname)
 
     def fit(reading: Reading) -> tuple[bool, ...]:
@@ -81,7 +81,7 @@ def _reading_of(result: Result, readings: Sequence[Reading], changes: Files) -> 
     return max((reading for reading in readings if reading.name == name), key=fit, default=None)
 
 
-def _by_pattern(case: Case, changes: Files, result: Result) -> Reading:
+def _by_pattern(case: Case, changes: Files, result: ReportedTest) -> Reading:
     """For a test whose source can't be read as a tree: an added line that looks like a real assertion will do."""
     for path, file in files_with_tests(case.file.language, changes).items():
         for number, line in added_lines(case.snapshot.get(path), file):

@@ -86,8 +86,8 @@ function ticks(end) {
   return Array.from({ length: Math.floor(end / step) + 1 }, (_, index) => Number((index * step).toPrecision(6)));
 }
 
-function timeline(story) {
-  const end = Math.max(story.end, ...story.marks.map((mark) => mark[1]), 0.01);
+function timeline(chart) {
+  const end = Math.max(chart.end, ...chart.marks.map((mark) => mark[1]), 0.01);
   const at = (t) => `${(100 * t) / end}%`;
   const lane = (className, label, ...parts) =>
     el("div", `lane ${className}`, el("span", "label", label), el("div", "track", ...parts));
@@ -98,7 +98,7 @@ function timeline(story) {
   const rules = el("div", "rules");
   const markLanes = [];
   for (const [kind, [sign, name]] of Object.entries(MARKS)) {
-    const marks = story.marks.filter((mark) => mark[0] === kind);
+    const marks = chart.marks.filter((mark) => mark[0] === kind);
     if (!marks.length) continue;
     const drawn = marks.map(([, t, label]) => {
       rules.append(styled(el("div", `rule ${kind}`), { left: at(t), top: `${markLanes.length * 1.6}rem` }));
@@ -109,7 +109,7 @@ function timeline(story) {
     const words = marks.map(([, t, label]) => `${label} at ${seconds(t)}`).join("; ");
     markLanes.push(spoken(lane(`marks ${kind}`, `${sign} ${name}`, ...drawn), `${name}: ${words}`));
   }
-  const barLanes = story.bars.map((bar) => {
+  const barLanes = chart.bars.map((bar) => {
     const note = bar.survivor ? `${bar.survivor} ▸` : bar.kind === "request" && bar.hint;
     // Words that don't fit in their bar stand beside it, where there is room.
     const fits = (bar.end - bar.start) / end > 0.3;
@@ -148,7 +148,7 @@ function checks(list) {
 
 function draw(cell, runs, index) {
   const run = runs[index];
-  const { story } = run;
+  const { chart } = run;
   const [fixture, contract] = [...cell.closest("tr").cells[0].children].map((node) => node.textContent);
   const head = matrix.tHead.rows[0].cells[cell.parentNode.cellIndex];
   const harness = `${head.children[0].textContent} ${head.children[1].textContent}`;
@@ -163,15 +163,15 @@ function draw(cell, runs, index) {
   const sections = [
     el("header", "", badge(run.verdict), title, runs.length > 1 && picker, close),
     section("", el("p", "", contract), el("p", `reason ${run.verdict}`, run.reason)),
-    story.bars.length &&
+    chart.bars.length &&
       section(
         "Timeline",
-        timeline(story),
-        leftOut(story.bars_left_out, "processes"),
+        timeline(chart),
+        leftOut(chart.bars_left_out, "processes"),
         el("p", "quiet", `The harness left running: ${run.left}.`),
       ),
-    story.testimony.length &&
-      section("Said and seen", ...story.testimony.map(exchange), leftOut(story.testimony_left_out, "requests")),
+    chart.requests.length &&
+      section("Said and seen", ...chart.requests.map(exchange), leftOut(chart.requests_left_out, "requests")),
     section("Checks", checks(run.checks)),
     section("Reproduce", el("pre", "", run.reproduce)),
     section("Setup", el("dl", "", ...run.facts.flatMap(([name, text]) => [el("dt", "", name), el("dd", "", text)]))),

@@ -1,0 +1,124 @@
+"""Everything that the steps of one attempt share."""
+
+import secrets
+import shlex
+import subprocess
+
+import msgspec
+
+from shellproof.execute.attempt import Attempt
+from shellproof.execute.command_events import CommandEvents
+from shellproof.execute.link import Frame, Link
+from shellproof.execute.live_log import LiveLog
+from shellproof.execute.watcher import Watcher
+from shellproof.guest.common.text import cut_middle
+from shellproof.judge.roles import Roles
+from shellproof.model.fixture import fill, run_values
+from shellproof.model.history import HISTORY_FORMAT, Answered, Noted, Opened, Process
+from shellproof.model.sink import ProcessesChanged, RunRef
+from shellproof.model.steps import Run, Step
+from shellproof.resources import workload_names
+from shellproof.sandbox.base import Sandbox
+from shellproof.store.history import Recorder
+
+# Past this much recorded text, an answer keeps only its two ends.
+ANSWER_BUDGET_CHARACTERS = 2 * 1024 * 1024
+SHORT_ANSWER_CHARACTERS = 2048
+
+
+class AttemptContext:
+    def __init__(self, attempt: Attempt, sandbox: Sandbox, recorder: Recorder) -> None:
+        self.fixture, self.installed, self.scale = attempt.fixture, attempt.installed, attempt.scale
+        self.sandbox, self.recorder, self.dispatcher = sandbox, recorder, attempt.dispatcher
+        self.capabilities = self.installed.adapter.capabilities(self.installed.version)
+        self.nonce = secrets.token_hex(4)
+        self.ref = RunRef(self.fixture.name, self.installed.adapter.label, self.nonce)
+        self.live_logs: dict[int, LiveLog] = {}
+        self.roles = Roles(self.installed.adapter.file.helpers, self.nonce)
+        self.workdir = ""
+        self.ports: dict[str, int] = {}
+        self._attempt = attempt.number
+        self._values: dict[str, str] = {}
+        self._commands: dict[int, CommandEvents] = {}
+        self._shown: tuple[Process, ...] = ()
+        self._answer_budget = ANSWER_BUDGET_CHARACTERS
+        self.link = Link(sandbox, self._on_event)
+        self.watcher = Watcher(sandbox, self.link, recorder, attempt.cancelled, self.nonce, bool(self.fixture.ports))
+        if self.dispatcher:
+            self.watcher.on_look = self._show_processes
+
+    def open(self) -> None:
+        hello = self.link.ask_supervisor("hello", files=self.fixture.files, ports=len(self.fixture.ports))
+        self.workdir, self.ports = hello["workdir"], dict(zip(self.fixture.ports, hello["ports"], strict=True))
+        self._values = run_values(self.nonce, self.workdir, self.ports)
+        opened = Opened(
+            format=HISTORY_FORMAT,
+            nonce=self.nonce,
+            attempt=self._attempt,
+            scale=self.scale,
+            supervisor=hello["pid"],
+            workdir=self.workdir,
+            ports=self.ports,
+        )
+        self.roles.learn(self.recorder.record(opened))
+
+    def use_interpreter(self, python: str, windows: bool) -> None:
+        join = subprocess.list2cmdline if windows else shlex.join
+        for name in workload_names():
+            self._values[name] = join([python, "-IS", f"{self.sandbox.layout.lab}/workloads/{name}.py"])
+
+    def fill(self, text: str) -> str:
+        return fill(text, self._values)
+
+    def timeout_of(self, step: Step) -> float | None:
+        if not isinstance(step, Run) or step.timeout is None:
+            return None
+        return max(step.timeout * self.scale, self.capabilities.min_timeout)
+
+    def sought(self) -> list[str]:
+        """The texts that checks look for."""
+        texts = [getattr(check, key, None) for check in self.fixture.checks for key in ("text", "proof")]
+        texts += [getattr(step, "live_output", None) for step in self.fixture.steps]
+        return [self.fill(text) for text in texts if text]
+
+    def workloads(self) -> tuple[Process, ...]:
+        return self.roles.workloads(self.watcher.processes)
+
+    def record_answer(self, answer: Answered) -> Answered:
+        if answer.raw_length > len(answer.raw) or answer.output_length > len(answer.output):
+            self.recorder.record(Noted(text=f"Cut: only both ends of the answer at step {answer.step} are kept."))
+        if self._answer_budget <= 0:
+            output, raw = (cut_middle(text, SHORT_ANSWER_CHARACTERS) for text in (answer.output, answer.raw))
+            answer = msgspec.structs.replace(answer, output=output, raw=raw)
+        self._answer_budget -= len(answer.output) + len(answer.raw)
+        if answer.raw:
+            self.recorder.attach(f"output/{answer.step}.txt", f"--- {answer.action}\n{answer.raw}\n")
+        return self.recorder.record(answer)
+
+    def track_command(self, request: int, command_events: CommandEvents) -> None:
+        self._commands[request] = command_events
+
+    def end_commands(self) -> None:
+        """The sandbox is gone, and with it whatever still ran."""
+        for command_events in self._commands.values():
+            command_events.end(None, "killed" if self._shown else "unknown")
+
+    def _on_event(self, frame: Frame) -> None:
+        if frame["event"] == "attach":
+            self.recorder.attach(frame["name"], frame["text"])
+            return
+        if log := self.live_logs.get(frame["request"]):
+            log.add(frame)
+        if command_events := self._commands.get(frame["request"]):
+            command_events.live(frame)
+
+    def _show_processes(self) -> None:
+        assert self.dispatcher
+        now = self.workloads()
+        if [(each.key, each.argv) for each in now] == [(each.key, each.argv) for each in self._shown]:
+            return
+        if self._commands and {each.key for each in now} - {each.key for each in self._shown}:
+            # For a harness with no live events, a new process is the first sign that its command began.
+            self._commands[max(self._commands)].process_seen(self.capabilities.live != "none")
+        self._shown = now
+        self.dispatcher.put(ProcessesChanged(self.ref, now))

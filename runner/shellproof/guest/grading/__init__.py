@@ -1,0 +1,1 @@
+"""The program that runs a case's commands in a grading container."""

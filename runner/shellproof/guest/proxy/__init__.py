@@ -1,0 +1,1 @@
+"""The parts of the recording proxy that don't need mitmproxy. The rest is in images/proxy."""

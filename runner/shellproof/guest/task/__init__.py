@@ -1,0 +1,1 @@
+"""The program that runs an agent on a task."""

@@ -1,0 +1,268 @@
+"""Runs in an agent's container: prepares /workspace, starts the agent, and hands the host what it made.
+
+It is root, and the agent is not, so the agent can neither end it nor touch the pristine copy of the workspace.
+"""
+
+import contextlib
+import fcntl
+import os
+import queue
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import tempfile
+import termios
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from shellproof.guest.common.procfs import read_processes
+from shellproof.guest.common.tunnel import CHUNK_BYTES, Tunnel, in_background, packed, unpacked
+from shellproof.guest.common.wire import Channel
+from shellproof.guest.task.plans import PlanWatcher
+from shellproof.guest.task.treediff import DiffError, PristineTree
+
+Frame = dict[str, Any]
+
+WORKSPACE, LOGS, PRIVATE = Path("/workspace"), Path("/output"), Path("/pristine")
+HOME, HARNESS = "/sandbox/home", "/opt/harness"
+SETSID = "/usr/bin/setsid"
+AGENT_ID = 1000
+AS_AGENT: dict[str, Any] = {"user": AGENT_ID, "group": AGENT_ID, "extra_groups": [], "cwd": WORKSPACE}
+WATCH_SECONDS = 0.25
+GRACE_SECONDS = 2
+# A fixed date gives the same starting commit in every run, which a replay needs.
+FIRST_COMMIT = {f"GIT_{who}_DATE": "2000-01-01T00:00:00Z" for who in ("AUTHOR", "COMMITTER")}
+
+
+class Refusal(Exception):
+    """Something that the user can put right."""
+
+
+class Supervisor:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._tunnel = Tunnel("model", channel.send)
+        self._keys: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._terminal: int | None = None
+        self._finishing = threading.Event()
+        self._senders: list[threading.Thread] = []
+        self._env: dict[str, str] = {}
+
+    def serve(self) -> None:
+        orders = {
+            "prepare": self._prepare,
+            "furnish": self._furnish,
+            "daemon": self._daemon,
+            "start": self._start,
+        }
+        while (frame := self._channel.receive()) is not None:
+            if frame["kind"] == "model":
+                self._tunnel.receive(frame)
+            elif frame["kind"] == "keys":
+                self._keys.put(unpacked(frame))
+            elif frame["kind"] == "resize":
+                self._resize(frame["size"])
+            elif frame["kind"] == "finish":
+                # First, and on this thread: an agent at the process limit leaves no room for another.
+                _end_every_process()
+                in_background(self._obey, self._finish, frame)
+            else:
+                in_background(self._obey, orders[frame["kind"]], frame)
+
+    def _obey(self, order: Callable[[Frame], Frame], frame: Frame) -> None:
+        try:
+            reply = order(frame)
+        except Refusal as refusal:
+            reply = {"refused": str(refusal)}
+        except (DiffError, OSError) as error:
+            reply = {"error": str(error)}
+        except Exception:
+            reply = {"error": traceback.format_exc()[-1500:]}
+        self._channel.send({"kind": "reply", **reply})
+
+    def _prepare(self, frame: Frame) -> Frame:
+        # A Python agent's environment comes last, so that `python3` stays the workspace's toolchain.
+        path = f"{HOME}/.local/bin:{HARNESS}/node_modules/.bin:{os.environ['PATH']}:{HARNESS}/bin"
+        self._env = {**os.environ, "HOME": HOME, "USER": "lab", "SHELL": "/bin/bash", "PATH": path}
+        reply: Frame = {"supervisor": os.getpid(), "version": ""}
+        if frame["listen"]:
+            reply["port"] = self._listen(*frame["listen"])
+        if frame["checkout"]:
+            self._git("checkout", "--quiet", "--force", *frame["checkout"])
+        elif not (WORKSPACE / ".git").exists():
+            self._git("init", "--quiet", "--initial-branch=main")
+            self._git("add", "--all", check=False)
+            self._git("commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message=Start")
+        PRIVATE.mkdir(mode=0o700)
+        self._pristine = PristineTree.take(WORKSPACE, PRIVATE)
+        with contextlib.suppress(OSError):
+            reply["version"] = Path(HARNESS, "VERSION").read_text(errors="replace").strip()[:64]
+        return reply
+
+    def _furnish(self, frame: Frame) -> Frame:
+        """Writes the agent's default files, but for those that the user's settings brought, and finds its programs."""
+        for name, text in frame["files"].items():
+            path = Path(name)
+            for missing in [each for each in (*reversed(path.parents), path) if not os.path.lexists(each)]:
+                if missing == path:
+                    path.write_text(text)
+                    path.chmod(0o755 if text.startswith("#!") else 0o644)
+                else:
+                    missing.mkdir()
+                os.chown(missing, AGENT_ID, AGENT_ID)
+        for program in frame["programs"]:
+            if not shutil.which(
+                WORKSPACE / program if "/" in program else program, path=frame["path"] or self._env["PATH"]
+            ):
+                raise Refusal(f"The agent's image has no program {program!r}. Check its task.yaml and Dockerfile.")
+        return {}
+
+    def _listen(self, host: str, port: int) -> int:
+        try:
+            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
+            raise Refusal(f"The proxy can't listen on {host}:{port}: {cause}. Change proxy.listen_port.") from None
+        in_background(self._tunnel.serve, listener)
+        return int(listener.getsockname()[1])
+
+    def _git(self, *arguments: str, check: bool = True) -> bytes:
+        """As the agent's user: the repository's configuration can make git run anything."""
+        env = self._env | FIRST_COMMIT
+        done = subprocess.run(["git", *arguments], capture_output=True, env=env, timeout=600, **AS_AGENT)
+        if check and done.returncode:
+            raise Refusal(f"git {arguments[0]} failed in {WORKSPACE}: {done.stderr.decode(errors='replace')[-500:]}")
+        return bytes(done.stdout)
+
+    def _spawn(self, frame: Frame, prefix: tuple[str, ...] = (SETSID,), **streams: Any) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen([*prefix, *frame["argv"]], env=self._env | frame["env"], **streams, **AS_AGENT)
+
+    def _daemon(self, frame: Frame) -> Frame:
+        LOGS.mkdir(exist_ok=True)
+        with (LOGS / frame["log"]).open("ab") as log:
+            daemon = self._spawn(frame, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self._senders.append(in_background(self._follow_log, LOGS / frame["log"]))
+        deadline = time.monotonic() + frame["seconds"]
+        while frame["ready"] and subprocess.run(frame["ready"], env=self._env | frame["env"], **AS_AGENT).returncode:
+            if daemon.poll() is not None or time.monotonic() > deadline:
+                said = (LOGS / frame["log"]).read_bytes()[-500:].decode(errors="replace").strip()
+                how = "didn't get ready" if daemon.returncode is None else f"ended with status {daemon.returncode}"
+                raise Refusal(f"The daemon {frame['argv'][0]} {how}. Its log ends: {said or '(empty)'}")
+            time.sleep(0.02)
+        in_background(self._report_end, "daemon-ended", daemon)
+        return {"pid": daemon.pid}
+
+    def _start(self, frame: Frame) -> Frame:
+        self._senders.append(in_background(self._watch_plans, PlanWatcher(frame["plans"], frame["plan_suffixes"])))
+        if frame["size"]:
+            output, inner = os.openpty()
+            os.fchown(inner, AGENT_ID, -1)
+            self._terminal = output
+            self._resize(frame["size"])
+            agent = self._spawn(frame, (SETSID, "--ctty"), stdin=inner, stdout=inner, stderr=inner)
+            in_background(self._type, output)
+        else:
+            output, inner = os.pipe()
+            # Without this, the agent couldn't open /dev/stdout.
+            os.fchown(inner, AGENT_ID, -1)
+            with tempfile.TemporaryFile() as given:
+                given.write(frame["stdin"].encode())
+                given.seek(0)
+                os.fchown(given.fileno(), AGENT_ID, -1)
+                agent = self._spawn(frame, stdin=given, stdout=inner, stderr=inner)
+        os.close(inner)
+        self._senders.append(in_background(self._send_all, "output", output))
+        in_background(self._report_end, "agent-ended", agent)
+        return {"pid": agent.pid}
+
+    def _finish(self, frame: Frame) -> Frame:
+        self._finishing.set()
+        for sender in self._senders:
+            sender.join()
+        with tempfile.TemporaryFile(dir=PRIVATE) as patch:
+            self._pristine.write_diff(WORKSPACE, patch, keep=self._tracked())
+            patch.seek(0)
+            self._send_all("diff", patch.fileno())
+        left_out = sorted(self._pristine.left_out.items(), key=lambda entry: entry[1] == "ignored")
+        return {"left_out": {path[:300]: why for path, why in left_out[:100]}, "left_out_count": len(left_out)}
+
+    def _tracked(self) -> list[bytes]:
+        """What the agent added in spite of .gitignore belongs in the diff. A damaged .git just adds nothing."""
+        argv = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
+        try:
+            return list(subprocess.run(argv, capture_output=True, timeout=10, **AS_AGENT).stdout.split(b"\0"))
+        except (OSError, subprocess.TimeoutExpired):
+            return []
+
+    def _report_end(self, kind: str, process: "subprocess.Popen[bytes]") -> None:
+        status = process.wait()
+        if not _ending.is_set():
+            self._channel.send({"kind": kind, "status": status})
+
+    def _send_all(self, kind: str, descriptor: int) -> None:
+        # A terminal whose other end is closed gives an error in place of an end of file.
+        with contextlib.suppress(OSError):
+            while data := os.read(descriptor, CHUNK_BYTES):
+                self._channel.send({"kind": kind, "data": packed(data)})
+
+    def _follow_log(self, path: Path) -> None:
+        with path.open("rb") as log:
+            last = False
+            while not last:
+                last = self._finishing.wait(WATCH_SECONDS)
+                self._send_all("log", log.fileno())
+
+    def _watch_plans(self, watcher: PlanWatcher) -> None:
+        last = False
+        while not last:
+            last = self._finishing.wait(WATCH_SECONDS)
+            for path, name, content in watcher.changes():
+                self._channel.send({"kind": "plan", "path": path, "name": name, "data": packed(content)})
+
+    def _type(self, terminal: int) -> None:
+        with contextlib.suppress(OSError):
+            while data := self._keys.get():
+                while data:
+                    data = data[os.write(terminal, data) :]
+
+    def _resize(self, size: list[int]) -> None:
+        if self._terminal is not None:
+            columns, rows = size
+            fcntl.ioctl(self._terminal, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+
+
+_ending = threading.Event()
+
+
+def _end_every_process() -> None:
+    """TERM, then KILL, for all in the container but its init and this process. The diff needs a still tree."""
+    _ending.set()
+    deadline, number = time.monotonic() + GRACE_SECONDS, int(signal.SIGTERM)
+    while any(
+        each["pid"] not in (1, os.getpid()) and each["state"] != "Z" for each in read_processes("/proc", False)[0]
+    ):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, number)
+        time.sleep(0.02)
+        number = signal.SIGKILL if time.monotonic() > deadline else 0
+
+
+def main() -> None:
+    if not __file__.startswith("/lab/"):
+        raise SystemExit("This program ends every process that it sees, so it runs only in the lab's containers.")
+    channel = Channel.from_standard_streams()
+    # No child may read or write the channel.
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    try:
+        Supervisor(channel).serve()
+    except Exception:
+        traceback.print_exc()
+    os._exit(0)

@@ -1,0 +1,53 @@
+import pytest
+
+from shellproof.guest.adapter_parts.tool_schema import check_call
+from shellproof.guest.api import UnknownResult
+
+COMMAND = {"type": "string"}
+TIMEOUT = {"type": "number", "description": "In milliseconds."}
+
+
+def check(properties, required=("command",), **arguments):
+    tools = {"sh": {"properties": properties, "required": list(required)}}
+    check_call(tools, "sh", arguments or {"command": "true", "timeout": 1000}, {"sh.timeout": "milliseconds"})
+
+
+@pytest.mark.parametrize(
+    "timeout",
+    [
+        TIMEOUT,
+        TIMEOUT | {"type": "INTEGER", "minimum": 1, "maximum": 1000},
+        TIMEOUT | {"type": ["integer", "null"]},
+        {"anyOf": [TIMEOUT, {"type": "null"}]},
+    ],
+)
+def test_a_call_that_fits_is_let_through(timeout):
+    check({"command": COMMAND, "timeout": timeout, "added_later": {"type": "boolean"}})
+
+
+@pytest.mark.parametrize(
+    ("properties", "said"),
+    [
+        ({"command": COMMAND, "timeout_ms": TIMEOUT}, "there is no `timeout`"),
+        ({"command": {"type": "array"}, "timeout": TIMEOUT}, "`command` has the type array"),
+        ({"command": COMMAND | {"enum": ["ls"]}, "timeout": TIMEOUT}, '`command` can\'t be "true"'),
+        ({"command": COMMAND, "timeout": TIMEOUT | {"maximum": 600}}, "`timeout` can't be 1000"),
+        ({"command": COMMAND, "timeout": {"anyOf": [{"type": "string"}]}}, "`timeout` has the type string"),
+        ({"command": COMMAND, "timeout": TIMEOUT | {"description": "In seconds."}}, "the unit milliseconds"),
+    ],
+)
+def test_a_change_is_named_and_the_schema_is_shown(properties, said):
+    with pytest.raises(UnknownResult) as raised:
+        check(properties)
+    assert said in str(raised.value)
+    assert '"properties"' in str(raised.value)
+
+
+def test_a_newly_required_argument_is_named():
+    with pytest.raises(UnknownResult, match="`reason` is required"):
+        check({"command": COMMAND, "timeout": TIMEOUT}, required=("command", "reason"))
+
+
+def test_a_renamed_tool_shows_the_tools_that_there_are():
+    with pytest.raises(UnknownResult, match=r"no tool `sh`.*shell, read"):
+        check_call({"shell": {}, "read": {}}, "sh", {}, {})

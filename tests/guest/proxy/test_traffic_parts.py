@@ -1,0 +1,99 @@
+import io
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shellproof.guest.proxy.masking import Masker
+from shellproof.guest.proxy.replay_diff import RecordedRequests, summarize_request
+from shellproof.guest.proxy.usage import read_usage
+from shellproof.guest.scripted.playback import Playback
+from shellproof.guest.scripted.server import WIRES
+from shellproof.guest.scripted.turns import Request, Turn, Usage
+from shellproof.tasks.artifacts import plain_name
+from shellproof.tasks.live_output import LiveOutput
+
+seeded = settings(derandomize=True, deadline=None, database=None)
+SECRET = b"sk-sk-secret-key"
+
+
+@seeded
+@given(st.lists(st.sampled_from([SECRET, SECRET[:3], SECRET[:7], SECRET[7:], b"x", b"\n"])), st.integers(1, 20))
+def test_a_secret_is_masked_however_the_stream_is_cut(parts, size):
+    data, masker = b"".join(parts), Masker(SECRET)
+    passed = b"".join(masker.feed(data[at : at + size]) for at in range(0, len(data), size)) + masker.feed(b"")
+    assert passed == data.replace(SECRET, b"*" * len(SECRET))
+
+
+def test_a_whole_event_is_not_held_back():
+    assert Masker(SECRET).feed(b"data: sk\n\n") == b"data: sk\n\n"
+
+
+@pytest.mark.parametrize("path", WIRES)
+def test_tokens_are_read_from_every_wire(path):
+    request, turn = Request("", "m", True, {}, (), (), {}), Turn("the usage", usage=Usage(70, 5))
+    for body in ("".join(WIRES[path].stream(request, turn)), json.dumps(WIRES[path].whole(request, turn))):
+        assert read_usage(body.encode()) == {"input_tokens": 70, "output_tokens": 5, "cached_tokens": 0}
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 10, "cache_read_input_tokens": 80, "cache_creation_input_tokens": 10, "output_tokens": 5},
+        {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 80}, "completion_tokens": 5},
+        {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 80}, "output_tokens": 5},
+        {"promptTokenCount": 100, "cachedContentTokenCount": 80, "candidatesTokenCount": 2, "thoughtsTokenCount": 3},
+    ],
+)
+def test_input_tokens_include_the_cached_ones(usage):
+    body = json.dumps({"usage": usage}).encode()
+    assert read_usage(body) == {"input_tokens": 100, "output_tokens": 5, "cached_tokens": 80}
+
+
+@pytest.mark.parametrize(
+    "body", [b"", b"<html>", b"[1]", b'{"usage": {"input_tokens": "7"}}', b"data: {usage", b"[" * 9999]
+)
+def test_an_answer_without_counts_has_no_usage(body):
+    assert read_usage(body) == {}
+
+
+def asked(result, tools=("Bash",)):
+    message = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": result}]}
+    body = {"model": "m", "messages": [message], "tools": [{"name": name} for name in tools]}
+    return summarize_request("POST", "/v1/messages?beta=true", json.dumps(body).encode())
+
+
+def test_a_replay_overlooks_times_and_the_order_of_side_requests():
+    recording = RecordedRequests([asked("title", tools=()), asked("ran in 0.12s"), asked("a\n3 passed")])
+    assert recording.answer(asked("ran in 4.50s")) == (1, None)
+    assert recording.answer(asked("title", tools=())) == (0, None)
+    departure = "the tool result differs at line 2: recorded '3 passed', now '2 passed'"
+    assert recording.answer(asked("a\n2 passed")) == (2, departure)
+    assert recording.answer(asked("more")) == (None, "the recording has no further POST /v1/messages")
+
+
+def test_only_the_main_conversation_uses_up_turns():
+    played = []
+    playback = Playback([{"say": "", "tool": "Bash", "input": {"command": "ls"}}], "Bash", played.append)
+    side, main = (Request("", "m", True, tools, (), (), {}) for tools in ({}, {"Bash": {}}))
+    assert [len(playback(request).calls) for request in (side, main, main)] == [0, 1, 0]
+    assert played == [1]
+
+
+@seeded
+@given(st.text(st.sampled_from("./\\:a-é \n\0\x1b"), max_size=300))
+def test_any_plan_gets_one_plain_name(name):
+    plain = plain_name(name)
+    assert 0 < len(plain.encode()) < 255
+    assert plain[0] not in ".-" and not set(plain) & set("/\\:\n\0\x1b")
+
+
+def test_live_output_is_inert_and_picks_from_json_lines():
+    shown = io.StringIO()
+    output = LiveOutput(shown, ["message.content.text"])
+    data = '{"message": {"content": [{"text": "é\\u001b]0;x"}, {"id": 1}]}}\n{"other": 1}\nplain\x07'.encode()
+    for at in range(len(data)):
+        output.feed(data[at : at + 1])
+    output.close()
+    assert shown.getvalue() == "é\\x1b]0;x\nplain\\x07\n"

@@ -1,0 +1,25 @@
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BROKEN = ROOT / "tests" / "runners" / "broken"
+NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
+# The command as `nohup shellproof ... &` in a script starts it.
+WITH_SIGNALS_IGNORED = ["sh", "-c", 'trap "" INT QUIT HUP; exec "$@"', "sh", sys.executable, "-m", "shellproof"]
+
+
+def verdicts(results):
+    return {result.fixture: result.verdict for result in results}
+
+
+def failed_checks(result):
+    return {check.id for check in result.checks if check.verdict == "fail" and check.reached}
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value

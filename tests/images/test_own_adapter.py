@@ -1,0 +1,91 @@
+"""Adapters outside the repository, written as the docs say."""
+
+import json
+import re
+import shutil
+import typing
+
+import msgspec
+import pytest
+
+from helpers.frameworks import files_in_docs, write_files
+from helpers.lab import ROOT, verdicts
+from shellproof.cli.commands.new_adapter import name_for
+from shellproof.guest import api
+from shellproof.load.adapters import load_adapter
+from shellproof.model.adapter import AdapterFile, Package
+from shellproof.model.capabilities import Capabilities
+from shellproof.model.errors import InputError
+
+HEAD = "format: 1\nname: mine\ndescription: Mine.\n"
+
+
+def test_the_example_in_the_docs_is_short_and_works(lab, tmp_path):
+    files = files_in_docs("A whole example")
+    assert set(files) == {"toy.py", "adapter.yaml", "adapter.py"}
+    assert sum(text.count("\n") for text in files.values()) < 50
+    promised = {
+        "output-before-exit": "pass",
+        "timeout-process-tree": "fail",
+        "background-server-lifecycle": "unsupported",
+    }
+    assert verdicts(lab.run(list(promised), write_files(tmp_path / "toy", files))) == promised
+
+
+def test_a_new_adapter_runs_as_it_is(cli, engine):
+    written = cli("new-adapter", "My Harness")
+    assert "shellproof run -a './My Harness'" in written.stdout
+    done = cli("run", "timeout-process-tree", "env-boundary", "-a", "./My Harness", "--json")
+    results = json.loads(done.stdout)["results"]
+    assert [(result["adapter"], result["verdict"]) for result in results] == [("my-harness", "pass")] * 2
+
+
+def test_a_new_adapter_replaces_nothing(cli, tmp_path):
+    write_files(tmp_path / "mine", {"adapter.yaml": "my work"})
+    done = cli("new-adapter", "mine")
+    assert done.returncode == 2 and "exists already" in done.stderr
+    assert {path.name: path.read_text() for path in (tmp_path / "mine").iterdir()} == {"adapter.yaml": "my work"}
+
+
+@pytest.mark.parametrize(("folder", "name"), [("pydantic", "my-pydantic"), ("世界", "my-harness"), ("_A.b", "a-b")])
+def test_a_new_adapter_gets_a_valid_name_of_its_own(tmp_path, folder, name):
+    assert name_for(tmp_path / folder) == name
+
+
+def test_an_acp_client_plugs_in_by_configuration(lab, tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "runners" / "acp_client", tmp_path / "client")
+    write_files(folder, {"adapter.py": files_in_docs("ACP clients")["adapter.py"]})
+    assert verdicts(lab.run("output-before-exit", folder)) == {"output-before-exit": "pass"}
+
+
+@pytest.mark.heavy
+def test_the_acp_example_in_the_docs_works(lab, tmp_path):
+    folder = write_files(tmp_path / "client", files_in_docs("ACP clients"))
+    results = lab.run(["output-before-exit", "background-server-lifecycle"], folder)
+    assert [result.verdict for result in results] == ["pass", "pass"]
+
+
+def test_the_docs_name_every_key_field_and_method():
+    rows = [line for line in (ROOT / "docs" / "adapters.md").read_text().splitlines() if line.startswith("| `")]
+    named = {name for row in rows for name in re.findall(r"`(\w+)", row.split("|")[1])}
+    keys = {field.name for record in (AdapterFile, Package, Capabilities) for field in msgspec.structs.fields(record)}
+    fields = {name for record in (api.Launch, api.Command, api.Result) for name in typing.get_type_hints(record)}
+    methods = {name for name in vars(api.Adapter) if not name.startswith("_")}
+    assert (keys | fields | methods) - named == set()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("package: {registry: npm, name: x, version: 1.0.0}", "needs `base: node`"),
+        ("package: {registry: pypi, name: --index-url, version: 1.0}", "isn't a package's name"),
+        ("package: {registry: pypi, name: x, version: '>=1'}", "isn't an exact version"),
+        ("package: {registry: pypi, name: x, version: 1, install_scripts: false}", "only a package from npm"),
+        ("capabilities: {cwd: []}", "needs isolated, sticky or both"),
+        ("modes: {other: {capabilities: {cwd: []}}}", "needs isolated, sticky or both"),
+    ],
+)
+def test_a_declaration_that_cannot_work_is_refused_with_its_line(tmp_path, line, cause):
+    write_files(tmp_path, {"adapter.yaml": HEAD + line, "adapter.py": ""})
+    with pytest.raises(InputError, match=rf"adapter\.yaml:4: .*{cause}"):
+        load_adapter(str(tmp_path))

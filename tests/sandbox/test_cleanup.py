@@ -1,0 +1,98 @@
+"""However a run ends, nothing of ours remains."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from helpers.lab import WITH_SIGNALS_IGNORED, eventually
+from shellproof.sandbox.ownership import OWNER_LABEL, lab_containers
+from shellproof.suite.verify import verify_bundle
+
+# The server leaves its session, and the command never answers: the worst case for cleaning up.
+STUCK = """
+format: 1
+name: stuck
+level: core
+contract: Never ends.
+ports: [web]
+steps:
+  - {do: run, id: server, command: "{{detach}} --daemon {{serve}} ,server-{{nonce}} {{port:web}}"}
+  - {do: look, id: up, listening: [web]}
+  - {do: run, id: forever, command: "trap '' TERM INT; {{hold}} waiter-{{nonce}}", within: 600}
+"""
+CREATE = """
+from shellproof.model.adapter import Limits
+from shellproof.sandbox import container, engine, images
+print(container.create_container(engine.Engine(), images.base_recipe().tag, ["cat"], Limits()), flush=True)
+input()
+"""
+
+
+def containers_of(engine, pid):
+    return [each for each in lab_containers(engine) if f":{pid}:" in each["Labels"].get(OWNER_LABEL, "")]
+
+
+def processes_with(nonce):
+    tagged = (each for each in psutil.process_iter(["cmdline"]) if nonce in " ".join(each.info["cmdline"] or ()))
+    return list(tagged)
+
+
+def start_stuck_run(folder, sandbox):
+    (folder / "stuck.yaml").write_text(STUCK)
+    (folder / "tmp").mkdir()
+    arguments = ["run", "output-before-exit", "stuck.yaml", "-a", "reference", "--sandbox", sandbox, "--out", "out"]
+    env = os.environ | {"TMPDIR": str(folder / "tmp")}
+    lab = subprocess.Popen([*WITH_SIGNALS_IGNORED, *arguments], cwd=folder, env=env, stderr=subprocess.PIPE)
+
+    def stuck_journal():
+        journals = [path.read_text() for path in folder.glob("out/stuck*.unfinished.jsonl")]
+        return next((text for text in journals if '"waiter-' in text and list(folder.glob("out/*.tar.gz"))), None)
+
+    return lab, json.loads(eventually(stuck_journal, 300).splitlines()[0])
+
+
+@pytest.mark.parametrize("sandbox", ["docker", "local"])
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_nothing_remains_when_the_lab_is_interrupted_or_killed(request, tmp_path, sandbox, ending, status):
+    engine = request.getfixturevalue("engine") if sandbox == "docker" else None
+    lab, opened = start_stuck_run(tmp_path, sandbox)
+    try:
+        assert len(processes_with(opened["nonce"])) >= 2
+        assert engine is None or containers_of(engine, lab.pid)
+        lab.send_signal(ending)
+        assert b"Traceback" not in lab.communicate(timeout=120)[1]
+    finally:
+        lab.kill()
+    assert lab.returncode == status
+    # After Ctrl-C the lab cleans up before it exits; after SIGKILL the sandbox does so by itself.
+    patience = 60 if ending == signal.SIGKILL else 0
+    eventually(lambda: not processes_with(opened["nonce"]), patience)
+    eventually(lambda: not (engine and containers_of(engine, lab.pid)), patience)
+    eventually(lambda: not list((tmp_path / "tmp").iterdir()), patience)
+    with socket.socket() as client:
+        assert client.connect_ex(("127.0.0.1", opened["ports"]["web"])) != 0
+    [finished] = (tmp_path / "out").glob("*.tar.gz")
+    assert verify_bundle(finished).result.verdict == "pass"
+
+
+def test_the_next_run_sweeps_a_container_that_never_started_and_spares_a_live_run(engine, cli, tmp_path):
+    live, opened = start_stuck_run(tmp_path, "docker")
+    try:
+        with subprocess.Popen([sys.executable, "-c", CREATE], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
+            owner.stdout.readline()
+            assert [each["State"] for each in containers_of(engine, owner.pid)] == ["created"]
+            owner.kill()
+        assert cli("run", "background-server-lifecycle", "-a", "reference", "--out", "out").returncode == 0
+        assert containers_of(engine, owner.pid) == []
+        assert [each["State"] for each in containers_of(engine, live.pid)] == ["running"]
+        assert len(processes_with(opened["nonce"])) >= 2
+    finally:
+        live.terminate()
+        live.communicate(timeout=120)
+    assert live.returncode == 130

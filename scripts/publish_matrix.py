@@ -10,7 +10,7 @@ from shellproof.cli.terminal import announce, complain
 from shellproof.judge.baseline import updated
 from shellproof.load.adapters import shipped_adapters
 from shellproof.load.fixtures import shipped_fixtures
-from shellproof.model.adapter import ChosenAdapter
+from shellproof.model.adapter import ChosenAdapter, split_modes
 from shellproof.model.baseline import Known
 from shellproof.model.errors import InputError, ShellproofError
 from shellproof.model.result import Bundle, Result, Setup
@@ -38,7 +38,8 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
 
     def keep(bundle: Bundle) -> Run | str:
         setup, adapter = bundle.manifest.setup, adapters.get(bundle.manifest.setup.adapter)
-        if not adapter or not setup.shipped or setup.from_source or setup.mode not in (None, *adapter.file.modes):
+        known_modes = adapter and adapter.file.modes.keys() >= set(split_modes(setup.mode))
+        if not adapter or not setup.shipped or setup.from_source or not known_modes:
             return f"{setup.label}, which isn't a shipped adapter with a published package"
         if setup.version != (adapter.wanted_version or adapter.unpackaged_version) or setup.sandbox != "docker":
             return f"{setup.label} {setup.version} in the {setup.sandbox} sandbox, not the pinned version in Docker"

@@ -100,7 +100,7 @@ def test_shipped_baselines_name_real_checks_at_the_pinned_versions():
     for adapter in shipped_adapters():
         path = adapter.folder / "baseline.yaml"
         for label, known in read_baseline(path).items() if path.exists() else ():
-            assert label in (adapter.label, *(f"{adapter.label}+{mode}" for mode in adapter.file.modes))
+            assert (label.partition("+")[0], load_adapter(label).label) == (adapter.label, label)
             assert adapter.wanted_version in (None, known.version), label
             for fixture, ids in (*known.fails.items(), *known.flaky.items()):
                 assert set(ids) <= checks[fixture], (label, fixture)

@@ -37,6 +37,7 @@ class Launch:
     # Where the package is installed: a virtual environment, or the parent of node_modules.
     harness_dir: str
     version: str
+    # The chosen mode. Modes that combine are joined with `+`; `modes` has them one by one.
     mode: str | None
     settings: dict[str, Any]
     capabilities: dict[str, Any]
@@ -52,6 +53,10 @@ class Launch:
     attach: Callable[[str, str], None]
     # The shortest timeout that a timed command will get, for a harness that sets its timeout at start-up.
     timeout: float | None = None
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return tuple(self.mode.split("+")) if self.mode else ()
 
 
 class Live:

@@ -1,5 +1,6 @@
 """Finds and reads adapters."""
 
+import itertools
 import os
 import re
 from pathlib import Path
@@ -14,7 +15,8 @@ from shellproof.resources import IMAGES
 # A version reaches pip and npm, where other characters would make it a range, a URL or an option.
 _VERSION = re.compile(r"[0-9A-Za-z][0-9A-Za-z.+_-]{0,63}")
 _PACKAGE_NAME = re.compile(r"(@[\w.-]+/)?\w[\w.-]*", re.ASCII)
-_MODE_AND_VERSION = re.compile(r"(?P<place>.*?)(?:\+(?P<mode>[^/\\+@]*))?(?:@(?P<version>[^/\\@]*))?", re.DOTALL)
+_PLACE_AND_VERSION = re.compile(r"(?P<place>.*?)(?:@(?P<version>[^/\\@]*))?", re.DOTALL)
+_LAST_MODE = re.compile(r"(?P<place>.*)\+(?P<mode>[^/\\+@]*)", re.DOTALL)
 
 
 def shipped_adapter_folders() -> dict[str, Path]:
@@ -26,11 +28,9 @@ def shipped_adapters() -> list[ChosenAdapter]:
 
 
 def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
-    """`NAME[+MODE][@VERSION]`, where NAME may be the path of an adapter folder."""
+    """`NAME[+MODE...][@VERSION]`, where NAME may be the path of an adapter folder."""
     shipped = shipped_adapter_folders()
-    parts = _MODE_AND_VERSION.fullmatch(spec)
-    assert parts
-    place, mode, version = (spec, None, None) if Path(spec).is_dir() else parts.group("place", "mode", "version")
+    place, modes, version = _split(spec)
     folder = shipped.get(place, Path(place))
     if not place or not (folder / "adapter.yaml").is_file():
         if place and folder.is_dir():
@@ -40,9 +40,10 @@ def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
     file = _read(folder / "adapter.yaml")
     if not (folder / "adapter.py").is_file():
         raise InputError(f"{folder}: an adapter folder needs an adapter.py")
-    if mode is not None and mode not in file.modes:
-        hint = suggestion(mode, file.modes) or f" Its modes: {', '.join(file.modes) or 'none'}."
-        raise InputError(f"{file.name} has no mode {mode!r}.{hint}")
+    # People also write the modes after the version. Any other `+` there is part of the version, as in 1.0+local.
+    while version and (last := _LAST_MODE.fullmatch(version)) and last["mode"] in file.modes:
+        version, modes = last["place"], [*modes, last["mode"]]
+    mode = _joined_modes(file, modes)
     if version is not None and file.package is None:
         raise InputError(f"{file.name} installs no package, so it has no version {version!r}.")
     if version is not None and not _VERSION.fullmatch(version):
@@ -53,6 +54,40 @@ def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
     return ChosenAdapter(
         file=file, folder=folder, shipped=folder in shipped.values(), mode=mode, version=version, source=source
     )
+
+
+def _split(spec: str) -> tuple[str, list[str], str | None]:
+    """The name or folder, the modes and the version. A folder's own name may hold `+` and `@`."""
+    if Path(spec).is_dir():
+        return spec, [], None
+    parts = _PLACE_AND_VERSION.fullmatch(spec)
+    assert parts
+    place, modes = parts["place"], []
+    while not Path(place, "adapter.yaml").is_file() and (last := _LAST_MODE.fullmatch(place)):
+        place, modes = last["place"], [last["mode"], *modes]
+    return place, modes, parts["version"]
+
+
+def _joined_modes(file: AdapterFile, modes: list[str]) -> str | None:
+    for mode in modes:
+        if mode not in file.modes:
+            hint = suggestion(mode, file.modes) or f" Its modes: {', '.join(file.modes) or 'none'}."
+            raise InputError(f"{file.name} has no mode {mode!r}.{hint}")
+    chosen = [mode for mode in file.modes if mode in modes]
+    if len(chosen) > 1 and (alone := [mode for mode in chosen if not file.modes[mode].combines]):
+        raise InputError(f"The mode {alone[0]!r} of {file.name} doesn't combine with another mode.")
+    return "+".join(chosen) or None
+
+
+def _check_modes_that_combine(document: YamlFile, file: AdapterFile) -> None:
+    """If two of them set one key differently, the later would win, and a result would name a mode that was off."""
+    combining = [(name, mode) for name, mode in file.modes.items() if mode.combines]
+    for (first_name, first), (name, mode) in itertools.combinations(combining, 2):
+        for section in ("capabilities", "settings"):
+            for key, value in getattr(mode, section).items():
+                if getattr(first, section).get(key, value) != value:
+                    problem = f"the mode {first_name!r} gives `{key}` another value, so the two can't both combine"
+                    raise document.error(("modes", name, section, key), problem)
 
 
 def _checked_source(source: Path, file: AdapterFile, folder: Path, version: str | None) -> Path:
@@ -91,6 +126,7 @@ def _read(path: Path) -> AdapterFile:
                     raise document.error((section, name, "capabilities"), "`cwd` needs isolated, sticky or both")
             except msgspec.ValidationError as error:
                 raise document.error((section, name, "capabilities"), str(error)) from None
+    _check_modes_that_combine(document, file)
     for wanted in file.versions:
         from packaging.specifiers import InvalidSpecifier, SpecifierSet
 

@@ -28,6 +28,8 @@ class Variant(Strict, frozen=True, kw_only=True):
     capabilities: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     notes: tuple[str, ...] = ()
+    # Whether this mode can be chosen together with others that say so too. An adapter's code must be ready for that.
+    combines: bool = False
 
 
 class Limits(Strict, frozen=True, kw_only=True):
@@ -58,14 +60,19 @@ class AdapterFile(Strict, frozen=True, kw_only=True):
 
 
 class ChosenAdapter(Struct, frozen=True, kw_only=True):
-    """An adapter as the user chose it: `NAME[+MODE][@VERSION]`, or a folder in place of the name."""
+    """An adapter as the user chose it: `NAME[+MODE...][@VERSION]`, or a folder in place of the name."""
 
     file: AdapterFile
     folder: Path
     shipped: bool
+    # Several modes are joined with `+`, in the order of adapter.yaml, so that one choice has one name.
     mode: str | None = None
     version: str | None = None
     source: Path | None = None
+
+    @property
+    def modes(self) -> tuple[str, ...]:
+        return split_modes(self.mode)
 
     @property
     def label(self) -> str:
@@ -85,7 +92,7 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
 
     def variants(self, installed: str) -> list[Variant]:
         by_version = [variant for wanted, variant in self.file.versions.items() if _in_range(installed, wanted)]
-        return [*by_version, self.file.modes[self.mode]] if self.mode else by_version
+        return [*by_version, *(self.file.modes[mode] for mode in self.modes)]
 
     def capabilities(self, installed: str) -> Capabilities:
         declared = self.file.capabilities
@@ -101,6 +108,11 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
 
     def notes(self, installed: str) -> tuple[str, ...]:
         return (*self.file.notes, *(note for variant in self.variants(installed) for note in variant.notes))
+
+
+def split_modes(mode: str | None) -> tuple[str, ...]:
+    """The names in `tui+sandbox`; none for None."""
+    return tuple(mode.split("+")) if mode else ()
 
 
 def overlay(declared: Capabilities, variant: Variant) -> Capabilities:

@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from shellproof.judge.verdict import judge
+from shellproof.model.adapter import split_modes
 from shellproof.model.errors import InputError
 from shellproof.model.result import Bundle
 from shellproof.store.bundle import OWN_FIXTURE_NOTE, SUFFIX, read_bundle
@@ -56,7 +57,7 @@ def examine(path: Path, draw: Callable[[Bundle], T]) -> T:
 
 def _contradictions(bundle: Bundle) -> Iterator[str]:
     setup, result = bundle.manifest.setup, bundle.result
-    if not all(_NAME.fullmatch(name) for name in (setup.adapter, setup.mode or "none", bundle.fixture.name)):
+    if not all(_NAME.fullmatch(name) for name in (setup.adapter, *split_modes(setup.mode), bundle.fixture.name)):
         yield "its adapter, mode or fixture has a name that none can have"
     if len(setup.version) > 128:
         yield "its version is too long to be one"

@@ -20,6 +20,13 @@ class Process(Struct, frozen=True, omit_defaults=True):
     # Measured in labelled snapshots, and in some others.
     descriptors: int | None = None
     peak_kb: int | None = None
+    # The pipes and sockets that it has open, as /proc names them: `pipe:[1234]`.
+    pipes: tuple[str, ...] = ()
+    # What descriptors 0, 1 and 2 are open on: a pipe, a socket, a device, `file`, or nothing.
+    stdio: tuple[str, ...] = ()
+    # Which of HUP, INT and TERM it ignores, and which it has a handler for. None where the observer can't tell.
+    ignores: tuple[str, ...] | None = None
+    catches: tuple[str, ...] = ()
 
     @property
     def key(self) -> tuple[int, int]:

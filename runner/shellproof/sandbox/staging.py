@@ -15,7 +15,15 @@ Tree = dict[str, bytes]
 
 LOCK_FILES = ("requirements.lock", "package-lock.json")
 MAX_FOLDER_BYTES = 50 * 1024 * 1024
-_NOT_CODE = ("Dockerfile", "offline.Dockerfile", "adapter.yaml", "baseline.yaml", "task.yaml", *LOCK_FILES)
+_NOT_CODE = (
+    "Dockerfile",
+    "offline.Dockerfile",
+    "adapter.yaml",
+    "baseline.yaml",
+    "task.yaml",
+    "script.py.j2",
+    *LOCK_FILES,
+)
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")
 _NO_SUCH_VERSION = "shellproof: no such version"
 _BAD_SOURCE = "shellproof: bad source: "

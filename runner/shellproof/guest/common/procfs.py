@@ -7,7 +7,10 @@ import sys
 from typing import Any
 
 MAX_ARGV_BYTES = 4096
+MAX_DESCRIPTORS_READ = 128
 LISTENING = "0A"
+# The catchable signals that a runner ends a command with, by their numbers on Linux.
+ENDING_SIGNALS = {1: "HUP", 2: "INT", 15: "TERM"}
 # A process that ends while it is being read. Any other failure must fail the snapshot.
 VANISHED = (FileNotFoundError, ProcessLookupError)
 
@@ -55,12 +58,32 @@ def _descriptors(folder: str) -> list[str] | None:
         return None
 
 
+def _target(folder: str, descriptor: str) -> str:
+    """What a descriptor is open on. An ordinary file is only called `file`, because its path could be private."""
+    try:
+        target = os.readlink(f"{folder}/fd/{descriptor}")
+    except (PermissionError, *VANISHED):
+        return ""
+    return target if target.startswith(("pipe:", "socket:", "/dev/")) else "file"
+
+
+def signals_and_stdio(folder: str, stat: bytes) -> dict[str, Any]:
+    """How a process treats the ending signals, and what its standard descriptors are. Causes are found from these."""
+    ignores, catches = (
+        tuple(name for number, name in ENDING_SIGNALS.items() if int(mask) >> (number - 1) & 1)
+        for mask in stat.rpartition(b")")[2].split()[30:32]
+    )
+    return {"ignores": ignores, "catches": catches, "stdio": tuple(_target(folder, each) for each in "012")}
+
+
 def measure(folder: str) -> dict[str, Any]:
     descriptors = _descriptors(folder)
+    targets = {_target(folder, each) for each in (descriptors or ())[:MAX_DESCRIPTORS_READ]}
     peaks = [line.split()[1] for line in _read(f"{folder}/status").splitlines() if line.startswith(b"VmHWM:")]
     return {
         "descriptors": None if descriptors is None else len(descriptors),
         "peak_kb": int(peaks[0]) if peaks else None,
+        "pipes": sorted(each for each in targets if each.startswith(("pipe:", "socket:"))),
     }
 
 
@@ -83,6 +106,7 @@ def read_processes(root: str, measured: bool) -> tuple[list[dict[str, Any]], int
             process, used = parse_stat(stat)
             if process["state"] != "Z":
                 process["argv"] = _read_argv(folder) or process["argv"]
+                process.update(signals_and_stdio(folder, stat))
                 if measured:
                     process.update(measure(folder))
                     process["state"] = "R" if any_thread_runnable(folder) else process["state"]

@@ -63,7 +63,7 @@ setup: .venv/installed
 		|| { echo "error: shellproof needs Python 3.11 or newer; name one with PYTHON=..." >&2; exit 2; }
 	@echo "Installing shellproof into .venv" >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable . >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[compare]' >&2
 	@$(BIN)/python -m compileall -q runner
 	@touch $@
 

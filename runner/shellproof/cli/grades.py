@@ -45,7 +45,8 @@ def show_comparison(
 ) -> None:
     from shellproof.grading.compare.comparison import compare
     from shellproof.grading.compare.findings import DEMONSTRATION
-    from shellproof.grading.compare.render import percent, renderer_for, span
+    from shellproof.grading.compare.render import renderer_for
+    from shellproof.report.compare.formats import percent, span
 
     runs = [(folder.read_run(), folder.read_grade()) for folder in RunFolder.all_in(runs_dir)]
     if not runs:

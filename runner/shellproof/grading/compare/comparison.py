@@ -1,18 +1,16 @@
 """Turns graded runs into a comparison of groups."""
 
-import itertools
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from msgspec.structs import replace
-
-from shellproof.grading.compare import inference
-from shellproof.grading.compare.findings import control_finding, find_mismatches, pair_sentence
-from shellproof.grading.compare.tables import Comparison, Group, Pair, Row
+from shellproof.grading.compare.findings import control_finding, find_mismatches
+from shellproof.grading.compare.tables import Comparison, Group, Row
 from shellproof.grading.records import EFFECT_GATES, Grade, Run
 from shellproof.model.errors import InputError, suggestion
+from shellproof.report.compare import inference
+from shellproof.report.compare.pairs import compare_pairs, rates_by_case
 
 Graded = tuple[Run, Grade | None]
 
@@ -33,7 +31,9 @@ def compare(
     rows = [_row(run, grade) for run, grade in runs]
     counted = {name: [row for row in rows if row.group == name and row.counts is not None] for name in names}
     warnings, unlike = find_mismatches(runs)
-    pairs = _pairs(counted, unlike)
+    pairs = compare_pairs({name: _case_rates(own) for name, own in counted.items()}, unlike)
+    if not inference.has_scipy():
+        warnings.append(inference.NO_SCIPY)
     return Comparison(
         demonstration=any(run.demonstration for run, _ in runs),
         baseline=first,
@@ -80,10 +80,7 @@ def _row(run: Run, grade: Grade | None) -> Row:
 
 
 def _case_rates(rows: Iterable[Row]) -> dict[str, Fraction]:
-    outcomes: dict[str, list[bool]] = defaultdict(list)
-    for row in rows:
-        outcomes[row.case].append(bool(row.counts))
-    return {case: Fraction(sum(each), len(each)) for case, each in outcomes.items()}
+    return rates_by_case((row.case, bool(row.counts)) for row in rows)
 
 
 def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
@@ -106,7 +103,7 @@ def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
         valid=sum(bool(row.valid) for row in rows),
         effective=effective,
         rate=rate,
-        interval=None if rate is None else inference.rate_interval(rate, len(rates)),
+        interval=None if rate is None else inference.rate_interval_if_possible(rate, len(rates)),
         causes=dict(Counter(str(row.cause) for row in rows if row.cause).most_common()),
         context_bytes=per("context_bytes", len(rows)),
         tokens_per_run=per("tokens", len(rows)),
@@ -114,30 +111,3 @@ def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
         seconds_per_effective=per("seconds", effective),
         cost_per_effective=per("cost", effective),
     )
-
-
-def _pairs(counted: dict[str, list[Row]], unlike: set[str]) -> list[Pair]:
-    rates = {name: _case_rates(rows) for name, rows in counted.items()}
-    pairs = []
-    for against, group in itertools.combinations(counted, 2):
-        shared = sorted((rates[group].keys() & rates[against].keys()) - unlike)
-        differences = [rates[group][case] - rates[against][case] for case in shared]
-        pairs.append(
-            Pair(
-                group=group,
-                against=against,
-                cases=len(shared),
-                better=sum(each > 0 for each in differences),
-                worse=sum(each < 0 for each in differences),
-                difference=float(statistics.mean(differences)) if shared else None,
-                interval=inference.difference_interval(differences) if shared else None,
-                p=inference.sign_flip_p(differences),
-            )
-        )
-    concluded = []
-    for pair, adjusted in zip(pairs, inference.holm([pair.p for pair in pairs]), strict=True):
-        winner = (pair.group if (pair.difference or 0) > 0 else pair.against) if adjusted < inference.ALPHA else None
-        needed = inference.fewest_cases(len(pairs))
-        done = replace(pair, adjusted_p=adjusted, winner=winner, too_small=winner is None and pair.cases < needed)
-        concluded.append(replace(done, finding=pair_sentence(done, needed)))
-    return concluded

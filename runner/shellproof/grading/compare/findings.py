@@ -5,41 +5,13 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Literal
 
-from shellproof.grading.compare.tables import Control, Pair, Row
+from shellproof.grading.compare.tables import Control, Row
 from shellproof.grading.records import Grade, Run
+from shellproof.report.compare.pairs import Pair, some_names
 
 DEMONSTRATION = "Demonstration: scripted or example runs are included. These are not findings about any agent."
 # How far a control's context may be from that of the group which it matches.
 CONTEXT_TOLERANCE = 0.2
-
-
-def points(difference: float) -> str:
-    return f"{round(100 * difference):+d}"
-
-
-def pair_sentence(pair: Pair, needed: int) -> str:
-    if pair.difference is None or pair.interval is None:
-        return f"{pair.group} and {pair.against} have no comparable case in common."
-    if pair.winner:
-        loser = pair.against if pair.winner == pair.group else pair.group
-        size = round(100 * abs(pair.difference))
-        return f"{pair.winner} beats {loser} by {size} points on {pair.cases} cases (p = {pair.adjusted_p:.2g})."
-    if pair.too_small:
-        return (
-            f"The sample is too small to tell {pair.group} from {pair.against}: they share {pair.cases} "
-            f"case{'s' * (pair.cases != 1)}, and a winner needs at least {needed}. Repeats don't replace cases."
-        )
-    low, high = pair.interval
-    if low > 0 or high < 0:
-        return (
-            f"{pair.group} is {points(pair.difference)} points from {pair.against} on {pair.cases} cases, but the "
-            f"sample is too small to rule out chance (p = {pair.adjusted_p:.2g})."
-        )
-    wide = " The sample is too small to rule out a large one." if max(-low, high) > 0.2 else ""
-    return (
-        f"No difference is shown between {pair.group} and {pair.against} on {pair.cases} cases: "
-        f"it may lie anywhere from {points(low)} to {points(high)} points.{wide}"
-    )
 
 
 def control_finding(
@@ -87,17 +59,13 @@ def find_mismatches(runs: Sequence[tuple[Run, Grade | None]]) -> tuple[list[str]
     for (case, key), by_value in variants.items():
         if len(by_value) > 1:
             unlike.add(case)
-            sides = " against ".join(_some(ids) for ids in by_value.values())
+            sides = " against ".join(some_names(ids) for ids in by_value.values())
             warnings.append(f"Runs of {case} differ in their {key} ({sides}). It is left out of the paired tests.")
     warnings += [f"{group} holds {what}." for (group, what), values in traits.items() if len(values) > 1]
     every = set().union(*cases.values())
     for group, own in cases.items():
         if missing := sorted(every - own):
-            warnings.append(f"{group} has no graded run of {_some(missing)}, so its rate is over other cases.")
+            warnings.append(f"{group} has no graded run of {some_names(missing)}, so its rate is over other cases.")
     if apart := sum(not (grade and grade.is_charged) for _, grade in runs):
         warnings.append(f"Runs reported apart, and in no rate: {apart} of {len(runs)}.")
     return warnings, unlike
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -2,43 +2,17 @@
 
 import csv
 import io
-import re
 import typing
 from collections.abc import Callable
 from pathlib import Path
 
-import jinja2
 import msgspec
 
-from shellproof.grading.compare.findings import DEMONSTRATION, points
+from shellproof.grading.compare.findings import DEMONSTRATION
 from shellproof.grading.compare.tables import Comparison, Row
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Cause
 from shellproof.model.errors import InputError
-from shellproof.report.environment import templates
-from shellproof.report.escape import one_line
-
-
-def percent(share: float | None) -> str:
-    return "n/a" if share is None else f"{share:.0%}"
-
-
-def amount(value: float | None) -> str:
-    if value is None:
-        return "n/a"
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def span(interval: tuple[float, float] | None, show: Callable[[float], str] = percent) -> str:
-    return "n/a" if interval is None else f"{show(interval[0])} to {show(interval[1])}"
-
-
-def csv_cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula, also after a `;` where that parts the columns."""
-    if isinstance(value, bool):
-        return int(value)
-    if not isinstance(value, str):
-        return value
-    return re.sub(r'(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])', r"\1'", one_line(value, 4000))
+from shellproof.report.compare.formats import comparison_templates, csv_cell
 
 
 def as_csv(comparison: Comparison) -> str:
@@ -61,7 +35,7 @@ def as_json(comparison: Comparison) -> str:
 
 def _from_template(name: str) -> Callable[[Comparison], str]:
     def render(comparison: Comparison) -> str:
-        environment = templates().overlay(loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")))
+        environment = comparison_templates(Path(__file__).with_name("templates"))
         seen = {cause for group in comparison.groups for cause in group.causes}
         cases: dict[str, dict[str, list[tuple[int, Row]]]] = {}
         for number, row in enumerate(comparison.runs):
@@ -72,10 +46,6 @@ def _from_template(name: str) -> Callable[[Comparison], str]:
             cases=dict(sorted(cases.items())),
             gate_titles=REQUIRED_GATES | EFFECT_GATES,
             demonstration_note=DEMONSTRATION,
-            percent=percent,
-            amount=amount,
-            span=span,
-            points=points,
         )
 
     return render

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shellproof.grading.records import Cause, Gate
+from shellproof.report.compare.pairs import Pair
 
 
 class Row(Struct, frozen=True, kw_only=True):
@@ -43,21 +44,6 @@ class Group(Struct, frozen=True, kw_only=True):
     tokens_per_effective: float | None
     seconds_per_effective: float | None
     cost_per_effective: float | None
-
-
-class Pair(Struct, frozen=True, kw_only=True):
-    group: str
-    against: str
-    cases: int
-    better: int
-    worse: int
-    difference: float | None
-    interval: tuple[float, float] | None
-    p: float
-    adjusted_p: float = 1.0
-    winner: str | None = None
-    too_small: bool = False
-    finding: str = ""
 
 
 class Control(Struct, frozen=True, kw_only=True):

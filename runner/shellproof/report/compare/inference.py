@@ -1,22 +1,52 @@
 """The statistics. The unit is the case: its repeats are averaged first, and never counted as independent."""
 
+import importlib.util
 import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from statistics import NormalDist
 
+from shellproof.model.errors import LabError
+
 ALPHA = 0.05
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 # Beyond this much work, the exact test gives way to a seeded sample.
 _MOST_EXACT_STEPS = 5_000_000
+INSTALL_HINT = "Run `pip install '.[compare]'` in shellproof's checkout."
+NO_SCIPY = f"The rates have no intervals, because scipy isn't installed. {INSTALL_HINT}"
+
+
+def has_scipy() -> bool:
+    """Whether scipy is installed. It comes with the `compare` extra."""
+    return importlib.util.find_spec("scipy") is not None
 
 
 def rate_interval(rate: float, cases: int) -> tuple[float, float]:
-    """Wilson's interval. A case's share of successes varies no more than one run does, so with repeats it errs wide."""
-    centre = (rate + _Z**2 / (2 * cases)) / (1 + _Z**2 / cases)
-    half = _Z * math.sqrt(rate * (1 - rate) / cases + _Z**2 / (4 * cases**2)) / (1 + _Z**2 / cases)
-    return max(0.0, min(centre - half, rate)), min(1.0, max(centre + half, rate))
+    """Wilson's interval for a rate.
+
+    Args:
+        rate: The mean of the cases' shares of successes. A share varies no more than one run does, so with repeats
+            the interval errs wide.
+        cases: How many cases there are.
+
+    Raises:
+        LabError: scipy isn't installed.
+    """
+    if not has_scipy():
+        raise LabError(NO_SCIPY)
+    from scipy.stats import binomtest
+
+    # The exact test takes only whole successes. Wilson's formula takes a fraction too, which repeats give.
+    result = binomtest(0, cases)
+    vars(result)["k"] = rate * cases
+    low, high = result.proportion_ci(1 - ALPHA, method="wilson")
+    return max(0.0, min(float(low), rate)), min(1.0, max(float(high), rate))
+
+
+def rate_interval_if_possible(rate: float, cases: int) -> tuple[float, float] | None:
+    """None without scipy. The rest of a comparison is still worth having, and its warnings say what is missing."""
+    return rate_interval(rate, cases) if has_scipy() else None
 
 
 def difference_interval(differences: Sequence[Fraction]) -> tuple[float, float]:
@@ -50,6 +80,8 @@ def sign_flip_p(differences: Sequence[Fraction]) -> float:
 
 
 def _sampled_p(differences: list[float]) -> float:
+    if not has_scipy():
+        raise LabError(f"A comparison of this size needs scipy. {INSTALL_HINT}")
     import numpy
     from scipy.stats import permutation_test
 

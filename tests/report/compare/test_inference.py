@@ -1,3 +1,4 @@
+import sys
 from fractions import Fraction
 
 import numpy
@@ -10,14 +11,15 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
 
-from shellproof.grading.compare import inference
+from shellproof.model.errors import LabError
+from shellproof.report.compare import inference
 
 
 def paired(wins, losses, ties):
     return [Fraction(1)] * wins + [Fraction(-1)] * losses + [Fraction(0)] * ties
 
 
-@pytest.mark.parametrize(("good", "cases"), [(0, 1), (3, 3), (7, 20), (81, 263)])
+@pytest.mark.parametrize(("good", "cases"), [(0, 1), (3, 3), (7, 20), (81, 263), (0.5, 1), (2.25, 3)])
 def test_the_interval_of_a_rate_is_wilsons(good, cases):
     expected = proportion_confint(good, cases, method="wilson")
     assert inference.rate_interval(good / cases, cases) == pytest.approx(expected, abs=1e-12)
@@ -58,3 +60,10 @@ def test_the_fewest_cases_that_can_show_a_winner(comparisons):
     needed = inference.fewest_cases(comparisons)
     best = [inference.sign_flip_p(paired(cases, 0, 0)) * comparisons for cases in (needed, needed - 1)]
     assert best[0] < 0.05 <= best[1]
+
+
+def test_without_scipy_an_interval_is_missing_and_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "scipy", None)
+    assert inference.rate_interval_if_possible(0.5, 4) is None
+    with pytest.raises(LabError, match=r"pip install '\.\[compare\]'"):
+        inference.rate_interval(0.5, 4)

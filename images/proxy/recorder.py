@@ -10,7 +10,7 @@ from mitmproxy import flow as flows
 from mitmproxy import http
 from mitmproxy.io import FlowWriter
 
-from shellproof.guest.common.tunnel import CHUNK_BYTES, packed
+from shellproof.guest.common.wire import data_events
 from shellproof.guest.proxy.masking import Masker, mask
 from shellproof.guest.proxy.usage import read_usage
 
@@ -82,12 +82,12 @@ class Recorder:
         saved = io.BytesIO()
         FlowWriter(saved).add(flow)
         data = mask(saved.getvalue(), self._key.encode())
-        for start in range(0, len(data), CHUNK_BYTES):
-            self._send({"kind": "flow", "data": packed(data[start : start + CHUNK_BYTES])})
+        for event in data_events("flow", data):
+            self._send(event)
         answer = (flow.response.get_content(strict=False) or b"") if flow.response else b""
         self._send(
             {
-                "kind": "exchange",
+                "event": "exchange",
                 "method": flow.request.method[:20],
                 "path": flow.request.path.partition("?")[0][:200],
                 "status": flow.response.status_code if flow.response else None,

@@ -44,7 +44,7 @@ class Replayer:
             self._model_requests += 1
             if departure:
                 flow.comment = f"Departs from the recording: {departure}"
-                self._send({"kind": "departure", "text": f"request {self._model_requests}: {departure}"})
+                self._send({"event": "departure", "text": f"request {self._model_requests}: {departure}"})
 
     def unused(self) -> list[str]:
         return [f"POST {each.line[1]}" for each in self._recording.unused.values() if each.line[0] == "POST"]

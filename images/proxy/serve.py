@@ -1,6 +1,6 @@
 """The proxy container's program: mitmweb in reverse mode, steered by the host over stdin and stdout.
 
-The first frame brings the settings and the real key, which is therefore in no file, variable or command line.
+The first request brings the settings and the real key, which is therefore in no file, variable or command line.
 """
 
 # mypy: disable-error-code="import-not-found, misc"
@@ -65,7 +65,7 @@ def connect_to_page() -> socket.socket:
 
 def start_scripted_model(script: dict[str, Any], channel: Channel) -> str:
     def report(played: int) -> None:
-        channel.send({"kind": "turn", "played": played})
+        channel.send({"event": "turn", "played": played})
 
     server = ModelServer(Playback(script["turns"], script["shell_tool"], report))
     server.start()
@@ -78,7 +78,7 @@ async def serve(channel: Channel, settings: dict[str, Any]) -> None:
     try:
         replayer = Replayer(RECORDING, settings["volatile"], channel.send) if settings["replay"] else None
     except BadRecording as error:
-        return channel.send({"kind": "reply", "refused": f"{settings['replay']}: {error}"})
+        return channel.send({"id": settings["id"], "refused": f"{settings['replay']}: {error}"})
     recorder = Recorder(target, settings["dummy_key"], settings["key"], channel.send)
     proxy.addons.add(*filter(None, (recorder, replayer)))
     proxy.options.update(
@@ -108,24 +108,22 @@ async def serve(channel: Channel, settings: dict[str, Any]) -> None:
     }
     loop = asyncio.get_running_loop()
 
-    def finish() -> None:
+    def finish(request: dict[str, Any]) -> dict[str, Any]:
         recorder.save_unfinished()
-        channel.send({"kind": "reply", "unused": replayer.unused() if replayer else []})
+        return {"unused": replayer.unused() if replayer else []}
 
-    def obey() -> None:
-        while (frame := channel.receive()) is not None:
-            if frame["kind"] == "finish":
-                loop.call_soon_threadsafe(finish)
-            else:
-                tunnels[frame["kind"]].receive(frame)
+    def listen_to_host() -> None:
+        # After the start, `finish` is the only request.
+        for request in channel.frames({name: tunnel.receive for name, tunnel in tunnels.items()}):
+            loop.call_soon_threadsafe(channel.answer, request, finish)
         os._exit(0)
 
     gc.freeze()
     gc.enable()
     # The tunnels' threads would otherwise wait up to 5 ms behind mitmproxy for each piece.
     sys.setswitchinterval(0.0005)
-    in_background(obey)
-    channel.send({"kind": "reply"})
+    in_background(listen_to_host)
+    channel.send({"id": settings["id"], "reply": {}})
     await running
     return None
 

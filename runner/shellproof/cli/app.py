@@ -22,6 +22,9 @@ def main() -> None:
     # SIGINT too: a script's `&` leaves it ignored, and a run there must still stop when told to.
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
+    # A closed terminal must clean up like Ctrl-C, unless `nohup` has asked us to ignore it.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

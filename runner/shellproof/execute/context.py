@@ -8,7 +8,7 @@ import msgspec
 
 from shellproof.execute.attempt import Attempt
 from shellproof.execute.command_events import CommandEvents
-from shellproof.execute.link import Frame, Link
+from shellproof.execute.link import Link
 from shellproof.execute.live_log import LiveLog
 from shellproof.execute.watcher import Watcher
 from shellproof.guest.common.text import cut_middle
@@ -19,6 +19,7 @@ from shellproof.model.sink import ProcessesChanged, RunRef
 from shellproof.model.steps import Run, Step
 from shellproof.resources import workload_names
 from shellproof.sandbox.base import Sandbox
+from shellproof.sandbox.connection import Frame
 from shellproof.store.history import Recorder
 
 # Past this much recorded text, an answer keeps only its two ends.

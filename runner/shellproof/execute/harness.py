@@ -8,12 +8,12 @@ import msgspec
 
 from shellproof.execute.command_events import CommandEvents
 from shellproof.execute.context import AttemptContext
-from shellproof.execute.link import Frame, Pending
 from shellproof.execute.live_log import LiveLog
 from shellproof.model.errors import LabError
 from shellproof.model.history import Action, Answered, Asked, Launched, Outcome, ready_label
 from shellproof.model.sink import CommandRef
 from shellproof.model.steps import LaunchStep
+from shellproof.sandbox.connection import Frame, Pending
 from shellproof.sandbox.staging import last_lines
 
 LAUNCH_SECONDS = 240

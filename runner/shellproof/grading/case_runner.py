@@ -143,8 +143,7 @@ class CaseRunner:
             finally:
                 while self._spares:
                     if not (spare := self._spares.pop()).cancel() and not spare.exception():
-                        spare.result().hang_up()
-                        spare.result().remove()
+                        spare.result().discard()
 
     @contextlib.contextmanager
     def session(self, changes: Files, *, buggy: bool = False) -> Iterator[CommandSession]:

@@ -1,22 +1,22 @@
 """Fresh containers in which a case's commands run, and the images that they start from."""
 
 import contextlib
-import io
-import json
+import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from shellproof.guest.common.wire import data_events, unpacked
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import Interrupted, LabError
-from shellproof.resources import IMAGES, PACKAGE
-from shellproof.sandbox.attach import Attachment
-from shellproof.sandbox.container import attach_and_start, create_container
+from shellproof.resources import IMAGES
+from shellproof.sandbox.connection import Connection, Frame
+from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import Recipe, base_recipe
-from shellproof.sandbox.ownership import remove_container
-from shellproof.sandbox.staging import read_tree
+from shellproof.sandbox.images import Recipe, base_recipe, pack_tree
+from shellproof.sandbox.observers import GUEST_ENTRY
+from shellproof.sandbox.staging import guest_tree, read_tree
 
 TRUST = "build/trust.sh"
 # The guest ends a command that overruns. This is for a guest that has itself stopped answering.
@@ -54,53 +54,40 @@ def toolchain_recipe(language: str) -> Recipe:
     return Recipe(f"{name}-tools", (folder / "tools.Dockerfile").read_bytes(), tools, helpers, network=False)
 
 
-class GradingContainer:
-    """One container with no network. Its commands share a workspace, and no process outlives its command."""
+class GradingContainer(Container):
+    """A started container with no network. Its commands share a workspace, and no process outlives its command."""
 
     def __init__(self, engine: Engine, image: str, limits: Limits) -> None:
-        self._engine = engine
-        program = (PACKAGE / "guest" / "grading" / "command_runner.py").read_text()
-        argv = ["/usr/bin/python3", "-IS", "-c", program, "in-container"]
-        self._container = create_container(
-            engine, image, argv, limits, {"cap_add": ["SETUID"]}, user="0:1000", entrypoint=[], working_dir="/"
-        )
-        try:
-            self._attachment: Attachment = attach_and_start(engine, self._container)
-        except BaseException:
-            self.remove()
-            raise
-        self._reader = io.BufferedReader(self._attachment, 256 * 1024)
+        argv = ["/usr/bin/python3", "-IS", GUEST_ENTRY, "command_runner", "in-container"]
+        super().__init__(engine, image, argv, limits, {"cap_add": ["SETUID"]}, user="0:1000", working_dir="/")
+        self._reports: dict[str, list[bytes]] = {}
+        self.put(pack_tree(guest_tree()))
+        self._connection = Connection(self.start(), "a grading container", self.stderr_tail, {"report": self._keep})
 
     def run(
         self, command: str, env: Mapping[str, str], seconds: float, files: Mapping[str, File], watch: Sequence[str]
     ) -> CommandResult:
-        """Puts `files` in place first. Their names are relative to the workspace."""
-        ordered = sorted(files.items(), key=lambda item: item[1].kind != "absent")
-        listing = [(name, file.kind, len(file.data)) for name, file in ordered]
-        request = {"command": command, "env": dict(env), "seconds": seconds, "files": listing, "watch": list(watch)}
+        """Writes `files` into the workspace, and then runs a command there with bash, for at most `seconds`.
+
+        The result names the files of `watch` that the command changed. Raises LabError if the container is lost.
+        """
+        # A timer and not a limit on the reply, because sending the files can hang too.
         watchdog = threading.Timer(seconds + GRACE_SECONDS, self.hang_up)
         watchdog.daemon = True
         watchdog.start()
         try:
-            self._attachment.write(json.dumps(request).encode() + b"\n" + b"".join(file.data for _, file in ordered))
-            answer = json.loads(self._reader.readline())
-            reports = {name: self._reader.read(size) for name, size in answer["files"]}
-            if [len(data) for data in reports.values()] != [size for _, size in answer["files"]]:
-                raise ValueError
-        except (OSError, ValueError):
-            stderr_tail = self._attachment.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise LabError(f"A grading container stopped answering. {stderr_tail}".strip()) from None
+            for name, file in sorted(files.items(), key=lambda item: item[1].kind != "absent"):
+                for event in data_events("file", file.data, name=name, kind=file.kind):
+                    self._connection.notify(event)
+            request = {"command": command, "env": dict(env), "seconds": seconds, "watch": list(watch)}
+            reply = self._connection.ask("run", math.inf, **request)
         finally:
             watchdog.cancel()
-        return CommandResult(answer["status"], answer["seconds"], answer["output"], reports, answer["altered"])
+        reports, self._reports = {name: b"".join(pieces) for name, pieces in self._reports.items()}, {}
+        return CommandResult(reports=reports, **reply)
 
-    def hang_up(self) -> None:
-        """The guest exits at the end of its input, and the engine then removes the container."""
-        self._attachment.hang_up()
-
-    def remove(self) -> None:
-        with contextlib.suppress(LabError):
-            remove_container(self._engine, self._container)
+    def _keep(self, frame: Frame) -> None:
+        self._reports.setdefault(frame["name"], []).append(unpacked(frame))
 
 
 class GradingContainers:
@@ -130,7 +117,7 @@ class GradingContainers:
         finally:
             container.hang_up()
             # The next command needn't wait for this.
-            removal = threading.Thread(target=container.remove, daemon=True)
+            removal = threading.Thread(target=container.discard, daemon=True)
             removal.start()
             with self._lock:
                 self._open.discard(container)

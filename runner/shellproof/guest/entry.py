@@ -7,6 +7,7 @@ PROGRAMS = {
     "supervisor": "fixture.supervisor",
     "worker": "fixture.worker",
     "observer": "observer",
+    "command_runner": "grading.command_runner",
     "task_supervisor": "task.supervisor",
 }
 

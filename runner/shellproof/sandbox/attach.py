@@ -29,6 +29,9 @@ class Attachment(io.RawIOBase):
     def channel(self) -> Channel:
         return Channel(io.BufferedReader(self, 256 * 1024), cast(IO[bytes], self))
 
+    def stderr_tail(self) -> str:
+        return self.stderr.decode(errors="replace")
+
     def readable(self) -> bool:
         return True
 

@@ -1,23 +1,163 @@
-"""Creates and starts the lab's containers."""
+"""The life of a container: create, fill, attach, start, look into, remove. All of the lab's containers use this."""
 
-from typing import Any
+import contextlib
+import io
+import signal
+import tarfile
+import threading
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import IO, Any
 
+import docker.errors
+
+from shellproof.guest.common.wire import Channel
 from shellproof.model.adapter import Limits
+from shellproof.model.errors import LabError
 from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.engine import Engine, engine_errors
-from shellproof.sandbox.observers import GUEST_USER
-from shellproof.sandbox.ownership import container_labels
+from shellproof.sandbox.observers import GUEST_USER, HostObserver, ResidentObserver, choose_observer
+from shellproof.sandbox.ownership import container_labels, remove_container
+
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+# `args` must come last, and no column names a user of the host.
+TOP_COLUMNS = "-eo pid,ppid,pgid,sid,stat,nlwp,args"
+
+
+class Container:
+    """A container whose main process is a guest program. Nothing exists on the engine before `start`.
+
+    The program exits at the end of its stdin, and the engine then removes the container. So a container that has
+    started goes away even if the lab is killed. The arguments are those of `create_container`. Methods raise LabError
+    when the engine fails.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        image: str,
+        argv: Sequence[str],
+        limits: Limits,
+        host: dict[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        self.engine, self.id = engine, ""
+        self._create = partial(create_container, engine, image, list(argv), limits, host, entrypoint=[], **options)
+        self._archives: list[IO[bytes]] = []
+        self._attachment: Attachment | None = None
+
+    def put(self, archive: IO[bytes]) -> None:
+        """Unpacks a tar archive at `/`. Before the start, the archive is only kept, so leave it open until then."""
+        if not self.id:
+            self._archives.append(archive)
+            return
+        archive.seek(0)
+        with engine_errors("copying files into a container"):
+            self.engine.api.put_archive(self.id, "/", archive)
+
+    def start(self) -> Channel:
+        """Creates, fills and starts the container, and returns the channel to its program. A failure leaves nothing."""
+        try:
+            with _stop_signals_delayed():
+                self.id = self._create()
+                try:
+                    while self._archives:
+                        self.put(self._archives.pop(0))
+                    self._attachment = attach_and_start(self.engine, self.id)
+                finally:
+                    # This can't wait for the handler below, because a delayed signal may end this process first.
+                    if not self._attachment:
+                        self.discard()
+        except BaseException:
+            self.discard()
+            raise
+        return self._attachment.channel()
+
+    def observer(self) -> HostObserver | ResidentObserver:
+        """A new way to read the container's processes and sockets. The caller closes it."""
+        return choose_observer(self.engine, self.id)
+
+    def top(self) -> str:
+        """The engine's own table of processes, as text."""
+        with engine_errors("listing a container's processes"):
+            try:
+                top = self.engine.api.top(self.id, TOP_COLUMNS)
+            except docker.errors.APIError as error:
+                # This table is only extra evidence, and some engines have no `ps`.
+                return f"docker top failed: {error.explanation}\n"
+        return "".join("\t".join(row) + "\n" for row in (top["Titles"], *(top["Processes"] or ())))
+
+    def stderr_tail(self) -> str:
+        """The end of what the program wrote to stderr."""
+        return self._attachment.stderr_tail() if self._attachment else ""
+
+    def hang_up(self) -> None:
+        """Closes the program's stdin, without waiting for the container to go. Any thread may call this."""
+        if self._attachment:
+            self._attachment.hang_up()
+
+    def remove(self) -> None:
+        """Returns once the container is gone, with every process in it. It is safe to call this at any time."""
+        try:
+            if self.id and not remove_container(self.engine, self.id):
+                raise LabError(f"Container {self.id[:12]} couldn't be removed.")
+        except LabError as error:
+            raise LabError(f"{str(error).rstrip('.')}. `shellproof clean` removes what is left.") from None
+        finally:
+            self.hang_up()
+
+    def discard(self) -> None:
+        """Like `remove`, but ignores a failure. A later run removes what is left."""
+        with contextlib.suppress(LabError):
+            self.remove()
+
+
+@contextlib.contextmanager
+def _stop_signals_delayed() -> Iterator[None]:
+    """Delivers a stop signal only at the end of the block.
+
+    A container that was created and never started doesn't go away by itself, so its set-up must not be cut short.
+    Other threads need no delay: Python gives signals to the main thread, and that waits for them.
+    """
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in STOP_SIGNALS if on_main_thread and hasattr(signal, name)]
+    caught: list[int] = []
+    # A handler that is None was set outside Python, and couldn't be put back.
+    previous = {number: handler for number in numbers if (handler := signal.getsignal(number)) is not None}
+    try:
+        for number in previous:
+            signal.signal(number, lambda number, _: caught.append(number))
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        for number in caught:
+            signal.raise_signal(number)
+
+
+def read_image_file(engine: Engine, image: str, path: str, limit: int) -> bytes:
+    """Up to `limit` bytes of a file in an image; empty if there is no such file. Nothing of the image is run."""
+    with _stop_signals_delayed(), engine_errors(f"reading {path} of an image"):
+        container = create_container(engine, image, ["true"], Limits())
+        try:
+            chunks, about = engine.api.get_archive(container, path)
+            with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
+                content = archive.extractfile(about["name"])
+                return content.read(limit) if content else b""
+        except docker.errors.NotFound:
+            return b""
+        finally:
+            remove_container(engine, container)
 
 
 def create_container(
     engine: Engine, image: str, argv: list[str], limits: Limits, host: dict[str, Any] | None = None, **options: Any
 ) -> str:
-    """A container with no network, no privileges and limits. `host` and `options` override the SDK's arguments.
+    """Creates a labelled container with no network and no privileges, and returns its id.
 
-    Once attached and started, a guest that exits at the end of its stdin takes the container away, even if the lab
-    is killed.
+    `host` overrides the arguments of the SDK's `create_host_config`, and `options` those of its `create_container`.
     """
-    walls: dict[str, Any] = {
+    isolation: dict[str, Any] = {
         "network_mode": "none",
         "init": True,
         "auto_remove": True,
@@ -32,12 +172,13 @@ def create_container(
     }
     defaults = {"user": GUEST_USER, "hostname": "shellproof", "stdin_open": True, "use_config_proxy": False}
     with engine_errors("creating a container"):
-        host_config = engine.api.create_host_config(**walls | (host or {}))
+        host_config = engine.api.create_host_config(**isolation | (host or {}))
         arguments: dict[str, Any] = defaults | options | {"labels": container_labels(), "host_config": host_config}
         return str(engine.api.create_container(image, argv, **arguments)["Id"])
 
 
 def attach_and_start(engine: Engine, container: str) -> Attachment:
+    """Attaches before the start, so that the program's stdin closes if this process dies."""
     with engine_errors("starting a container"):
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         attachment = Attachment(engine.api.attach_socket(container, params=streams))

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from shellproof import __version__
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import LabError
-from shellproof.sandbox.container import attach_and_start, create_container
+from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine, endpoint, engine_errors
 from shellproof.sandbox.images import base_recipe
 from shellproof.sandbox.observers import host_can_observe
-from shellproof.sandbox.ownership import is_abandoned, lab_containers, remove_container
+from shellproof.sandbox.ownership import is_abandoned, lab_containers
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,13 @@ def _diagnose_engine(engine: Engine) -> Iterator[Diagnosis]:
     if engine.image(base) is None:
         yield Diagnosis(True, "base image", "not built yet; the first run builds it")
         return
-    container = create_container(engine, base, ["cat"], Limits())
+    container = Container(engine, base, ["cat"], Limits())
     try:
-        attachment = attach_and_start(engine, container)
+        container.start()
         with engine_errors("inspecting a container"):
-            direct = host_can_observe(engine.api.inspect_container(container)["State"]["Pid"], container)
-        attachment.hang_up()
+            direct = host_can_observe(engine.api.inspect_container(container.id)["State"]["Pid"], container.id)
     finally:
-        remove_container(engine, container)
+        container.remove()
     yield Diagnosis(
         True, "container", f"starts; it is observed through {'host /proc' if direct else 'a resident process'}"
     )

@@ -1,19 +1,12 @@
 """The Docker sandbox: a fresh, locked-down container for each run."""
 
-import docker.errors
-
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
-from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
-from shellproof.sandbox.container import attach_and_start, create_container
+from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine, engine_errors
 from shellproof.sandbox.images import HARNESS_DIR, VERSION_LABEL, adapter_image
-from shellproof.sandbox.observers import GUEST_ENTRY, HostObserver, ResidentObserver, choose_observer
-from shellproof.sandbox.ownership import remove_container
-
-# `args` must come last, and no column names a user of the host.
-TOP_COLUMNS = "-eo pid,ppid,pgid,sid,stat,nlwp,args"
+from shellproof.sandbox.observers import GUEST_ENTRY
 
 
 class DockerSandbox:
@@ -22,48 +15,32 @@ class DockerSandbox:
         interpreter = adapter.file.interpreter or (f"{HARNESS_DIR}/bin/python" if is_python else "python3",)
         self.layout = Layout("/lab", HARNESS_DIR, (*interpreter, "-I", GUEST_ENTRY, "worker"))
         self.private_paths: dict[str, str] = {}
-        self._engine = engine
-        self._attachment: Attachment | None = None
-        self._observer: HostObserver | ResidentObserver | None = None
         supervisor = ["python3", "-IS", GUEST_ENTRY, "supervisor", "/sandbox", "docker"]
-        self.container = create_container(engine, image, supervisor, adapter.file.limits, entrypoint=[])
+        self._container = Container(engine, image, supervisor, adapter.file.limits)
+        self.channel = self._container.start()
         try:
-            self._attachment = attach_and_start(engine, self.container)
-            self._observer = choose_observer(engine, self.container)
+            self._observer = self._container.observer()
         except BaseException:
-            self.destroy()
+            self._container.discard()
             raise
-        self.channel = self._attachment.channel()
-        self.observer = self._observer.name
+        self.container, self.observer = self._container.id, self._observer.name
 
     def look(self, *, sockets: bool, measured: bool) -> Table:
-        assert self._observer
         return self._observer.look(sockets=sockets, measured=measured)
 
     def engine_table(self) -> str | None:
-        with engine_errors("listing a container's processes"):
-            try:
-                top = self._engine.api.top(self.container, TOP_COLUMNS)
-            except docker.errors.APIError as error:
-                # The table is evidence beside the observer's, and some engines have no `ps`.
-                return f"docker top failed: {error.explanation}\n"
-        return "".join("\t".join(row) + "\n" for row in (top["Titles"], *(top["Processes"] or ())))
+        return self._container.top()
 
     def stderr_tail(self) -> str:
-        return self._attachment.stderr.decode(errors="replace") if self._attachment else ""
+        return self._container.stderr_tail()
 
     def destroy(self) -> Cleanup:
         try:
-            removed = remove_container(self._engine, self.container)
+            self._container.remove()
         except LabError as error:
-            return Cleanup(False, f"{error}. `shellproof clean` removes what is left.")
+            return Cleanup(False, str(error))
         finally:
-            if self._observer:
-                self._observer.close()
-            if self._attachment:
-                self._attachment.hang_up()
-        if not removed:
-            return Cleanup(False, f"container {self.container[:12]} couldn't be removed; try `shellproof clean`")
+            self._observer.close()
         return Cleanup(True, "the container is removed, and with it every process and port")
 
 

@@ -19,8 +19,8 @@ from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
 from shellproof.resources import IMAGES
 from shellproof.sandbox.base import Announce
+from shellproof.sandbox.container import read_image_file
 from shellproof.sandbox.engine import BOOTSTRAPPED_IMAGE, IMAGE_LABEL, Engine, engine_errors
-from shellproof.sandbox.ownership import container_labels
 from shellproof.sandbox.staging import Tree, digest, install_failure, install_tree, lab_tree, last_lines, read_tree
 
 OFFICIAL_IMAGE = "debian:trixie-slim"
@@ -104,9 +104,11 @@ def adapter_image(engine: Engine, adapter: ChosenAdapter, announce: Announce) ->
     if image := engine.image(top.tag):
         return image
     try:
-        version = _installed_version(engine, ensure_image(engine, harness, announce))
+        installed = ensure_image(engine, harness, announce)
     except BuildFailed as failure:
         raise (install_failure(adapter, failure.log) if adapter.file.package else failure) from None
+    # The installer writes this file. An image that installs no package has none.
+    version = read_image_file(engine, installed, f"{HARNESS_DIR}/VERSION", 64).decode(errors="replace").strip()
     image = engine.image(ensure_image(engine, top, announce, {VERSION_LABEL: version}))
     assert image
     return image
@@ -184,18 +186,3 @@ def pack_tree(tree: Tree) -> io.BytesIO:
             archive.addfile(member, io.BytesIO(data))
     packed.seek(0)
     return packed
-
-
-def _installed_version(engine: Engine, image: str) -> str:
-    """What the installer wrote down; empty for an image that installs no package."""
-    with engine_errors("reading the installed version"):
-        container = engine.api.create_container(image, ["true"], labels=container_labels(), use_config_proxy=False)
-        try:
-            chunks, _ = engine.api.get_archive(container["Id"], f"{HARNESS_DIR}/VERSION")
-            with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
-                content = archive.extractfile("VERSION")
-                return content.read(64).decode(errors="replace").strip() if content else ""
-        except docker.errors.NotFound:
-            return ""
-        finally:
-            engine.api.remove_container(container["Id"], force=True)

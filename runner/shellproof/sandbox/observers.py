@@ -1,16 +1,15 @@
 """The two ways to read a container's process table. They share one reader, so they see the same things."""
 
 import os
-import threading
 from pathlib import Path
 
 import msgspec
 
 from shellproof.guest.common.procfs import read_table
-from shellproof.guest.common.wire import WireError
 from shellproof.model.errors import InputError, LabError
 from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.base import Table
+from shellproof.sandbox.connection import Connection
 from shellproof.sandbox.engine import Engine, engine_errors
 
 GUEST_USER = "1000:1000"
@@ -46,25 +45,12 @@ class ResidentObserver:
         with engine_errors("starting the observer"):
             process = engine.api.exec_create(container, argv, stdin=True, user=GUEST_USER)
             self._attachment = Attachment(engine.api.exec_start(process["Id"], socket=True))
-        self._channel = self._attachment.channel()
+        self._connection = Connection(self._attachment.channel(), "the resident observer", self._attachment.stderr_tail)
 
     def look(self, *, sockets: bool, measured: bool) -> Table:
-        # The observer shares a user with the workload, which could stop it; the host must not wait for ever.
-        watchdog = threading.Timer(RESIDENT_SECONDS, self.close)
-        watchdog.daemon = True
-        watchdog.start()
-        try:
-            self._channel.send({"sockets": sockets, "measured": measured})
-            reply = self._channel.receive() or {
-                "error": f"it ended. {self._attachment.stderr.decode(errors='replace')}"
-            }
-        except (OSError, WireError) as error:
-            reply = {"error": str(error)}
-        finally:
-            watchdog.cancel()
-        if "error" in reply:
-            raise LabError(f"The resident observer failed: {reply['error']}")
-        return msgspec.convert(reply["table"], Table)
+        # The wait has a limit, because the workload runs as the same user and could stop the observer.
+        table = self._connection.ask("look", RESIDENT_SECONDS, sockets=sockets, measured=measured)
+        return msgspec.convert(table, Table)
 
     def close(self) -> None:
         self._attachment.hang_up()

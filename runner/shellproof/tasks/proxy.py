@@ -9,14 +9,16 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from shellproof.guest.common.tunnel import Tunnel, in_background, unpacked
+from shellproof.guest.common.tunnel import Tunnel, in_background
+from shellproof.guest.common.wire import unpacked
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import InputError
 from shellproof.sandbox.base import Announce
+from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import HARNESS_DIR
 from shellproof.tasks.artifacts import Artifacts
-from shellproof.tasks.container import Frame, TaskContainer, open_network
+from shellproof.tasks.container import REPLY_SECONDS, TaskContainer, open_network
 from shellproof.tasks.file import is_loopback
 from shellproof.tasks.proxy_image import PROXY_FOLDER
 from shellproof.tasks.record import TaskRecord
@@ -78,21 +80,22 @@ class Proxy:
         }
         self.container.start(files, handlers, on_end)
         shell = setup.agent.file.shell_tool
-        self.container.send(
-            {
-                "target": setup.origin,
-                "key": setup.key,
-                "dummy_key": setup.dummy_key,
-                "script": {"turns": setup.turns, "shell_tool": shell.name} if shell and setup.turns else None,
-                "replay": replay and str(replay),
-                "volatile": setup.agent.file.volatile,
-                "token": self._token,
-                "web_port": self._port,
-            }
+        connection = self.container.connection
+        self._starting = connection.request(
+            connection.reserve(),
+            "start",
+            target=setup.origin,
+            key=setup.key,
+            dummy_key=setup.dummy_key,
+            script={"turns": setup.turns, "shell_tool": shell.name} if shell and setup.turns else None,
+            replay=replay and str(replay),
+            volatile=setup.agent.file.volatile,
+            token=self._token,
+            web_port=self._port,
         )
 
     def wait_until_ready(self) -> None:
-        self.container.reply()
+        self.container.connection.reply(self._starting, REPLY_SECONDS)
         self._artifacts.append(self._record.traffic.flow_file, b"")
         in_background(self._tunnel.serve, self._page)
 

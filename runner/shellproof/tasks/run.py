@@ -12,10 +12,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from shellproof import __version__
-from shellproof.guest.common.tunnel import unpacked
+from shellproof.guest.common.wire import unpacked
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import LabError, ShellproofError
 from shellproof.sandbox.base import Announce
+from shellproof.sandbox.connection import Frame
+from shellproof.sandbox.container import STOP_SIGNALS
 from shellproof.sandbox.engine import Engine, EngineUnavailable
 from shellproof.sandbox.images import ensure_image
 from shellproof.sandbox.observers import GUEST_ENTRY
@@ -23,7 +25,7 @@ from shellproof.sandbox.ownership import sweep
 from shellproof.tasks import terminal
 from shellproof.tasks.agent_type import HOME, fill, guest_path
 from shellproof.tasks.artifacts import MAX_LOG_BYTES, Artifacts
-from shellproof.tasks.container import Frame, TaskContainer, open_network
+from shellproof.tasks.container import TaskContainer, open_network
 from shellproof.tasks.leftovers import find_leftovers
 from shellproof.tasks.proxy import Proxy, listen_for_page
 from shellproof.tasks.proxy_image import mitmproxy_recipe
@@ -33,7 +35,6 @@ from shellproof.tasks.summary import banner
 from shellproof.tasks.workspace import Archive, Checkout, pack_workspace
 
 GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@shellproof.invalid\n"
-STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 class TaskRun:
@@ -93,8 +94,8 @@ class TaskRun:
         self._container = TaskContainer(engine, "the agent's container", image, argv, self._network, limits, root=True)
         self._containers.callback(self._container.remove)
         self._container.put(archive.file)
-        archive.close()
         self._container.start({}, self._handlers(), self._lose)
+        archive.close()
         self._start_supervisor(checkout)
         if self._proxy:
             self._proxy.wait_until_ready()
@@ -159,7 +160,7 @@ class TaskRun:
             files[f"{HOME}/.local/bin/agent"] = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
         daemon = setup.agent.file.daemon
         programs = [*setup.command(values)[:1], *([daemon.command[0], *daemon.ready[:1]] if daemon else [])]
-        self._container.ask("furnish", files=files, programs=programs, path=setup.env(values).get("PATH"))
+        self._container.ask("write-files", files=files, programs=programs, path=setup.env(values).get("PATH"))
 
     def _start_daemon(self) -> int | None:
         if not (daemon := self._setup.agent.file.daemon):

@@ -7,9 +7,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 
-from shellproof.guest.common.tunnel import in_background, packed
+from shellproof.guest.common.tunnel import in_background
+from shellproof.guest.common.wire import packed
 from shellproof.model.errors import InputError
-from shellproof.tasks.container import Frame
+from shellproof.sandbox.connection import Frame
 
 KEYBOARD, SCREEN = 0, 1
 # For a program that was ended in full-screen mode: show the cursor, reset colours, stop mouse and paste reports.
@@ -65,13 +66,13 @@ def joined(send: Callable[[Frame], None], on_hangup: Callable[[], None]) -> Iter
                 if select.select([KEYBOARD], [], [], 0.05)[0]:
                     if not (keys := os.read(KEYBOARD, 4096)):
                         break
-                    send({"kind": "keys", "data": packed(keys)})
+                    send({"event": "keys", "data": packed(keys)})
         if not over.is_set():
             on_hangup()
 
     def pass_size() -> None:
         with contextlib.suppress(OSError):
-            send({"kind": "resize", "size": terminal_size()})
+            send({"event": "resize", "size": terminal_size()})
 
     saved = termios.tcgetattr(KEYBOARD)
     # A handler can interrupt a send that holds the channel's lock, so it leaves its own to a thread.

@@ -1,6 +1,5 @@
 """Carries TCP connections inside a channel's frames, so that a container with no network can be reached."""
 
-import base64
 import contextlib
 import itertools
 import queue
@@ -9,15 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-CHUNK_BYTES = 64 * 1024
-
-
-def packed(data: bytes) -> str:
-    return base64.b64encode(data).decode()
-
-
-def unpacked(frame: dict[str, Any]) -> bytes:
-    return base64.b64decode(frame["data"])
+from shellproof.guest.common.wire import CHUNK_BYTES, packed, unpacked
 
 
 def in_background(work: Callable[..., object], *arguments: object) -> threading.Thread:
@@ -42,7 +33,7 @@ class Tunnel:
             for number in itertools.count():
                 connection, _ = listener.accept()
                 inbox = self._inboxes[number] = queue.SimpleQueue()
-                self._send({"kind": self._name, "connection": number, "open": True})
+                self._send({"event": self._name, "connection": number, "open": True})
                 in_background(self._carry, number, inbox, connection)
 
     def receive(self, frame: dict[str, Any]) -> None:
@@ -84,4 +75,4 @@ class Tunnel:
 
     def _pass_on(self, number: int, data: bytes) -> None:
         with contextlib.suppress(OSError, ValueError):
-            self._send({"kind": self._name, "connection": number, "data": packed(data)})
+            self._send({"event": self._name, "connection": number, "data": packed(data)})

@@ -1,23 +1,47 @@
-"""Frames between host and guest: one JSON object per line, versioned and bounded."""
+"""The one protocol between the host and a guest program. docs/wire-protocol.md describes it."""
 
 import _thread
+import binascii
 import io
 import json
 import os
 
 VERSION = 1
 MAX_FRAME = 4 * 1024 * 1024
+CHUNK_BYTES = 64 * 1024
 
-# Any JSON object. The supervisor starts in every run, so it does without importing `typing`.
+# Every run waits for a guest program to start, and `typing` is slow to import.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Mapping
     from typing import IO, Any
 
     Frame = dict[str, Any]
 
 
 class WireError(Exception):
-    pass
+    """The other end sent something that isn't a frame."""
+
+
+class Refusal(Exception):
+    """A request can't be done, for a reason that the user can put right."""
+
+
+def packed(data: bytes) -> str:
+    """Bytes as the `data` of a frame."""
+    return binascii.b2a_base64(data, newline=False).decode()
+
+
+def unpacked(frame: "Frame") -> bytes:
+    """The bytes in a frame's `data`."""
+    return binascii.a2b_base64(frame["data"])
+
+
+def data_events(event: str, data: bytes, **fields: object) -> "Iterator[Frame]":
+    """Splits bytes of any size into events that fit in a frame. There is at least one, and `last` marks the end."""
+    for start in range(0, len(data) or 1, CHUNK_BYTES):
+        end = start + CHUNK_BYTES
+        yield {"event": event, **fields, "data": packed(data[start:end]), "last": end >= len(data)}
 
 
 def encode(frame: "Frame") -> bytes:
@@ -57,6 +81,24 @@ class Channel:
     def receive(self) -> "Frame | None":
         line = self.receive_line()
         return None if line is None else decode(line)
+
+    def frames(self, handlers: "Mapping[str, Callable[[Frame], object]]") -> "Iterator[Frame]":
+        """Reads until the other end closes. Each event goes to its handler, and every other frame is yielded."""
+        while (frame := self.receive()) is not None:
+            if "event" in frame:
+                handlers[frame["event"]](frame)
+            else:
+                yield frame
+
+    def answer(self, request: "Frame", work: "Callable[[Frame], Frame]") -> None:
+        """Calls `work` with the request, and sends back its result or its exception."""
+        try:
+            answer: Frame = {"reply": work(request)}
+        except Refusal as refusal:
+            answer = {"refused": str(refusal)}
+        except Exception as error:
+            answer = {"error": f"{type(error).__name__}: {error}"}
+        self.send({"id": request["id"], **answer})
 
     def send_line(self, line: bytes) -> None:
         with self._sending:

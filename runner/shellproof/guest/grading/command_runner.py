@@ -1,17 +1,20 @@
 """Runs a case's commands inside a grading container, and hands their reports to the host.
 
-It is sent as the text of `python3 -c`, so it imports nothing of the lab. Its real user is root, with no capability but
-to change user, and it acts as the lab's user. So the tests can't signal it, trace it or reach its pipes to the host.
-
-Each message is a line of JSON, whose `files` lists names and sizes, followed by the contents of those files.
+Its real user is root, with no capability but to change user, and its effective user is the lab's. So the tests can't
+signal it, trace it or reach its pipes to the host.
 """
 
-import json
 import os
 import select
 import stat
 import sys
 import time
+
+from shellproof.guest.common.wire import Channel, data_events, unpacked
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shellproof.guest.common.wire import Frame
 
 USER = 1000
 WORKSPACE = "/workspace"
@@ -110,41 +113,44 @@ def collect(folder: str) -> dict[str, bytes]:
     return reports
 
 
-def main() -> None:
-    os.seteuid(USER)
-    pristine = True
-    while line := sys.stdin.buffer.readline():
-        request = json.loads(line)
-        for name, kind, size in request["files"]:
+class CommandRunner:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._pieces: list[bytes] = []
+        self._tests_have_run = False
+
+    def receive_file(self, frame: "Frame") -> None:
+        self._pieces.append(unpacked(frame))
+        if frame["last"]:
+            data, self._pieces = b"".join(self._pieces), []
             try:
-                place(name, kind, sys.stdin.buffer.read(size))
+                place(frame["name"], frame["kind"], data)
             except OSError:
-                # Once tests have run, they may be why. That must not pass for a failure of the lab.
-                if pristine:
+                # Once tests have run, they may be the cause. That must not look like a failure of the lab.
+                if not self._tests_have_run:
                     raise
-        pristine = False
-        watched = [os.path.join(WORKSPACE, name) for name in request["watch"]]
-        before = [read_regular(path, MOST_REPORT_BYTES) for path in watched]
+
+    def run_command(self, request: "Frame") -> "Frame":
+        self._tests_have_run = True
+        watched = {name: os.path.join(WORKSPACE, name) for name in request["watch"]}
+        before = {name: read_regular(path, MOST_REPORT_BYTES) for name, path in watched.items()}
         folder = f"/tmp/reports-{os.urandom(8).hex()}"
         os.mkdir(folder)
         began = time.monotonic()
         status, output = run(request["command"], request["env"] | {"REPORTS": folder}, request["seconds"])
-        reports = collect(folder)
-        answer = {
-            "status": status,
-            "seconds": time.monotonic() - began,
-            "output": output.decode(errors="replace"),
-            "altered": [
-                name
-                for name, path, data in zip(request["watch"], watched, before, strict=True)
-                if read_regular(path, MOST_REPORT_BYTES) != data
-            ],
-            "files": [(name, len(data)) for name, data in reports.items()],
-        }
-        sys.stdout.buffer.write(json.dumps(answer).encode() + b"\n" + b"".join(reports.values()))
-        sys.stdout.buffer.flush()
+        seconds = time.monotonic() - began
+        for name, data in collect(folder).items():
+            for event in data_events("report", data, name=name):
+                self._channel.send(event)
+        altered = [name for name, path in watched.items() if read_regular(path, MOST_REPORT_BYTES) != before[name]]
+        return {"status": status, "seconds": seconds, "output": output.decode(errors="replace"), "altered": altered}
 
 
-# The extra conditions keep `kill(-1)` from ever running outside the container that the lab made for it.
-if __name__ == "__main__" and os.getppid() == 1 and sys.argv[1:] == ["in-container"]:
-    main()
+def main() -> None:
+    if os.getppid() != 1 or sys.argv[2:] != ["in-container"]:
+        raise SystemExit("This program ends every process that it sees, so it runs only in the lab's containers.")
+    os.seteuid(USER)
+    channel = Channel.from_standard_streams()
+    runner = CommandRunner(channel)
+    for request in channel.frames({"file": runner.receive_file}):
+        channel.answer(request, runner.run_command)

@@ -22,10 +22,10 @@ from pathlib import Path
 from typing import Any
 
 from shellproof.guest.common.procfs import read_processes
-from shellproof.guest.common.tunnel import CHUNK_BYTES, Tunnel, in_background, packed, unpacked
-from shellproof.guest.common.wire import Channel
+from shellproof.guest.common.tunnel import Tunnel, in_background
+from shellproof.guest.common.wire import CHUNK_BYTES, Channel, Refusal, packed, unpacked
 from shellproof.guest.task.plans import PlanWatcher
-from shellproof.guest.task.treediff import DiffError, PristineTree
+from shellproof.guest.task.treediff import PristineTree
 
 Frame = dict[str, Any]
 
@@ -40,10 +40,6 @@ GRACE_SECONDS = 2
 FIRST_COMMIT = {f"GIT_{who}_DATE": "2000-01-01T00:00:00Z" for who in ("AUTHOR", "COMMITTER")}
 
 
-class Refusal(Exception):
-    """Something that the user can put right."""
-
-
 class Supervisor:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -55,36 +51,23 @@ class Supervisor:
         self._env: dict[str, str] = {}
 
     def serve(self) -> None:
-        orders = {
+        operations = {
             "prepare": self._prepare,
-            "furnish": self._furnish,
+            "write-files": self._write_files,
             "daemon": self._daemon,
             "start": self._start,
+            "finish": self._finish,
         }
-        while (frame := self._channel.receive()) is not None:
-            if frame["kind"] == "model":
-                self._tunnel.receive(frame)
-            elif frame["kind"] == "keys":
-                self._keys.put(unpacked(frame))
-            elif frame["kind"] == "resize":
-                self._resize(frame["size"])
-            elif frame["kind"] == "finish":
-                # First, and on this thread: an agent at the process limit leaves no room for another.
+        handlers: dict[str, Callable[[Frame], None]] = {
+            "model": self._tunnel.receive,
+            "keys": lambda frame: self._keys.put(unpacked(frame)),
+            "resize": lambda frame: self._resize(frame["size"]),
+        }
+        for request in self._channel.frames(handlers):
+            if request["op"] == "finish":
+                # This comes first, because no thread can start while an agent is at the process limit.
                 _end_every_process()
-                in_background(self._obey, self._finish, frame)
-            else:
-                in_background(self._obey, orders[frame["kind"]], frame)
-
-    def _obey(self, order: Callable[[Frame], Frame], frame: Frame) -> None:
-        try:
-            reply = order(frame)
-        except Refusal as refusal:
-            reply = {"refused": str(refusal)}
-        except (DiffError, OSError) as error:
-            reply = {"error": str(error)}
-        except Exception:
-            reply = {"error": traceback.format_exc()[-1500:]}
-        self._channel.send({"kind": "reply", **reply})
+            in_background(self._channel.answer, request, operations[request["op"]])
 
     def _prepare(self, frame: Frame) -> Frame:
         # A Python agent's environment comes last, so that `python3` stays the workspace's toolchain.
@@ -105,7 +88,7 @@ class Supervisor:
             reply["version"] = Path(HARNESS, "VERSION").read_text(errors="replace").strip()[:64]
         return reply
 
-    def _furnish(self, frame: Frame) -> Frame:
+    def _write_files(self, frame: Frame) -> Frame:
         """Writes the agent's default files, but for those that the user's settings brought, and finds its programs."""
         for name, text in frame["files"].items():
             path = Path(name)
@@ -200,16 +183,16 @@ class Supervisor:
         except (OSError, subprocess.TimeoutExpired):
             return []
 
-    def _report_end(self, kind: str, process: "subprocess.Popen[bytes]") -> None:
+    def _report_end(self, event: str, process: "subprocess.Popen[bytes]") -> None:
         status = process.wait()
         if not _ending.is_set():
-            self._channel.send({"kind": kind, "status": status})
+            self._channel.send({"event": event, "status": status})
 
-    def _send_all(self, kind: str, descriptor: int) -> None:
+    def _send_all(self, event: str, descriptor: int) -> None:
         # A terminal whose other end is closed gives an error in place of an end of file.
         with contextlib.suppress(OSError):
             while data := os.read(descriptor, CHUNK_BYTES):
-                self._channel.send({"kind": kind, "data": packed(data)})
+                self._channel.send({"event": event, "data": packed(data)})
 
     def _follow_log(self, path: Path) -> None:
         with path.open("rb") as log:
@@ -223,7 +206,7 @@ class Supervisor:
         while not last:
             last = self._finishing.wait(WATCH_SECONDS)
             for path, name, content in watcher.changes():
-                self._channel.send({"kind": "plan", "path": path, "name": name, "data": packed(content)})
+                self._channel.send({"event": "plan", "path": path, "name": name, "data": packed(content)})
 
     def _type(self, terminal: int) -> None:
         with contextlib.suppress(OSError):

@@ -1,0 +1,59 @@
+"""A container's set-up leaves nothing behind, however it is cut short."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from helpers.lab import eventually
+from shellproof.model.adapter import Limits
+from shellproof.model.errors import LabError
+from shellproof.sandbox.container import Container, read_image_file
+from shellproof.sandbox.images import base_recipe, ensure_image
+
+# The signal comes at the worst moment: the engine has made the container, and the lab doesn't know its id yet.
+SIGNALLED = """
+import os, sys
+from shellproof.model.adapter import Limits
+from shellproof.sandbox import container, engine
+
+def create_and_signal(*arguments, create=container.create_container, **options):
+    print(made := create(*arguments, **options), flush=True)
+    os.kill(os.getpid(), int(sys.argv[2]))
+    return made
+
+container.create_container = create_and_signal
+container.Container(engine.Engine(), sys.argv[1], [sys.argv[3]], Limits()).start()
+"""
+
+
+@pytest.fixture
+def image(engine):
+    return ensure_image(engine, base_recipe(), print)
+
+
+def exists(engine, container):
+    return bool(engine.api.containers(all=True, filters={"id": container}))
+
+
+@pytest.mark.parametrize(("ending", "program"), [(signal.SIGHUP, "cat"), (signal.SIGTERM, "no-such-program")])
+def test_a_signal_during_set_up_ends_the_process_and_leaves_no_container(engine, image, ending, program):
+    argv = ["env", "--default-signal", sys.executable, "-c", SIGNALLED, image, str(int(ending)), program]
+    done = subprocess.run(argv, capture_output=True, text=True)
+    assert done.returncode == -ending, done.stderr
+    eventually(lambda: not exists(engine, done.stdout.strip()))
+
+
+def test_a_failed_copy_leaves_no_container(engine, image, tmp_path):
+    container = Container(engine, image, ["cat"], Limits())
+    (tmp_path / "bad.tar").write_bytes(b"not an archive" * 100)
+    with (tmp_path / "bad.tar").open("rb") as archive, pytest.raises(LabError, match="copying files"):
+        container.put(archive)
+        container.start()
+    assert container.id and not exists(engine, container.id)
+
+
+def test_a_file_is_read_from_an_image(engine, image):
+    assert read_image_file(engine, image, "/etc/passwd", 5) == b"root:"
+    assert read_image_file(engine, image, "/no/such/file", 5) == b""

@@ -18,7 +18,7 @@ from shellproof.grading.trees import (
     read_files,
     with_changes,
 )
-from shellproof.load.yaml_file import Where, YamlFile, read_text
+from shellproof.load.yaml_file import Where, YamlFile
 from shellproof.model.adapter import Limits
 from shellproof.model.base import Name, Seconds, Strict
 from shellproof.model.errors import InputError, suggestion
@@ -143,7 +143,7 @@ def find_cases(specs: list[str]) -> list[Path]:
 
 def load_case(spec: str | Path) -> Case:
     path = find_case(spec)
-    source = YamlFile(path, read_text(path))
+    source = YamlFile(path)
     file = source.load(CaseFile)
     file = msgspec.structs.replace(
         file,

@@ -8,7 +8,6 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import filelock
 import msgspec
@@ -16,8 +15,7 @@ import msgspec
 from shellproof.grading.records import Grade, Run
 from shellproof.model.errors import InputError, suggestion
 from shellproof.store.files import write_atomically
-
-T = TypeVar("T")
+from shellproof.store.records import read_record
 
 
 @dataclass(frozen=True)
@@ -83,21 +81,11 @@ class RunFolder:
             yield
 
     def read_run(self) -> Run:
-        return self._read("run.json", Run)
+        return read_record(self.path / "run.json", Run)
 
     def read_grade(self) -> Grade | None:
-        return self._read("grade.json", Grade) if (self.path / "grade.json").exists() else None
+        return read_record(self.path / "grade.json", Grade) if (self.path / "grade.json").exists() else None
 
     def save(self, record: Run | Grade) -> None:
         name = "run.json" if isinstance(record, Run) else "grade.json"
         write_atomically(self.path / name, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
-
-    def _read(self, name: str, record: type[T]) -> T:
-        path = self.path / name
-        try:
-            return msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=record)
-        except OSError as error:
-            raise InputError(f"{path}: can't read it: {error.strerror}") from None
-        except (msgspec.DecodeError, UnicodeError) as error:
-            cause = "its format is newer than this shellproof" if "$.format" in str(error) else str(error)
-            raise InputError(f"{path}: can't read it: {cause}") from None

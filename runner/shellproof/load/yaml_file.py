@@ -1,6 +1,5 @@
 """Reads a YAML file into a typed record. Every error names the file, the line and the cause."""
 
-import codecs
 import functools
 import re
 import unicodedata
@@ -13,6 +12,7 @@ import yaml
 from msgspec import inspect as types
 
 from shellproof.model.errors import InputError, suggestion
+from shellproof.store.files import read_bytes
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
@@ -24,27 +24,19 @@ Where = tuple[str | int, ...]
 
 _NULL = "tag:yaml.org,2002:null"
 _MERGE = "tag:yaml.org,2002:merge"
+_NOT_UTF8 = "the file isn't valid UTF-8; save it as UTF-8"
 _ANY = types.AnyType()
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _type_info: Callable[[Any], types.Type] = functools.cache(types.type_info)
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """A text file as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ending."""
+    """A UTF-8 file's text, with plain line endings. Raises InputError if it can't be read or is over `limit` bytes."""
     try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"{path}: can't read it: {error.strerror}") from None
-    if len(data) > limit:
-        raise InputError(f"{path}: the file is over the limit of {limit // 1024} KB")
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        text = data.decode(encoding)
+        return re.sub(r"\r\n?", "\n", read_bytes(path, limit).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: the file isn't valid UTF-8; save it as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: {_NOT_UTF8}") from None
 
 
 class YamlFile:
@@ -52,7 +44,8 @@ class YamlFile:
 
     def __init__(self, name: Path | str, text: str | None = None) -> None:
         self.name = str(name)
-        self._text = read_text(Path(name)) if text is None else text
+        # PyYAML gets bytes, and finds their encoding itself.
+        self._data = read_bytes(Path(name), MAX_BYTES) if text is None else text.encode()
         self._lines: dict[Where, int] = {}
 
     def error(self, where: Where, cause: str) -> InputError:
@@ -76,16 +69,17 @@ class YamlFile:
         try:
             # The C composer recurses without a limit, so the depth is checked on the flat event stream first.
             depth = 0
-            for event in yaml.parse(self._text, _Loader):
+            for event in yaml.parse(self._data, _Loader):
                 depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
                 if depth > MAX_DEPTH and event.start_mark:
                     raise InputError(f"{self.name}:{event.start_mark.line + 1}: nested over {MAX_DEPTH} levels deep")
-            documents = [node for node in yaml.compose_all(self._text, _Loader) if node.tag != _NULL]
+            documents = [node for node in yaml.compose_all(self._data, _Loader) if node.tag != _NULL]
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
-            line = self._text.encode()[: error.position].count(b"\n") + 1
-            raise InputError(f"{self.name}:{line}: bad YAML: {error.reason}") from None
+            line = self._data.count(b"\n", 0, error.position) + 1
+            cause = _NOT_UTF8 if "UTF-8" in error.reason else f"bad YAML: {error.reason}"
+            raise InputError(f"{self.name}:{line}: {cause}") from None
         if not documents:
             raise InputError(f"{self.name}:1: the file is empty")
         if len(documents) > 1:
@@ -95,13 +89,14 @@ class YamlFile:
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> InputError:
         line = error.problem_mark.line if error.problem_mark else 0
-        source = "".join(self._text.split("\n")[line : line + 1])
+        lines = re.split(r"\r\n?|\n", self._data.decode("utf-8-sig", errors="replace"))
+        source = "".join(lines[line : line + 1])
         hint = ""
         if re.match(r" *\t", source):
             hint = " (indent with spaces, not tabs)"
         elif source.startswith("```"):
             hint = " (remove the Markdown fence)"
-        elif odd := re.search("[\u00a0\u3000\uff1a]", "\n".join(self._text.split("\n")[: line + 1])):
+        elif odd := re.search("[\u00a0\u3000\uff1a]", "\n".join(lines[: line + 1])):
             hint = f" (line {odd.string.count(chr(10), 0, odd.start()) + 1} has {unicodedata.name(odd[0]).lower()})"
         elif re.search(r": +\{\{", source):
             hint = " (put quotes around a value that starts with {{)"

@@ -17,6 +17,7 @@ from shellproof.model.fixture import Fixture
 from shellproof.model.result import BUNDLE_FORMAT, Bundle, Manifest, Result
 from shellproof.store.files import write_atomically
 from shellproof.store.history import decode_history, encode_history
+from shellproof.store.records import decode_record
 
 SUFFIX = ".tar.gz"
 MAX_UNPACKED_BYTES = 100 * 1024 * 1024
@@ -81,9 +82,6 @@ def read_bundle(path: Path) -> Bundle:
 def read_members(path: Path) -> dict[str, bytes]:
     """Every file of a bundle by its name below the top folder, once the format and the checksums are right."""
     members = _unpack(path)
-    version = _decode(path, members, MANIFEST, _Versioned).format
-    if version != BUNDLE_FORMAT:
-        raise InputError(f"{path}: bundle format {version} isn't one that this shellproof reads; it may be newer")
     manifest = _decode(path, members, MANIFEST, Manifest)
     if manifest.seal and manifest.seal != _seal(members[MANIFEST]):
         raise InputError(f"{path}: {MANIFEST!r} doesn't match its own checksum; the bundle was changed")
@@ -96,18 +94,11 @@ def read_members(path: Path) -> dict[str, bytes]:
     return members
 
 
-class _Versioned(msgspec.Struct):
-    format: int
-
-
 def _decode(path: Path, members: Mapping[str, bytes], name: str, record: type[T]) -> T:
     if name not in members:
         raise InputError(f"{path}: not a shellproof bundle: it has no {name}")
-    try:
-        return msgspec.json.decode(members[name], type=record)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        hint = "; the bundle may be from a newer shellproof" * ("unknown field" in str(error))
-        raise InputError(f"{path}: {name}: {str(error)[:300]}{hint}") from None
+    # Only the manifest has a format number, and that stands for the whole bundle.
+    return decode_record(members[name], f"{path}: {name}", record, BUNDLE_FORMAT)
 
 
 class _Bounded:

@@ -1,4 +1,4 @@
-"""Writing files so that they are whole or absent."""
+"""Reads files within a limit, and writes files so that they are whole or absent."""
 
 import contextlib
 import errno
@@ -8,6 +8,19 @@ import tempfile
 from pathlib import Path
 
 from shellproof.model.errors import InputError, LabError, ShellproofError
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content. Raises InputError if it can't be read, or is over `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: can't read it: {error.strerror}") from None
+    if len(data) > limit:
+        size = f"{limit >> 20} MB" if limit >= 10 << 20 else f"{limit >> 10} KB"
+        raise InputError(f"{path}: the file is over the limit of {size}")
+    return data
 
 
 def check_writable_folder(folder: Path) -> None:

@@ -10,6 +10,7 @@ import msgspec
 
 from shellproof.model.errors import InputError, LabError
 from shellproof.model.history import HISTORY_FORMAT, Event, Opened
+from shellproof.store.records import check_format
 from shellproof.store.redact import Redactor
 
 MAX_FILE_CHARACTERS = 2 * 1024 * 1024
@@ -91,6 +92,6 @@ def decode_history(data: bytes, name: str) -> tuple[Event, ...]:
             events.append(decoder.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(f"{name}:{number}: {str(error)[:300]}") from None
-        if isinstance(opened := events[-1], Opened) and opened.format != HISTORY_FORMAT:
-            raise InputError(f"{name}:{number}: its format isn't one that this shellproof reads; it may be newer")
+        if isinstance(opened := events[-1], Opened):
+            check_format(f"{name}:{number}", opened.format, HISTORY_FORMAT)
     return tuple(events)

@@ -8,8 +8,8 @@ import msgspec
 from shellproof.model.errors import InputError
 from shellproof.model.plan import MAX_SHARDS, PLAN_FORMAT, Plan
 from shellproof.store.files import write_atomically
+from shellproof.store.records import read_record
 
-MAX_PLAN_BYTES = 100 * 1024 * 1024
 _PATTERN = f"plan-{'[0-9a-f]' * 12}.json"
 
 
@@ -28,15 +28,7 @@ def read_plans(folder: Path) -> list[Plan]:
 
 
 def _read(path: Path) -> Plan:
-    try:
-        if path.stat().st_size > MAX_PLAN_BYTES:
-            raise InputError(f"{path}: the file is over the limit of {MAX_PLAN_BYTES >> 20} MB")
-        plain = msgspec.json.decode(path.read_bytes(), type=dict)
-        if plain.get("format") != PLAN_FORMAT:
-            raise InputError(f"{path}: its format isn't one that this shellproof reads; it may be newer")
-        plan = msgspec.convert(plain, Plan)
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not the plan of a run: {error}") from None
+    plan = read_record(path, Plan, PLAN_FORMAT)
     if not 1 <= plan.shards <= MAX_SHARDS:
         raise InputError(f"{path}: not the plan of a run: it has {plan.shards} shards")
     return plan

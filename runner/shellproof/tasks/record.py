@@ -7,14 +7,13 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from shellproof.load.yaml_file import read_text
 from shellproof.model.errors import InputError
 from shellproof.model.history import Listener, Process
+from shellproof.store import records
 
 RECORD_FORMAT = 1
 RECORD, DIFF, PLAN, PLANS, OUTPUT = "run.json", "changes.diff", "plan.md", "plans", "agent.log"
 OWN_NAMES = (RECORD, DIFF, PLAN, PLANS, OUTPUT)
-MAX_RECORD_BYTES = 64 * 1024 * 1024
 
 Outcome = Literal["exited", "timed-out", "interrupted", "lost"]
 
@@ -90,10 +89,6 @@ class TaskRecord(Struct, kw_only=True):
         return int(self.outcome == "timed-out" or agent_failed or never_answered or bool(self.departures))
 
 
-class _Versioned(Struct):
-    format: int
-
-
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -101,14 +96,7 @@ def checksum(path: Path) -> str:
 
 def read_record(folder: Path) -> TaskRecord:
     """The record in a results folder, once every artifact that it names matches its checksum."""
-    path = folder / RECORD
-    text = read_text(path, MAX_RECORD_BYTES)
-    try:
-        if (version := msgspec.json.decode(text, type=_Versioned).format) != RECORD_FORMAT:
-            raise InputError(f"{path}: format {version} isn't one that this shellproof reads; it may be newer")
-        record = msgspec.json.decode(text, type=TaskRecord)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not the record of a task run: {error}") from None
+    record = records.read_record(folder / RECORD, TaskRecord, RECORD_FORMAT)
     for name, expected in record.checksums.items():
         artifact = folder / PurePosixPath(name)
         try:

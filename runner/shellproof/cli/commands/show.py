@@ -3,11 +3,12 @@ from typing import Annotated
 
 import msgspec
 import typer
+import yaml
 
 from shellproof.cli.terminal import say
 from shellproof.load.adapters import load_adapter, shipped_adapter_folders
 from shellproof.load.fixtures import load_fixture, shipped_fixture_paths
-from shellproof.load.yaml_file import read_text
+from shellproof.load.yaml_file import MAX_BYTES
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError, suggestion
 
@@ -21,7 +22,9 @@ def show(name: Annotated[str, typer.Argument(help="A fixture or an adapter, by n
     if name in fixtures or Path(name).is_file():
         path = fixtures.get(name, Path(name))
         load_fixture(path)
-        say(read_text(path).rstrip())
+        # PyYAML's reader knows every encoding that the fixture could be loaded from. It ends the text with a NUL.
+        text = yaml.reader.Reader(path.read_bytes()).prefix(MAX_BYTES).strip("\ufeff\0")
+        say("\n".join(text.rstrip().splitlines()))
     elif name in adapters or Path(name).is_dir() or "@" in name or "+" in name:
         _show_adapter(load_adapter(name))
     else:

@@ -32,8 +32,32 @@ settings:
   shell_tool: Bash
   units: {Bash.timeout: milliseconds}
 modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true}
+    settings:
+      command:
+        - "{harness}/node_modules/.bin/claude"
+        - go
+        - --tools=Bash,Read,TaskStop
+        - --allowedTools=Bash,Read,TaskStop
+        - --permission-mode=default
+      more_files:
+        .claude.json:
+          hasCompletedOnboarding: true
+          projects: {"{workdir}": {hasTrustDialogAccepted: true}}
+      tui:
+        cancel: ["\e"]
+        cancelled: Request interrupted by user|The user doesn't want to proceed
+        quit: /exit
+        answers:
+          'Do you want to use this API key\?[^$]*❯ (2\. )?No': "\e[A"
+          'Do you want to use this API key\?[^$]*❯ (1\. )?Yes': "\r"
+          'Do you want to proceed\?': "\r"
   no-background:
     description: Background tasks are off (CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1), so a timeout kills.
+    combines: true
     capabilities: {timeout: kill, background: false, stop: false, exit_waits_for_jobs: false}
     settings:
       more_env: {CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1"}

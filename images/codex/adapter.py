@@ -4,7 +4,7 @@ import json
 import re
 
 from shellproof.guest.agent import AgentAdapter, matched, milliseconds
-from shellproof.guest.api import Command, Result, UnknownResult
+from shellproof.guest.api import Command, Launch, Result, UnknownResult
 from shellproof.guest.dialogue import ToolReply
 
 CHUNK = (
@@ -17,14 +17,37 @@ SHORTEST_YIELD_MS = 250
 CTRL_C = "\x03"
 # Codex answers as soon as the process ends; the default of 250 ms would ask before a slow one has.
 STOP_YIELD_MS = 5000
+SANDBOX_CHECK = Command(
+    "sandbox-check",
+    "touch ~/.sandbox-check 2>/dev/null && state=writable || state=protected; echo home-is-$state",
+    timeout=60,
+)
 
 
 class Codex(AgentAdapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        if "sandbox" in launch.modes:
+            self.check_sandbox()
+
+    def check_sandbox(self) -> None:
+        """Without this, a sandbox that can't start would fail every fixture, and one that is off would pass them."""
+        result = self.execute(SANDBOX_CHECK)
+        if "home-is-writable" in result.output:
+            raise RuntimeError("Codex's sandbox is off although it was asked for: a command could write to the home")
+        if "home-is-protected" not in result.output:
+            raise RuntimeError(
+                f"Codex {self.launch.version} can't start its own sandbox in this unprivileged container. Versions "
+                f"that use Landlock can, such as codex+sandbox@0.59.0, if the kernel has it. Codex said: {result.raw!r}"
+            )
+
     def launch_arguments(self) -> list[str]:
+        sandbox = "--sandbox=" + ("workspace-write" if "sandbox" in self.launch.modes else "danger-full-access")
         if self.launch.env is None:
-            return []
+            return [sandbox]
         policy = {"inherit": "none"} | {f"set.{name}": value for name, value in self.launch.env.items()}
-        return [f"--config=shell_environment_policy.{key}={json.dumps(value)}" for key, value in policy.items()]
+        options = [f"--config=shell_environment_policy.{key}={json.dumps(value)}" for key, value in policy.items()]
+        return [sandbox, *options]
 
     def execute(self, command: Command) -> Result:
         if self.launch.settings["shell_tool"] == "shell":

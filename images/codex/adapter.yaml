@@ -14,17 +14,21 @@ capabilities:
   own_process: true
   model_key: true
 settings:
-  command: ["{harness}/node_modules/.bin/codex", exec, --skip-git-repo-check, --sandbox=danger-full-access, go]
+  command: ["{harness}/node_modules/.bin/codex", exec, --skip-git-repo-check, go]
   env: {OPENAI_API_KEY: "{key}"}
   files:
     .codex/config.toml: |
       model = "mock"
       model_provider = "lab"
+      # Without a network, sending analytics delays the end by seconds.
+      analytics.enabled = false
       [model_providers.lab]
       name = "lab"
       base_url = "{url}/v1"
       wire_api = "responses"
       env_key = "OPENAI_API_KEY"
+      [projects."{workdir}"]
+      trust_level = "trusted"
   program: '^\S*codex\S* exec '
   shell_tool: exec_command
   units: {exec_command.yield_time_ms: '\bms\b|milliseconds'}
@@ -36,9 +40,27 @@ versions:
       shell_tool: shell
       units: {shell.timeout_ms: milliseconds}
     notes: ["Commands run as `bash -lc COMMAND`, the form that Codex's models use with this tool."]
+modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true}
+    settings:
+      command: ["{harness}/node_modules/.bin/codex", --ask-for-approval=never, go]
+      program: '^\S*codex\S* --ask-for-approval'
+      tui:
+        cancel: ["\e"]
+        cancelled: aborted
+        quit: /quit
+  sandbox:
+    description: Codex's own sandbox is on (`workspace-write`). It starts in a container only in old versions.
+    combines: true
+    capabilities: {refuses: [listen]}
 notes:
   - >-
     A scripted model calls the tools, and results are what Codex told that model. Codex's own sandbox is off
     (`danger-full-access`), because it can't start in an unprivileged container. With it on, cleanup may differ.
+# The terminal interface starts a daemon, which runs the commands and stays when the user quits.
+helpers: ['/codex app-server ']
 limits: {memory_mb: 2048, processes: 512}
 weight: 2

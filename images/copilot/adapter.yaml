@@ -24,6 +24,21 @@ settings:
   program: '/copilot -p '
   shell_tool: bash
   units: {bash.initial_wait: '\bseconds'}
+modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true}
+    settings:
+      command: ["{harness}/node_modules/.bin/copilot", -i, go, --allow-all, --no-auto-update]
+      program: '/copilot -i '
+      tui:
+        cancel: ["\e", "\e"]
+        working: esc (esc|again to) interrupt
+        cancelled: '[Cc]ancel|abort|interrupt'
+        quit: /exit
+        answers:
+          'Do you trust the files': "\r"
 notes:
   - A scripted model calls the tools, and results are what Copilot CLI told that model.
   - This is the command-line agent. The terminal of Copilot in VS Code is another program, and isn't tested.

@@ -22,6 +22,17 @@ settings:
     GEMINI_CLI_NO_RELAUNCH: "true"
   program: gemini
   shell_tool: run_shell_command
+modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true, live: screen, tty: [stdin, stdout, stderr]}
+    settings:
+      command: ["{harness}/node_modules/.bin/gemini", --model=gemini-2.5-flash, --yolo, -i, go]
+      tui:
+        cancel: ["\e"]
+        cancelled: '[Cc]ancelled'
+        quit: /quit
 notes:
   - A scripted model calls the tools, and results are what Gemini CLI told that model. Its optional sandbox is off.
   - >-

@@ -42,6 +42,18 @@ settings:
   shell_tool: bash
   units: {bash.timeout: milliseconds}
   warm_up: true
+modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true, live: screen}
+    settings:
+      command: ["{harness}/node_modules/.bin/opencode", --model, lab/mock, --prompt, go]
+      tui:
+        cancel: ["\e", "\e"]
+        working: esc (again to )?interrupt
+        cancelled: aborted|interrupted
+        quit: /exit
 notes:
   - A scripted model calls the tool, and results are what opencode told that model, which is never an exit code.
   - The model runs `true` before the first step, because the tool loads slowly on first use.

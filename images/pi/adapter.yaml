@@ -20,6 +20,17 @@ settings:
   program: '(^|/)pi\b'
   shell_tool: bash
   units: {bash.timeout: '\bseconds'}
+modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true, live: screen}
+    settings:
+      command: ["{harness}/node_modules/.bin/pi", --provider, lab, --model, mock, go]
+      tui:
+        cancel: ["\e"]
+        cancelled: aborted
+        quit: /quit
 notes:
   - A scripted model calls the tool, and results are what pi told that model.
 limits: {memory_mb: 2048, processes: 512}

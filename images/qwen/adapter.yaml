@@ -39,6 +39,25 @@ settings:
   shell_tool: run_shell_command
   units: {run_shell_command.timeout: milliseconds}
   warm_up: true
+modes:
+  tui:
+    description: The terminal interface, on a pseudo-terminal.
+    combines: true
+    capabilities: {tui: true, cancel: true, live: screen, tty: [stdin, stdout, stderr]}
+    settings:
+      command:
+        - node
+        - --expose-gc
+        - --liftoff-only
+        - "{harness}/node_modules/@qwen-code/qwen-code/cli.js"
+        - --auth-type=openai
+        - --yolo
+        - -i
+        - go
+      tui:
+        cancel: ["\e"]
+        cancelled: '[Cc]ancelled|^Tool execution result was not recorded'
+        quit: /quit
 notes:
   - A scripted model calls the tools, and results are what Qwen Code told that model. Its optional sandbox is off.
   - A poll is a `read_file` of the job's status file, and another of its output file.

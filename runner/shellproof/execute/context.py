@@ -37,6 +37,7 @@ class AttemptContext:
         self.live_logs: dict[int, LiveLog] = {}
         self.roles = Roles(self.installed.adapter.file.helpers, self.nonce)
         self.workdir = ""
+        self.last_screen = ""
         self.ports: dict[str, int] = {}
         self._attempt = attempt.number
         self._values: dict[str, str] = {}
@@ -108,6 +109,9 @@ class AttemptContext:
         if frame["event"] == "attach":
             self.recorder.attach(frame["name"], frame["text"])
             return
+        if frame["event"] == "screen":
+            self.last_screen = frame["text"]
+            return
         if log := self.live_logs.get(frame["request"]):
             log.add(frame)
         if command_events := self._commands.get(frame["request"]):
@@ -120,6 +124,6 @@ class AttemptContext:
             return
         if self._commands and {each.key for each in now} - {each.key for each in self._shown}:
             # For a harness with no live events, a new process is the first sign that its command began.
-            self._commands[max(self._commands)].process_seen(self.capabilities.live != "none")
+            self._commands[max(self._commands)].process_seen(self.capabilities.has_live_events)
         self._shown = now
         self.dispatcher.put(ProcessesChanged(self.ref, now))

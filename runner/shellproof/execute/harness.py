@@ -11,8 +11,9 @@ from shellproof.execute.context import AttemptContext
 from shellproof.execute.live_log import LiveLog
 from shellproof.model.errors import LabError
 from shellproof.model.history import Action, Answered, Asked, Launched, Outcome, ready_label
+from shellproof.model.parallel import group_sizes
 from shellproof.model.sink import CommandRef
-from shellproof.model.steps import LaunchStep
+from shellproof.model.steps import LaunchStep, skipped_steps
 from shellproof.sandbox.connection import Frame, Pending
 from shellproof.sandbox.staging import last_lines
 
@@ -41,13 +42,16 @@ class Harness:
         self.running = True
         self._context = context
         self._records_live = launch.live != "off"
+        skipped = skipped_steps(context.fixture.all_steps, context.capabilities)
+        self._group_sizes = group_sizes(step for step in context.fixture.all_steps if step.id not in skipped)
         self._cwd_mode = launch.cwd or context.capabilities.cwd[0]
         self._worker: int = context.link.ask_supervisor(
             "spawn",
             argv=context.sandbox.layout.worker,
             env={name: context.fill(value) for name, value in launch.harness_env.items()},
             path_first=launch.path_first,
-            terminal=launch.terminal,
+            # A terminal interface always has a terminal, which the worker makes.
+            terminal=launch.terminal and not context.capabilities.tui,
         )["pid"]
         ready = self._open(launch)
         self._pid: int = ready["harness"] or self._worker
@@ -83,7 +87,7 @@ class Harness:
         # Before it is ready, a harness has been asked nothing, so nothing here counts against it.
         ended = self._how_it_ended() if self._worker_ended() else f"it wasn't ready within {LAUNCH_SECONDS} s"
         cause = pending.frame.get("error") or pending.frame.get("crashed") or ended
-        log = last_lines(context.recorder.files().get("harness.log", ""))
+        log = last_lines(context.recorder.files().get("harness.log", "") + context.last_screen)
         raise LabError(f"The adapter didn't start: {cause}" + (f"\n{log}" if log else ""))
 
     def send_command(self, step: str, action: Action, command: str, timeout: float, limit: float, timed: bool) -> Call:
@@ -108,7 +112,9 @@ class Harness:
             limit=limit,
         )
         watch = self._records_live or context.dispatcher is not None
-        return self._send(call, asked, command=command, timeout=timeout, watch=watch)
+        # Only the first of a repeated run starts together with others.
+        together = self._group_sizes.pop(step, 1)
+        return self._send(call, asked, command=command, timeout=timeout, watch=watch, together=together)
 
     def ask(self, step: str, action: Action, limit: float, about: Call | None = None, **fields: Any) -> Answered:
         """A request that starts no command. `about` is the call that started the job."""
@@ -161,17 +167,24 @@ class Harness:
         self.running = False
         self.ask(step, "exit", limit)
 
-    def signal(self, step: str, name: str) -> None:
+    def signal(self, step: str, name: str, close_terminal: bool = False) -> None:
         context = self._context
         self.running = False
         call = Call(step, "signal", context.link.reserve(), SIGNAL_SECONDS)
         context.recorder.record(Asked(step=step, request=call.pending.id, action="signal", limit=call.limit))
-        context.link.ask_supervisor("signal", pid=self._pid, signal=name)
+        if not close_terminal:
+            context.link.ask_supervisor("signal", pid=self._pid, signal=name)
+        elif context.capabilities.tui:
+            context.link.send(call.pending, "worker", "close-terminal")
+        else:
+            context.link.ask_supervisor("close-terminal")
 
         def ended() -> bool:
             return not any(each.key == self._key and not each.zombie for each in context.watcher.processes)
 
         if not context.watcher.wait_until(ended, call.limit):
+            if "error" in call.pending.frame:
+                raise LabError(f"The adapter failed at step {step}: {call.pending.frame['error']}")
             raise self._failed(call, "hung", "")
         context.recorder.record(Answered(step=step, request=call.pending.id, action="signal", outcome="exited"))
 

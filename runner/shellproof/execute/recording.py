@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shellproof.execute.attempt import Attempt
 from shellproof.model.errors import Interrupted, LabError
-from shellproof.model.history import Closed, Event, LabFailed, Noted
+from shellproof.model.history import Closed, Event, LabFailed, Noted, ScreenShown
 from shellproof.sandbox.base import Cleanup, Sandbox
 from shellproof.store.history import Recorder
 from shellproof.store.redact import Redactor
@@ -47,6 +47,8 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
         cleanup = sandbox.destroy() if sandbox else Cleanup(True, "nothing was started")
         if context:
             context.link.join()
+            if context.last_screen:
+                recorder.record(ScreenShown(text=context.last_screen))
             context.end_commands()
         recorder.record(Closed(clean=cleanup.clean, detail=cleanup.detail))
         recorder.close()

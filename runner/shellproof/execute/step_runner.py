@@ -125,7 +125,7 @@ class StepRunner:
             case steps.Exit():
                 self._exit(step.id, REQUEST_SECONDS)
             case steps.Signal():
-                self._live_harness(step.id).signal(step.id, step.signal)
+                self._live_harness(step.id).signal(step.id, step.signal, step.close_terminal)
                 self._exited = True
             case steps.Look():
                 self._look(step)

@@ -1,26 +1,33 @@
-"""Turns a headless agent CLI into an adapter: it is started once, and the scripted model calls its tools.
+"""Turns an agent CLI into an adapter: it is started once, and the scripted model calls its tools.
 
 adapter.yaml's `settings` say how to start it; docs/agents.md explains each key. A subclass adds the tool calls, and
 reads the results.
 """
 
+import contextlib
 import json
 import os
 import re
 import subprocess
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.tool_schema import check_call
 from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult
-from shellproof.guest.dialogue import Dialogue, ToolReply
+from shellproof.guest.dialogue import FINAL_TURN, Dialogue, ToolReply
 from shellproof.guest.scripted.server import ModelServer
-from shellproof.guest.scripted.turns import Json
+from shellproof.guest.scripted.turns import Json, ToolCall
+
+if TYPE_CHECKING:
+    from shellproof.guest.adapter_parts.terminal_user import TerminalUser
 
 TRANSCRIPT = "model.jsonl"
 SCHEMAS = "tools.jsonl"
+LAST_PROMPT = "that is all for now"
 WARM_UP = Command("warm-up", "true", timeout=60)
 TALK_OF_A_DEADLINE = re.compile(r"time[d ]*out|background|deadline|time limit|still running", re.IGNORECASE)
 
@@ -32,10 +39,22 @@ class _Model(ModelServer):
         self.script.end(UnknownResult(problem, "unknown request"))
 
 
+class _Cancelled(Exception):
+    """Carries the result of a cancelled call past the subclass, which reads only the results of commands that ran."""
+
+    def __init__(self, reply: ToolReply) -> None:
+        self.result = Result("stopped", "\n".join(filter(None, (reply.text, *reply.remarks))), reply.text)
+
+
 class AgentAdapter(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self._recorded_tools: set[str] = set()
+        self._user: TerminalUser | None = None
+        self._parallel_calls = ParallelCalls(self._call_all)
+        # Holds the command of a parallel run, on that run's thread, until its first tool call.
+        self._this_thread = threading.local()
+        self._finished_commands: set[str] = set()
         self.dialogue = self.connect()
         launch.attach(SCHEMAS, _line({"offered": list(self.dialogue.wait_until_asked().tools)}))
         if launch.settings.get("warm_up"):
@@ -57,12 +76,35 @@ class AgentAdapter(Adapter):
 
     def run(self, command: Command) -> Result:
         began = time.monotonic()
-        result = self.execute(command)
+        self._this_thread.parallel = command if command.together > 1 else None
+        try:
+            with self._user.watching(command.live) if self._user and self.launch.live else contextlib.nullcontext():
+                result = self.execute(command)
+        except _Cancelled as cancelled:
+            return cancelled.result
+        finally:
+            self._finished_commands.add(command.id)
         # Some agents give plain output with no frame, where a reworded notice would pass for a normal end.
         overdue = time.monotonic() - began >= command.timeout
         if overdue and result.outcome == "exited" and TALK_OF_A_DEADLINE.search(result.output):
             raise UnknownResult(result.raw, "unknown notice in a result that came after the timeout")
         return result
+
+    def cancel(self, command_id: str) -> None:
+        """Presses the user's key, which ends the whole turn, and then types a new prompt."""
+        if self._user is None:
+            return super().cancel(command_id)
+        prompt = f"go on after step {command_id}"
+        # The command's own thread may not have made its call yet.
+        while command_id not in self._finished_commands:
+            if self.dialogue.expect_prompt(prompt):
+                return self._user.interrupt(prompt, self.dialogue.got_prompt)
+            time.sleep(0.02)
+        return None
+
+    def close_terminal(self) -> None:
+        assert self._user, "adapter.yaml declares no `tui`"
+        self._user.terminal.close()
 
     def launch_env(self) -> dict[str, str]:
         """Variables that follow from the launch's options, beyond those in `settings`."""
@@ -78,12 +120,27 @@ class AgentAdapter(Adapter):
 
     def call(self, tool: str, **arguments: Any) -> ToolReply:
         """Has the model call a tool, and returns what the agent then tells it."""
+        if command := getattr(self._this_thread, "parallel", None):
+            self._this_thread.parallel = None
+            reply = self._parallel_calls.call(command, ToolCall(tool, arguments))
+        else:
+            self._check(tool, arguments)
+            reply = self.dialogue.call(tool, arguments)
+        if reply.after_cancel and (not reply.text or re.search(self.launch.settings["tui"]["cancelled"], reply.text)):
+            raise _Cancelled(reply)
+        return reply
+
+    def _call_all(self, calls: Sequence[ToolCall]) -> list[ToolReply]:
+        for call in calls:
+            self._check(call.name, call.arguments)
+        return self.dialogue.call_all(calls)
+
+    def _check(self, tool: str, arguments: Json) -> None:
         tools = self.dialogue.wait_until_asked().tools
         if tool in tools and tool not in self._recorded_tools:
             self._recorded_tools.add(tool)
             self.launch.attach(SCHEMAS, _line({"tool": tool, "schema": tools[tool]}))
         check_call(tools, tool, arguments, self.launch.settings.get("units", {}))
-        return self.dialogue.call(tool, arguments)
 
     def harness_pid(self) -> int:
         """Wrappers and relaunchers come first, so the deepest process that matches `program` is the agent itself."""
@@ -101,29 +158,44 @@ class AgentAdapter(Adapter):
         return found
 
     def close(self) -> None:
+        # A user who quits during a command cancels it first, as the input line takes no commands until then.
+        if self._user and self.dialogue.expect_prompt(LAST_PROMPT):
+            self._user.interrupt(LAST_PROMPT, self.dialogue.got_prompt)
         self.dialogue.finish()
+        if self._user:
+            self._user.quit(after=FINAL_TURN.text)
         self._process.wait()
 
     def _start_agent(self, url: str) -> "subprocess.Popen[bytes]":
         launch, settings = self.launch, self.launch.settings
         values = {"url": url, "key": launch.model_key, "harness": launch.harness_dir, "home": str(Path.home())}
+        values["workdir"] = launch.workdir
 
         def fill(value: object) -> str:
             text = value if isinstance(value, str) else json.dumps(value)
-            return re.sub(r"\{(url|key|harness|home)\}", lambda match: values[match[1]], text)
+            return re.sub(r"\{(url|key|harness|home|workdir)\}", lambda match: values[match[1]], text)
 
-        for name, content in (settings.get("files", {}) | self.launch_files()).items():
+        for name, content in (settings.get("files", {}) | settings.get("more_files", {}) | self.launch_files()).items():
             path = Path.home() / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(fill(content), encoding="utf-8")
         variables = settings.get("env", {}) | settings.get("more_env", {})
         env = os.environ | {name: fill(value) for name, value in variables.items()} | self.launch_env()
         argv = [*map(fill, settings["command"]), *self.launch_arguments()]
+        return self._spawn(argv, env)
+
+    def _spawn(self, argv: list[str], env: dict[str, str]) -> "subprocess.Popen[bytes]":
+        if self.launch.capabilities.get("tui"):
+            # Imported late: it needs pyte, which is in the sandbox only for a terminal interface.
+            from shellproof.guest.adapter_parts.terminal_user import TerminalUser
+
+            self._user = TerminalUser(self.launch)
+            return self._user.terminal.start(argv, env)
         # An open pipe as stdin stalls several agents. The session, and so a controlling terminal, is inherited.
         return subprocess.Popen(argv, stdin=subprocess.DEVNULL, env=env)
 
     def _report_end(self, dialogue: Dialogue) -> None:
-        status = self._process.wait()
+        status = self._user.terminal.wait() if self._user else self._process.wait()
         how = f"signal {-status}" if status < 0 else f"status {status}"
         dialogue.end(HarnessCrashed(f"the agent ended with {how}"))
 

@@ -53,6 +53,8 @@ class Launch:
     attach: Callable[[str, str], None]
     # The shortest timeout that a timed command will get, for a harness that sets its timeout at start-up.
     timeout: float | None = None
+    # Takes the text on a terminal interface's screen. The report shows the last one.
+    show_screen: Callable[[str], None] = lambda text: None
 
     @property
     def modes(self) -> tuple[str, ...]:
@@ -79,6 +81,8 @@ class Command:
     # Seconds. The lab always sets one for `run`, long where the fixture isn't about timeouts.
     timeout: float
     live: Live = field(default_factory=Live)
+    # How many runs the lab starts at once, this one included. Each comes on a thread of its own.
+    together: int = 1
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,10 @@ class Adapter:
     def cancel(self, command_id: str) -> None:
         """Cancel a `run` that is under way on another thread; that call then returns as `stopped`."""
         raise NotImplementedError("adapter.yaml declares `cancel`, but the adapter has no cancel()")
+
+    def close_terminal(self) -> None:
+        """Close the window of the harness's terminal interface, and return at once."""
+        raise NotImplementedError("adapter.yaml declares `tui`, but the adapter has no close_terminal()")
 
     def close(self) -> None:
         """End the harness as its user normally would, and return when it has ended."""

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from shellproof.guest.api import UnknownResult
@@ -19,6 +19,8 @@ class ToolReply:
     is_error: bool = False
     # Other text that came with the result, such as a notice that a job has ended.
     remarks: tuple[str, ...] = ()
+    # The user pressed the key that cancels while this call was under way. The agent may have ignored that.
+    after_cancel: bool = False
 
 
 class Dialogue:
@@ -28,11 +30,12 @@ class Dialogue:
         self.tools: dict[str, Json] = {}
         self._main_tool, self._record = main_tool, record
         self._changed = threading.Condition()
-        self._one_call = threading.Lock()
+        self._one_turn = threading.Lock()
         # The request that waits for a turn, and the turn that waits for it.
         self._held: Request | None = None
         self._turn: Turn | None = None
         self._other_tools: list[str] = []
+        self._next_prompt: str | None = None
         self._finished = False
         self._end: Exception | None = None
 
@@ -43,6 +46,8 @@ class Dialogue:
             self._record({"aside": request.model, "tools": list(request.tools)})
             return FINAL_TURN
         with self._changed:
+            if self._next_prompt and self._next_prompt not in json.dumps(request.body):
+                return FINAL_TURN
             self._held, self.tools = request, request.tools
             self._changed.notify_all()
             # An agent that grows impatient asks again, and only its newest request is still listened to.
@@ -64,22 +69,63 @@ class Dialogue:
             return self._held
 
     def call(self, tool: str, arguments: Json) -> ToolReply:
-        with self._one_call:
+        return self.call_all([ToolCall(tool, arguments)])[0]
+
+    def call_all(self, calls: Sequence[ToolCall]) -> list[ToolReply]:
+        """Makes the calls in one answer of the model.
+
+        Returns:
+            What the agent's next request says of each call, in the order of the calls.
+
+        Raises:
+            UnknownResult: That request doesn't hold exactly one result for each call.
+        """
+        with self._one_turn:
             self.wait_until_asked()
-            call = ToolCall(tool, arguments)
-            self._record({"call": tool, "arguments": arguments})
+            for call in calls:
+                self._record({"call": call.name, "arguments": call.arguments})
             with self._changed:
-                self._turn = Turn(calls=(call,))
+                self._turn, self._next_prompt = Turn(calls=tuple(calls)), None
                 self._changed.notify_all()
             request = self.wait_until_asked()
-            # Some agents decorate the call's id, and some leave it out.
-            results = [each for each in request.results if call.id in each.call_id or not each.call_id]
-            if len(results) != 1:
-                came = json.dumps([*map(vars, request.results), *request.remarks], ensure_ascii=False)
-                raise UnknownResult(came, f"the agent's next request doesn't hold one result for `{tool}`")
-            reply = ToolReply(results[0].text, results[0].is_error, request.remarks)
-            self._record({"told": reply.text, "is_error": reply.is_error, "remarks": reply.remarks})
-            return reply
+            replies = [self._reply_to(call, calls, request) for call in calls]
+            for reply in replies:
+                self._record({"told": reply.text, "is_error": reply.is_error, "remarks": reply.remarks})
+            return replies
+
+    def _reply_to(self, call: ToolCall, calls: Sequence[ToolCall], request: Request) -> ToolReply:
+        cancelled = self._next_prompt is not None
+        # Some agents decorate the call's id.
+        results = [each for each in (request.all_results if cancelled else request.results) if call.id in each.call_id]
+        unnamed = [each for each in request.results if not each.call_id]
+        if not results and len(unnamed) == len(calls):
+            # Others leave it out, and keep the order of the calls.
+            results = [unnamed[calls.index(call)]]
+        if not results and cancelled:
+            # The agent has dropped the cancelled call from the conversation.
+            return ToolReply("", False, request.remarks, after_cancel=True)
+        if len(results) != 1:
+            came = json.dumps([*map(vars, request.results), *request.remarks], ensure_ascii=False)
+            raise UnknownResult(came, f"the agent's next request doesn't hold one result for `{call.name}`")
+        return ToolReply(results[0].text, results[0].is_error, request.remarks, cancelled)
+
+    def expect_prompt(self, prompt: str) -> bool:
+        """Says that the user will cancel the turn and then type `prompt`. False when no call is under way.
+
+        An agent tells the model of a cancelled call only with the user's next prompt. A request that comes before that
+        one may be cut off by the cancel, so it isn't held.
+        """
+        with self._changed:
+            if self._held or self._next_prompt is not None:
+                return False
+            self._next_prompt = prompt
+            self._record({"user_cancels": True, "next_prompt": prompt})
+            return True
+
+    def got_prompt(self) -> bool:
+        """Whether the expected prompt has come, or the agent has ended."""
+        with self._changed:
+            return bool(self._held or self._end or self._next_prompt is None)
 
     def finish(self) -> None:
         """From now on the model only says that it is done, which ends a headless run."""

@@ -40,7 +40,9 @@ def needs_of(check: checks.Check) -> tuple[Need, ...]:
             return (*check.needs, "timeout")
         case checks.ExitCode() | checks.NotSuccess():
             return (*check.needs, "exit-codes")
-        case checks.LiveStart() | checks.LiveOutput() | checks.LiveEnd():
+        case checks.LiveStart() | checks.LiveEnd():
+            return (*check.needs, "live", "live-events")
+        case checks.LiveOutput():
             return (*check.needs, "live")
     return check.needs
 

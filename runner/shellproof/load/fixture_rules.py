@@ -78,6 +78,8 @@ def _step_problems(fixture: Fixture, step: steps.Step, earlier: dict[str, steps.
             yield from _outside_workdir((*at, "path"), step.path)
         case steps.LaunchStep() if step.path_first:
             yield from _outside_workdir((*at, "path_first"), step.path_first)
+        case steps.Signal() if step.close_terminal and not (step.signal == "HUP" and launch.terminal):
+            yield (*at, "close_terminal"), "`close_terminal` needs `signal: HUP` and a `launch` with `terminal: true`"
         case steps.Type() if not launch.terminal:
             yield at, "`type` needs a `launch` with `terminal: true` before it"
 

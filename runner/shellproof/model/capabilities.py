@@ -27,16 +27,22 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     input: bool = False
     merged_streams: bool = False
     exit_codes: Literal["all", "nonzero", "none"] = "all"
-    live: Literal["none", "polled", "streamed", "callback"] = "none"
+    live: Literal["none", "polled", "streamed", "callback", "screen"] = "none"
     own_process: bool = False
     exit_waits_for_jobs: bool = False
     jobs_outlive_harness: bool = False
     model_key: bool = False
-    refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self"], ...] = ()
+    tui: bool = False
+    refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self", "listen"], ...] = ()
 
     @property
     def timeout_leaves_running(self) -> bool:
         return self.timeout in ("background", "yield")
+
+    @property
+    def has_live_events(self) -> bool:
+        """A screen shows output, but has no events for a command's start and end."""
+        return self.live not in ("none", "screen")
 
 
 Need = Literal[
@@ -44,6 +50,7 @@ Need = Literal[
     "cwd-isolated", "cwd-sticky", "explicit-env", "inherits-env", "pty-on-request", "exit-codes", "live",
     "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
     "ampersand", "remove-cwd", "kill-self",
+    "live-events", "unread-keyboard", "listen",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -69,6 +76,9 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "pty-on-request": (lambda c: c.pty_on_request, "the harness declares no option for a pseudo-terminal"),
     "exit-codes": (lambda c: c.exit_codes != "none", "the harness declares that it reports no exit codes"),
     "live": (lambda c: c.live != "none", "the harness declares no live output"),
+    "live-events": (lambda c: c.has_live_events, "the harness declares no live events for a command's start and end"),
+    "unread-keyboard": (lambda c: not c.tui, "the harness's terminal interface reads every key itself"),
+    "listen": (lambda c: "listen" not in c.refuses, "the harness declares that commands can't listen on a port"),
     "live-callback": (lambda c: c.live == "callback", "the harness declares no callback for live output"),
     "own-process": (lambda c: c.own_process, "the harness is a library: signals go to the application around it"),
     "exit-with-jobs": (

@@ -139,6 +139,12 @@ class LiveEvent(BaseEvent, frozen=True, kw_only=True, tag="live"):
     dropped: int = 0
 
 
+class ScreenShown(BaseEvent, frozen=True, kw_only=True, tag="screen"):
+    """What a terminal interface showed last. It is for the reader; no check looks at it."""
+
+    text: str
+
+
 class Noted(BaseEvent, frozen=True, kw_only=True, tag="note"):
     """Something a reader should know: a cut, a retry, a kill for lack of memory."""
 
@@ -156,7 +162,7 @@ class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
 
 Event = (
     Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | LiveEvent
-    | Noted | LabFailed | Closed
+    | ScreenShown | Noted | LabFailed | Closed
 )  # fmt: skip
 
 HISTORY_FORMAT = 1

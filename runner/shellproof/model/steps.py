@@ -77,9 +77,10 @@ class Exit(BaseStep, frozen=True, kw_only=True, tag="exit"):
 
 
 class Signal(BaseStep, frozen=True, kw_only=True, tag="signal"):
-    """Send a signal to the harness's own process and wait for it to end."""
+    """Send a signal to the harness's own process and wait for it to end. HUP can come from closing its terminal."""
 
     signal: Literal["TERM", "KILL", "INT", "HUP"]
+    close_terminal: bool = False
 
 
 class Look(BaseStep, frozen=True, kw_only=True, tag="look"):
@@ -141,6 +142,8 @@ def needs_of(step: Step) -> tuple[Need, ...]:
             implied = ["stop"]
         case Cancel():
             implied = ["cancel"]
+        case Type():
+            implied = ["unread-keyboard"]
     return (*step.needs, *implied)
 
 

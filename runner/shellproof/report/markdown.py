@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shellproof.model.history import Answered, Asked, LabFailed, Noted
+from shellproof.model.history import Answered, Asked, LabFailed, Noted, ScreenShown
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Bundle
 from shellproof.report.environment import templates
@@ -44,6 +44,7 @@ def render_markdown(bundle: Bundle) -> str:
             exchanges=everything[:MAX_EXCHANGES],
             more_exchanges=max(0, len(everything) - MAX_EXCHANGES),
             timeline=moments,
+            screen=next((event.text for event in bundle.history if isinstance(event, ScreenShown)), ""),
             notes=list(dict.fromkeys(event.text for event in bundle.history if isinstance(event, Noted))),
             lab_failures=[event.message for event in bundle.history if isinstance(event, LabFailed)],
         )

@@ -42,6 +42,7 @@ def _conversation(evidence: Evidence) -> Iterator[Moment]:
             case history.Asked():
                 step = evidence.steps.get(event.step)
                 name = f" {getattr(step, 'signal', '')}" if event.action == "signal" else ""
+                name += ", by closing the terminal" * getattr(step, "close_terminal", False)
                 timeout = f", timeout {event.timeout:g} s" if event.timeout else ""
                 yield Moment(event.t, "lab", f"{event.action}{name}" + (f" ({event.step}{timeout})" if step else ""))
                 if event.timeout and answered_at.get(event.request, 0) >= event.t + event.timeout:

@@ -2,6 +2,7 @@
 
 import datetime
 import hashlib
+import importlib.util
 import json
 import os
 from collections.abc import Mapping
@@ -64,9 +65,25 @@ def lab_tree(adapter: ChosenAdapter) -> Tree:
     code = read_tree(adapter.folder, "lab/adapter")
     return {
         **guest_tree(),
+        **(_terminal_emulator_tree() if adapter.capabilities(adapter.wanted_version or "").tui else {}),
         **read_tree(WORKLOADS, "lab/workloads"),
         **{name: data for name, data in code.items() if name.removeprefix("lab/adapter/") not in _NOT_CODE},
     }
+
+
+def _terminal_emulator_tree() -> Tree:
+    """pyte and what it imports, copied from this installation, so that no harness's image has to install them.
+
+    They go beside the adapter, which is on the import path. Compiled parts stay out: they are optional, and were built
+    for the host.
+    """
+    tree: Tree = {}
+    for name in ("pyte", "wcwidth"):
+        spec = importlib.util.find_spec(name)
+        if not spec or not spec.origin:
+            raise LabError(f"A terminal interface needs the Python package {name}. Install shellproof again.")
+        tree |= read_tree(Path(spec.origin).parent, f"lab/adapter/{name}")
+    return {name: data for name, data in tree.items() if name.endswith(".py")}
 
 
 def install_tree(adapter: ChosenAdapter) -> Tree:

@@ -4,12 +4,28 @@ import json
 import secrets
 from collections.abc import Iterator
 
-from shellproof.guest.scripted.turns import Json, Request, ToolResult, Turn, event, since_model_spoke, text_of
+from shellproof.guest.scripted.turns import (
+    Json,
+    Request,
+    ResultsAndRemarks,
+    ToolResult,
+    Turn,
+    event,
+    since_model_spoke,
+    text_of,
+)
 
 
 def parse(path: str, body: Json) -> Request:
+    results, remarks = _read(since_model_spoke(body["messages"], lambda message: message["role"] == "assistant"))
+    tools = {tool["name"]: tool.get("input_schema") or {} for tool in body.get("tools") or ()}
+    all_results, _ = _read([message for message in body["messages"] if message["role"] != "assistant"])
+    return Request("anthropic", body["model"], bool(body.get("stream")), tools, results, remarks, body, all_results)
+
+
+def _read(messages: list[Json]) -> ResultsAndRemarks:
     results, remarks = [], []
-    for message in since_model_spoke(body["messages"], lambda message: message["role"] == "assistant"):
+    for message in messages:
         content = message["content"]
         for block in content if isinstance(content, list) else [{"type": "text", "text": content}]:
             if block["type"] == "tool_result":
@@ -17,8 +33,7 @@ def parse(path: str, body: Json) -> Request:
                 results.append(ToolResult(block["tool_use_id"], text, bool(block.get("is_error"))))
             else:
                 remarks.append(text_of(block))
-    tools = {tool["name"]: tool.get("input_schema") or {} for tool in body.get("tools") or ()}
-    return Request("anthropic", body["model"], bool(body.get("stream")), tools, tuple(results), tuple(remarks), body)
+    return tuple(results), tuple(remarks)
 
 
 def whole(request: Request, turn: Turn) -> Json:

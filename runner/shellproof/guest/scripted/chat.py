@@ -5,19 +5,34 @@ import secrets
 import time
 from collections.abc import Iterator
 
-from shellproof.guest.scripted.turns import Json, Request, ToolResult, Turn, event, since_model_spoke, text_of
+from shellproof.guest.scripted.turns import (
+    Json,
+    Request,
+    ResultsAndRemarks,
+    ToolResult,
+    Turn,
+    event,
+    since_model_spoke,
+    text_of,
+)
 
 
 def parse(path: str, body: Json) -> Request:
+    results, remarks = _read(since_model_spoke(body["messages"], lambda message: message["role"] == "assistant"))
+    offered = (tool[tool["type"]] for tool in body.get("tools") or ())
+    tools = {tool["name"]: tool.get("parameters") or {} for tool in offered}
+    all_results, _ = _read([message for message in body["messages"] if message["role"] == "tool"])
+    return Request("chat", body["model"], bool(body.get("stream")), tools, results, remarks, body, all_results)
+
+
+def _read(messages: list[Json]) -> ResultsAndRemarks:
     results, remarks = [], []
-    for message in since_model_spoke(body["messages"], lambda message: message["role"] == "assistant"):
+    for message in messages:
         if message["role"] == "tool":
             results.append(ToolResult(message["tool_call_id"], text_of(message.get("content"))))
         else:
             remarks.append(text_of(message.get("content")))
-    offered = (tool[tool["type"]] for tool in body.get("tools") or ())
-    tools = {tool["name"]: tool.get("parameters") or {} for tool in offered}
-    return Request("chat", body["model"], bool(body.get("stream")), tools, tuple(results), tuple(remarks), body)
+    return tuple(results), tuple(remarks)
 
 
 def whole(request: Request, turn: Turn) -> Json:

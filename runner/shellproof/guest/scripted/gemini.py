@@ -3,24 +3,39 @@
 import secrets
 from collections.abc import Iterator
 
-from shellproof.guest.scripted.turns import Json, Request, ToolResult, Turn, event, since_model_spoke, text_of
+from shellproof.guest.scripted.turns import (
+    Json,
+    Request,
+    ResultsAndRemarks,
+    ToolResult,
+    Turn,
+    event,
+    since_model_spoke,
+    text_of,
+)
 
 
 def parse(path: str, body: Json) -> Request:
-    results, remarks = [], []
-    for content in since_model_spoke(body["contents"], lambda content: content.get("role") == "model"):
-        for part in content["parts"]:
-            if "functionResponse" in part:
-                results.append(_result(part["functionResponse"]))
-            else:
-                remarks.append(text_of(part))
+    results, remarks = _read(since_model_spoke(body["contents"], lambda content: content.get("role") == "model"))
+    all_results, _ = _read([content for content in body["contents"] if content.get("role") != "model"])
     tools = {
         function["name"]: function.get("parametersJsonSchema") or function.get("parameters") or {}
         for tool in body.get("tools") or ()
         for function in tool.get("functionDeclarations") or ()
     }
     model, _, method = path.rpartition("/")[2].partition(":")
-    return Request("gemini", model, method == "streamGenerateContent", tools, tuple(results), tuple(remarks), body)
+    return Request("gemini", model, method == "streamGenerateContent", tools, results, remarks, body, all_results)
+
+
+def _read(contents: list[Json]) -> ResultsAndRemarks:
+    results, remarks = [], []
+    for content in contents:
+        for part in content["parts"]:
+            if "functionResponse" in part:
+                results.append(_result(part["functionResponse"]))
+            else:
+                remarks.append(text_of(part))
+    return tuple(results), tuple(remarks)
 
 
 def _result(function: Json) -> ToolResult:

@@ -5,20 +5,35 @@ import secrets
 import time
 from collections.abc import Iterator
 
-from shellproof.guest.scripted.turns import Json, Request, ToolResult, Turn, event, since_model_spoke, text_of
+from shellproof.guest.scripted.turns import (
+    Json,
+    Request,
+    ResultsAndRemarks,
+    ToolResult,
+    Turn,
+    event,
+    since_model_spoke,
+    text_of,
+)
 
 
 def parse(path: str, body: Json) -> Request:
     items = body["input"] if isinstance(body["input"], list) else [{"role": "user", "content": body["input"]}]
+    results, remarks = _read(since_model_spoke(items, _is_models))
+    all_results, _ = _read([item for item in items if not _is_models(item)])
+    # A built-in tool has only a type.
+    tools = {tool.get("name") or tool["type"]: tool.get("parameters") or {} for tool in body.get("tools") or ()}
+    return Request("responses", body["model"], bool(body.get("stream")), tools, results, remarks, body, all_results)
+
+
+def _read(items: list[Json]) -> ResultsAndRemarks:
     results, remarks = [], []
-    for item in since_model_spoke(items, _is_models):
+    for item in items:
         if item.get("type", "").endswith("_call_output"):
             results.append(ToolResult(item["call_id"], text_of(item["output"])))
         elif "content" in item:
             remarks.append(text_of(item["content"]))
-    # A built-in tool has only a type.
-    tools = {tool.get("name") or tool["type"]: tool.get("parameters") or {} for tool in body.get("tools") or ()}
-    return Request("responses", body["model"], bool(body.get("stream")), tools, tuple(results), tuple(remarks), body)
+    return tuple(results), tuple(remarks)
 
 
 def _is_models(item: Json) -> bool:

@@ -25,6 +25,9 @@ class ToolResult:
     is_error: bool = False
 
 
+ResultsAndRemarks = tuple[tuple[ToolResult, ...], tuple[str, ...]]
+
+
 @dataclass(frozen=True)
 class Request:
     wire: str
@@ -36,6 +39,8 @@ class Request:
     results: tuple[ToolResult, ...]
     remarks: tuple[str, ...]
     body: Json = field(repr=False)
+    # The tool results of the whole conversation. After a cancel, some agents add words in the model's name.
+    all_results: tuple[ToolResult, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

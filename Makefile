@@ -9,7 +9,7 @@ SHELLPROOF := $(BIN)/shellproof
 # Recipes read these from the environment, where a quote or a space in one stays text.
 export F ADAPTER
 
-.PHONY: all help fixture suite matrix test test-heavy lint bench docs lock engine engine-stop setup ready
+.PHONY: all help fixture suite matrix test test-quick test-heavy lint bench docs lock engine engine-stop setup ready
 
 all: setup help
 
@@ -30,6 +30,10 @@ matrix: ready ## Run every fixture on every Linux adapter
 
 test: ready lint ## Lint, check types and run the tests, on real Docker and real harnesses
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+
+# With no engine at that address and CI unset, the tests that need one skip themselves.
+test-quick: lint ## Lint, check types and run the tests that need no engine
+	DOCKER_HOST=unix:///nonexistent CI= $(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
 
 test-heavy: ready ## Run the tests that need large images or minutes of time
 	$(BIN)/pytest -m heavy $(ARGS)

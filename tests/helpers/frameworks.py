@@ -30,9 +30,9 @@ def write_files(folder, files):
     return folder
 
 
-def files_in_docs(heading):
-    """The files that a section of docs/adapters.md spells out."""
-    section = (ROOT / "docs" / "adapters.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+def files_in_docs(heading, page="docs/adapters.md"):
+    """The files that a section of a page spells out."""
+    section = (ROOT / page).read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
     return dict(re.findall(r"^`([\w.]+)`:\n\n```\w+\n(.*?)^```", section, re.DOTALL | re.MULTILINE))
 
 

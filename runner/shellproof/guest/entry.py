@@ -1,4 +1,4 @@
-"""Starts one of the guest's programs without putting anything into the environment that a harness would inherit."""
+"""Starts a guest program by name. It edits `sys.path`, because a harness would inherit PYTHONPATH."""
 
 import os
 import sys

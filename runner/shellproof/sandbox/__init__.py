@@ -1,1 +1,1 @@
-"""Where a harness runs and how the host sees into it."""
+"""Containers, images and the local sandbox, and the ways in which the host looks into them."""

@@ -58,7 +58,7 @@ class Attachment(io.RawIOBase):
         """Also wakes a thread that is reading."""
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        # The SDK keeps the HTTP response on the socket; left alone, it complains when it is collected.
+        # The SDK keeps the HTTP response on the socket; if that stays open, it warns when it is collected.
         for part in (getattr(self._attached, "_response", None), self._attached, self._socket):
             with contextlib.suppress(OSError, ValueError, AttributeError):
                 part.close()  # type: ignore[union-attr]

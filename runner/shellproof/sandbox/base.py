@@ -11,12 +11,12 @@ from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.base import SandboxKind
 from shellproof.model.history import Listener, Process
 
-# Takes one line of news about slow work, such as a build.
+# Takes a one-line message about slow work, such as a build.
 Announce = Callable[[str], None]
 
 
 class Table(Struct, frozen=True):
-    """One look into a sandbox."""
+    """A sandbox's processes and listening sockets at one moment."""
 
     processes: tuple[Process, ...]
     # Clock ticks (hundredths of a second) that those processes have used.
@@ -47,7 +47,7 @@ class Sandbox(Protocol):
     channel: Channel
     layout: Layout
     observer: str
-    # Host paths that must not be saved, and what stands for each.
+    # Host paths that must not be saved, each with the text that replaces it.
     private_paths: dict[str, str]
 
     def look(self, *, sockets: bool, measured: bool) -> Table:
@@ -59,7 +59,8 @@ class Sandbox(Protocol):
     def stderr_tail(self) -> str:
         """The supervisor's recent stderr."""
 
-    def destroy(self) -> Cleanup: ...
+    def destroy(self) -> Cleanup:
+        """Ends every process and removes the sandbox. A failure is in the result, and isn't raised."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _LIKELY_SECRETS = (
     "secrets.json",
 )
 _GENERATED = ("__pycache__", "node_modules", "*.egg-info")
-# They decide what a build packs.
+# These hidden files are kept, because they decide what a build packs.
 _ALWAYS_KEPT = (".gitignore", ".npmignore")
 
 
@@ -35,7 +35,7 @@ class Checkout:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
         self._tracked = set(self._git("ls-files", "-z", "--recurse-submodules").split("\0")) - {""}
-        # A folder that a repository around it knows nothing of isn't a checkout of that repository.
+        # A folder can lie inside a repository that tracks none of its files. It then counts as a plain folder.
         self._in_git = bool(self._tracked) or (folder / ".git").exists()
         self.prefix = PurePosixPath(self._git("rev-parse", "--show-prefix").rstrip("\n") if self._tracked else "")
         self._top = self._folder.parents[len(self.prefix.parts) - 1] if self.prefix.parts else self._folder
@@ -56,7 +56,7 @@ class Checkout:
         path = self._folder / name
         if not path.is_file() or _is_left_out(PurePosixPath(name), name in self._tracked):
             return False
-        # A link must not bring in what its own name would have kept out.
+        # A link with a harmless name must not bring in a secret, or a file from outside the checkout.
         target = path.resolve()
         return target == path or (
             target.is_relative_to(self._top)

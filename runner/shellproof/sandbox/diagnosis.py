@@ -22,6 +22,7 @@ class Diagnosis:
 
 
 def diagnose() -> Iterator[Diagnosis]:
+    """Yields one finding for each thing that a run needs. A failure of the engine is a finding too."""
     yield Diagnosis(True, "lab", f"shellproof {__version__}, Python {platform.python_version()}, {platform.system()}")
     try:
         yield from _diagnose_engine(Engine())

@@ -24,12 +24,13 @@ ENGINE_FAILURES = (docker.errors.DockerException, requests.RequestException, url
 class EngineUnavailable(LabError):
     def __init__(self, message: str, refused: bool) -> None:
         super().__init__(message)
-        # There is an engine, and it turned us away.
+        # True when an engine answered and denied access.
         self.refused = refused
 
 
 @contextmanager
 def engine_errors(doing: str) -> Iterator[None]:
+    """Turns the SDK's exceptions into a LabError that says "Docker failed while `doing`"."""
     try:
         yield
     except ENGINE_FAILURES as error:
@@ -47,6 +48,7 @@ def explain(error: BaseException) -> str:
 
 
 def endpoint() -> str:
+    """The engine's address, for messages."""
     if host := os.environ.get("DOCKER_HOST"):
         return host
     try:
@@ -57,9 +59,11 @@ def endpoint() -> str:
 
 
 class Engine:
+    """A client for the engine that Docker's own settings name. Raises EngineUnavailable if that doesn't answer."""
+
     def __init__(self) -> None:
         try:
-            # A short first timeout tells a dead engine quickly; a busy one gets longer afterwards.
+            # The first timeout is short, to notice a dead engine quickly. Later requests get longer.
             self.api: docker.APIClient = docker.from_env(timeout=15, max_pool_size=64).api
         except (*ENGINE_FAILURES, ValueError) as error:
             cause = explain(error)
@@ -81,6 +85,7 @@ class Engine:
             return dict(self.api.info())
 
     def image(self, name: str) -> dict[str, Any] | None:
+        """The engine's description of an image, or None if it has no such image."""
         with engine_errors(f"looking for the image {name}"):
             try:
                 return dict(self.api.inspect_image(name))  # type: ignore[no-untyped-call]

@@ -11,7 +11,7 @@ class IdleMeter:
         self._sampled: float | None = None
 
     def has_room(self) -> bool:
-        """True at most once for each sample, so that what is started on its word shows in the next."""
+        """Whether the CPUs have room. It is true at most once a sample, so the next sample includes the new work."""
         import psutil
 
         previous, now = self._sampled, time.monotonic()

@@ -36,6 +36,8 @@ def _guest_environment(root: str) -> dict[str, str]:
 
 
 class LocalSandbox:
+    """A `Sandbox` in a temporary folder of this machine."""
+
     observer = "psutil"
 
     def __init__(self, lab: Path, harness: Path, supervisor_python: str, worker_python: str) -> None:
@@ -49,7 +51,7 @@ class LocalSandbox:
             supervisor_python: "<python>",
         }
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the sandbox)
-        # Its own session keeps Ctrl-C from it: it must outlive the lab long enough to clean up.
+        # The supervisor gets its own session, so that Ctrl-C doesn't reach it before it has cleaned up.
         self._supervisor = subprocess.Popen(
             [supervisor_python, "-IS", entry, "supervisor", self._root, "local"],
             env=_guest_environment(self._root),
@@ -86,7 +88,7 @@ class LocalSandbox:
         return Table(tuple(processes), round(seconds * 100), listeners if sockets else None, text)
 
     def _find_owned(self) -> set[psutil.Process]:
-        # Whatever was once seen stays ours, wherever it is re-parented.
+        # A process that once belonged to the run still does after it gets a new parent.
         self._owned = {process for process in self._owned if process.is_running()}
         with contextlib.suppress(psutil.NoSuchProcess):
             self._owned.update(self._top.children(recursive=True))
@@ -116,7 +118,7 @@ class LocalSandbox:
         assert self._supervisor.stdin
         with contextlib.suppress(OSError):
             self._supervisor.stdin.close()
-        # The supervisor cleans up at the end of its input. What follows is for when it can't.
+        # The supervisor cleans up at the end of its input. The kills below are for when it can't.
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._supervisor.wait(10)
         for process in owned:

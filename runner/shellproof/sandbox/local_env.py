@@ -17,11 +17,12 @@ from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.local import LocalSandbox
 from shellproof.sandbox.staging import digest, install_failure, install_tree, installer_name, lab_tree, write_tree
 
-# Outside any virtual environment, so that the lab's own packages stay out of the harness's sight.
+# The Python outside any virtual environment, so that a harness can't import the lab's packages.
 PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
 
 
 def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
+    """Installs the harness into the cache if it is missing there. Raises LabError if that fails."""
     try:
         lab = _staged_lab(adapter)
         harness = _installed_harness(adapter, announce) if adapter.file.package else lab
@@ -42,6 +43,7 @@ def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
 
 
 def remove_environments() -> int:
+    """Empties the cache of local environments, and returns how many harnesses it held."""
     harnesses = len(list(cache_dir().glob("harnesses/*/VERSION")))
     for name in ("harnesses", "guests"):
         shutil.rmtree(cache_dir() / name, ignore_errors=True)
@@ -62,7 +64,7 @@ def _staged_lab(adapter: ChosenAdapter) -> Path:
 def _installed_harness(adapter: ChosenAdapter, announce: Announce) -> Path:
     tree = install_tree(adapter)
     folder = cache_dir() / "harnesses" / f"{adapter.file.name}-{digest(tree, sys.version)}"
-    # A virtual environment can't be moved into place; VERSION, written last, marks it as whole.
+    # A virtual environment can't be renamed, so it is built in place. VERSION is written last, and marks it complete.
     with _locked(folder), tempfile.TemporaryDirectory() as scratch:
         if not (folder / "VERSION").exists():
             announce(f"Installing {adapter.file.name} {adapter.wanted_version} into the cache (first use only)")

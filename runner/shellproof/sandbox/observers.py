@@ -57,7 +57,7 @@ class ResidentObserver:
 
 
 def host_can_observe(init_pid: int, container: str) -> bool:
-    """That /proc/PID exists proves nothing: with a remote engine it is some process of our own machine."""
+    """Whether this user can read the container's /proc. With a remote engine, the PID names an unrelated process."""
     process = Path(f"/proc/{init_pid}")
     try:
         pids = next(line.split()[1:] for line in (process / "status").read_text().splitlines() if "NSpid:" in line)
@@ -70,6 +70,7 @@ def host_can_observe(init_pid: int, container: str) -> bool:
 
 
 def choose_observer(engine: Engine, container: str) -> HostObserver | ResidentObserver:
+    """The host observer where it can work, or else a resident one. SHELLPROOF_OBSERVER overrides the choice."""
     choice = os.environ.get("SHELLPROOF_OBSERVER", "auto")
     if choice not in ("auto", "host", "resident"):
         raise InputError(f"SHELLPROOF_OBSERVER is {choice!r}; use auto, host or resident.")

@@ -13,7 +13,7 @@ import docker.errors
 from shellproof.sandbox.engine import RUN_LABEL, Engine, engine_errors
 
 OWNER_LABEL = "shellproof.owner"
-# Another machine's process can't be looked up, so its unstarted containers get this long.
+# We can't tell whether an owner on another machine is alive, so its unstarted containers are kept this long.
 STRANGER_SECONDS = 3600
 REMOVAL_SECONDS = 60
 
@@ -49,6 +49,7 @@ def container_labels() -> dict[str, str]:
 
 
 def is_abandoned(container: dict[str, Any]) -> bool:
+    """Whether the process that made this container has ended."""
     machine, _, process = container["Labels"].get(OWNER_LABEL, "").partition(":")
     pid, _, started = process.partition(":")
     if machine == _machine() and pid.isdigit():
@@ -57,6 +58,7 @@ def is_abandoned(container: dict[str, Any]) -> bool:
 
 
 def lab_containers(engine: Engine) -> list[dict[str, Any]]:
+    """All containers with the lab's label, also those of other runs."""
     with engine_errors("listing containers"):
         return list(engine.api.containers(all=True, filters={"label": RUN_LABEL}))
 

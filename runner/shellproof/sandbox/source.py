@@ -35,6 +35,7 @@ class Source:
 
 
 def read_source(path: Path, package: Package) -> Source:
+    """The files to build `package` from. Raises InputError if the path doesn't hold that package."""
     try:
         return _read_checkout(path, package) if path.is_dir() else _read_archive(path, package)
     except OSError as error:

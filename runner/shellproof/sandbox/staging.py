@@ -32,7 +32,7 @@ _SOURCE_INSTALLER = "from_source.py"
 
 
 def read_tree(folder: Path, prefix: str) -> Tree:
-    """Leaves out hidden files, which is where people keep secrets, and what tools generate."""
+    """A folder's files, named below `prefix`. Generated files are left out, and hidden ones, which may be secrets."""
     tree, room = {}, MAX_FOLDER_BYTES
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
@@ -47,6 +47,7 @@ def read_tree(folder: Path, prefix: str) -> Tree:
 
 
 def digest(tree: Mapping[str, bytes], *parts: str) -> str:
+    """A short hash of a tree's names and contents, and of `parts`."""
     content = hashlib.sha256("\0".join(parts).encode())
     for name in sorted(tree):
         content.update(os.fsencode(f"\0{name}\0{len(tree[name])}\0"))
@@ -102,7 +103,7 @@ def install_tree(adapter: ChosenAdapter) -> Tree:
             "also": also if adapter.source else [requirement.replace("{version}", version) for requirement in also],
         }
         if version == "latest":
-            # Part of the content, so that `latest` is looked up again once a day.
+            # The date changes the image's hash, so `latest` is looked up again once a day.
             wanted["asked_on"] = datetime.date.today().isoformat()
         if adapter.source:
             # Imported late: few runs have a source, and every run pays for start-up.
@@ -134,6 +135,7 @@ def write_tree(tree: Mapping[str, bytes], folder: Path) -> None:
 
 
 def install_failure(adapter: ChosenAdapter, log: str) -> ShellproofError:
+    """The error for a failed installation: InputError where the log shows the user's mistake, or else LabError."""
     if adapter.file.package and _NO_SUCH_VERSION in log:
         package = adapter.file.package
         return InputError(
@@ -148,5 +150,6 @@ def install_failure(adapter: ChosenAdapter, log: str) -> ShellproofError:
 
 
 def last_lines(log: str, count: int = 12) -> str:
+    """The end of a log, indented for an error message."""
     lines = [line[:300] for line in log.splitlines() if line.strip()]
     return "\n".join(f"  {line}" for line in lines[-count:])

@@ -33,6 +33,7 @@ def check_writable_folder(folder: Path) -> None:
 
 
 def ensure_writable_folder(folder: Path) -> None:
+    """Makes the folder. Raises InputError if it can't be written, and LabError if the disk is full."""
     check_writable_folder(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -56,6 +57,7 @@ def check_writable_file(path: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
+    """Replaces the file in one step. Raises LabError if it can't, and then leaves the old file as it was."""
     partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         partial.write_bytes(data)

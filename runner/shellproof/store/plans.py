@@ -14,7 +14,7 @@ _PATTERN = f"plan-{'[0-9a-f]' * 12}.json"
 
 
 def plan_name(plan: Plan) -> str:
-    """Named by content: runs that share a folder keep their own plans, and shards and resumed runs share one."""
+    """The file's name is a hash of the plan. So different runs can share a folder, and shards share one file."""
     return f"plan-{hashlib.sha256(msgspec.json.encode(plan)).hexdigest()[:12]}.json"
 
 
@@ -24,6 +24,7 @@ def write_plan(folder: Path, plan: Plan) -> None:
 
 
 def read_plans(folder: Path) -> list[Plan]:
+    """Every plan below the folder. Raises InputError for a damaged one."""
     return [_read(path) for path in sorted(folder.rglob(_PATTERN)) if path.is_file()]
 
 

@@ -17,7 +17,7 @@ class Redactor:
                 for form in (place, str(Path(place).resolve()), place.replace("\\", "\\\\")):
                     self._names[form] = name
         longest_first = sorted(self._names, key=len, reverse=True)
-        # An escaped line break before a path still starts it.
+        # A path must not follow a word character, except for the letter of an escaped line break or tab.
         start = r"(?:(?<![\w.~-])|(?<=\\[nrt]))"
         self._pattern = re.compile(f"{start}(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![\\w-])")
 

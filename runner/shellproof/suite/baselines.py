@@ -19,6 +19,7 @@ HEADER = "# Known failures, check by check. `shellproof run --update-baseline` r
 
 
 def read_baseline(path: Path) -> dict[str, Known]:
+    """The known failures by adapter. Raises InputError if the file is missing or bad."""
     if not path.exists():
         raise InputError(f"{path}: no such baseline. Add --update-baseline to write it from this run.")
     return YamlFile(path).load(BaselineFile).adapters

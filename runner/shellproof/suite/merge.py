@@ -26,7 +26,7 @@ class Merged(Generic[T]):
 
 def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
     """One bundle is in memory at a time. A copy of a bundle counts once; two runs of one slot both count."""
-    # Each file as it was found, and by a name that tells a shared page nothing about this machine.
+    # Each file has its real path, and a short name that is safe to show on a shared page.
     files: dict[Path, tuple[Path, Path]] = {}
     planned: dict[Slot, str] = {}
     for path in paths:
@@ -48,7 +48,7 @@ def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
         places[slot_of(result)].append(name.as_posix())
     gaps = Gaps(
         missing=tuple(words for slot, words in planned.items() if slot not in places),
-        # Probes share one name, whatever their commands.
+        # All probes have the same name, so two of them aren't a double.
         doubled=tuple(
             f"{slot}: {', '.join(names)}"
             for slot, names in sorted(places.items())

@@ -36,7 +36,7 @@ def run_jobs(
     while the machine is idle. Any exception, Ctrl-C included, first ends every sandbox.
     """
     slots = parallel or default_slots()
-    # Those that wait out a timeout go first, so that the others fill the wait.
+    # Fixtures that wait for a timeout start first, so that the others can run during that wait.
     waiting = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))[::-1]
     running: dict[Future[Result], int] = {}
     results: dict[int, Result] = {}
@@ -49,7 +49,7 @@ def run_jobs(
     def fits(index: int) -> bool:
         if sum(map(weight, running.values())) + weight(index) <= slots:
             return True
-        # A weight is the cost of starting. A harness that has started may then wait half a minute for a timeout.
+        # A weight is only the cost of starting. Harnesses often just wait after that, so an idle machine takes more.
         return len(running) < slots and idle.has_room()
 
     def run(index: int) -> Result:
@@ -84,7 +84,7 @@ def _least_seconds(job: Job) -> float:
 
 
 def _load_ahead() -> None:
-    """Slow the first time, and free while the first containers start."""
+    """Imports slow modules while the first containers start, when this thread would only wait."""
     importlib.import_module("shellproof.execute.step_runner")
     markdown = importlib.import_module("shellproof.report.markdown")
     markdown.templates().get_template(markdown.TEMPLATE)

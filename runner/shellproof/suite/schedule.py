@@ -17,9 +17,11 @@ from shellproof.suite.job import JOURNAL_SUFFIX, Job, describe_setup, file_prefi
 
 @dataclass
 class Schedule:
+    """The plan of a whole run, and the `jobs` of it that belong to this shard."""
+
     plan: Plan
     jobs: list[Job]
-    # By position in `jobs`.
+    # The results kept from an earlier try, by their position in `jobs`.
     finished: dict[int, Result] = field(default_factory=dict)
     # What earlier tries left of the jobs that are run again: errors, and histories that were cut short.
     outdated: dict[Slot, list[Path]] = field(default_factory=dict)
@@ -39,6 +41,7 @@ class Schedule:
 
 
 def schedule(jobs: Sequence[Job], shard: Shard | None) -> Schedule:
+    """Plans all the jobs, and keeps those of `shard`; with None, all of them."""
     index, count = shard or (1, 1)
     plan = Plan(format=PLAN_FORMAT, shards=count, slots=tuple(job.slot for job in jobs))
     return Schedule(plan, [job for position, job in enumerate(jobs) if shard_of(position, count) == index])
@@ -53,7 +56,7 @@ def latest_folder(parent: Path, plan: Plan) -> Path:
 
 
 def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
-    """A result is kept only if it is a verdict, on the very fixture and harness that would run now."""
+    """Fills `work.finished` from the bundles in `out`. Errors, and results of changed inputs, aren't kept."""
     from shellproof.suite.verify import verify_bundle
 
     names: dict[str, list[Path]] = {}

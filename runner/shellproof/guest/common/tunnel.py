@@ -18,7 +18,7 @@ def in_background(work: Callable[..., object], *arguments: object) -> threading.
 
 
 class Tunnel:
-    """One end. The near end calls `serve`; the far end is given `connect`. A frame with no data ends a direction."""
+    """One end of a tunnel. The listening end calls `serve`, and the other is given `connect`. Empty data means EOF."""
 
     def __init__(
         self, name: str, send: Callable[[dict[str, Any]], None], connect: Callable[[], socket.socket] | None = None

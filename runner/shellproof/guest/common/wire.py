@@ -49,6 +49,7 @@ def encode(frame: "Frame") -> bytes:
 
 
 def decode(line: bytes) -> "Frame":
+    """The frame in a line. Raises WireError if the line is too long, isn't JSON, or has another version."""
     if len(line) > MAX_FRAME:
         raise WireError(f"a frame is over {MAX_FRAME} bytes: {line[:200]!r}")
     try:
@@ -79,6 +80,7 @@ class Channel:
         return line if line.endswith(b"\n") or len(line) > MAX_FRAME else None
 
     def receive(self) -> "Frame | None":
+        """The next frame, or None once the other end has closed. Raises WireError for a bad one."""
         line = self.receive_line()
         return None if line is None else decode(line)
 

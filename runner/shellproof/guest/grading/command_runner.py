@@ -43,7 +43,7 @@ def place(path: str, kind: str, data: bytes) -> None:
 
 
 def read_regular(path: str, limit: int) -> bytes | None:
-    """None for what a test may have left to stall us: a pipe, a device, a huge file."""
+    """A file's content. It is None for a pipe, a device or a huge file, which a test could leave to block us."""
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             about = os.fstat(file.fileno())
@@ -95,7 +95,7 @@ def run(command: str, env: dict[str, str], seconds: float) -> tuple[int | None, 
 
 
 def end_all_others() -> None:
-    """Nothing that a test started may write a report afterwards. This reaches no further than the container."""
+    """Kills the container's other processes, so that none can write a report after its command has ended."""
     try:
         os.kill(-1, SIGKILL)
     except (ProcessLookupError, PermissionError):

@@ -22,12 +22,13 @@ SHOWN_CHARACTERS = 100
 class RequestSummary:
     """A request, reduced to what a replay compares."""
 
-    # Method, path, and whether tools are offered: a title request may overtake the main conversation.
+    # Method, path, and whether tools are offered. The last tells the main conversation from a request for a title.
     line: tuple[str, str, bool]
     parts: dict[str, str]
 
 
 def summarize_request(method: str, path: str, body: bytes, volatile: Sequence[str] = ()) -> RequestSummary:
+    """Reduces a request to what a replay compares. Text that matches a `volatile` pattern is ignored."""
     path = path.partition("?")[0]
     try:
         request = next(wire for end, wire in WIRES.items() if path.endswith(end)).parse(path, json.loads(body))
@@ -47,6 +48,7 @@ def summarize_request(method: str, path: str, body: bytes, volatile: Sequence[st
 
 
 def difference(recorded: RequestSummary, asked: RequestSummary) -> str | None:
+    """The first difference between two requests in words, or None."""
     for name in recorded.parts | asked.parts:
         lines = zip_longest(recorded.parts.get(name, "").split("\n"), asked.parts.get(name, "").split("\n"))
         for number, (then, now) in enumerate(lines, start=1):

@@ -26,6 +26,22 @@ def create_and_signal(*arguments, create=container.create_container, **options):
 container.create_container = create_and_signal
 container.Container(engine.Engine(), sys.argv[1], [sys.argv[3]], Limits()).start()
 """
+# The same moment, on a daemon thread of a process that then exits.
+EXITING = """
+import sys, threading, time
+from shellproof.model.adapter import Limits
+from shellproof.sandbox import container, engine
+
+def create_slowly(*arguments, create=container.create_container, **options):
+    print(made := create(*arguments, **options), flush=True)
+    created.set()
+    time.sleep(0.5)
+    return made
+
+created, container.create_container = threading.Event(), create_slowly
+threading.Thread(target=container.Container(engine.Engine(), sys.argv[1], ["cat"], Limits()).start, daemon=True).start()
+created.wait()
+"""
 
 
 @pytest.fixture
@@ -43,6 +59,11 @@ def test_a_signal_during_set_up_ends_the_process_and_leaves_no_container(engine,
     done = subprocess.run(argv, capture_output=True, text=True)
     assert done.returncode == -ending, done.stderr
     eventually(lambda: not exists(engine, done.stdout.strip()))
+
+
+def test_an_exit_during_set_up_on_another_thread_leaves_no_container(engine, image):
+    made = subprocess.check_output([sys.executable, "-c", EXITING, image], text=True).strip()
+    eventually(lambda: not exists(engine, made))
 
 
 def test_a_failed_copy_leaves_no_container(engine, image, tmp_path):

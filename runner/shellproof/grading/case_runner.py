@@ -16,7 +16,6 @@ from shellproof.grading.container import (
     GradingContainer,
     GradingContainers,
     toolchain_recipe,
-    trust_tree,
 )
 from shellproof.grading.records import BrokenCase
 from shellproof.grading.trees import Files, pack_files
@@ -25,7 +24,7 @@ from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import BuildFailed, Recipe, base_recipe, ensure_image
-from shellproof.sandbox.staging import last_lines
+from shellproof.sandbox.staging import last_lines, trust_tree
 
 Listener = Callable[[str, CommandResult], None]
 

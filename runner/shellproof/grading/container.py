@@ -16,9 +16,8 @@ from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import Recipe, base_recipe, pack_tree
 from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.sandbox.staging import guest_tree, read_tree
+from shellproof.sandbox.staging import guest_tree, read_tree, trust_tree
 
-TRUST = "build/trust.sh"
 # The guest ends a command that overruns. This is for a guest that has itself stopped answering.
 GRACE_SECONDS = 120
 
@@ -37,10 +36,6 @@ class CommandResult:
     reports: dict[str, bytes]
     # The watched files that the command changed.
     altered: list[str]
-
-
-def trust_tree() -> dict[str, bytes]:
-    return {TRUST: (IMAGES / "base" / TRUST).read_bytes()}
 
 
 def toolchain_recipe(language: str) -> Recipe:

@@ -29,8 +29,7 @@ from shellproof.grading.validity import Validity, counted
 from shellproof.model.errors import LabError
 from shellproof.report.escape import one_line
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.ownership import sweep
+from shellproof.sandbox.ownership import connect
 
 
 class Grader:
@@ -55,8 +54,7 @@ class Grader:
     def runner(self, case: Case, listener: Listener = lambda name, finished: None) -> CaseRunner:
         with self._connecting:
             if self._containers is None:
-                self._containers = GradingContainers(Engine())
-                sweep(self._containers.engine)
+                self._containers = GradingContainers(connect())
         return CaseRunner(self._containers, case, case_image(self._containers.engine, case, self.announce), listener)
 
     def ready(self, case: Case, listener: Listener = lambda name, finished: None) -> tuple[CaseRunner, Baseline]:

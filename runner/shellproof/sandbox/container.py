@@ -1,11 +1,12 @@
 """The life of a container: create, fill, attach, start, look into, remove. All of the lab's containers use this."""
 
+import atexit
 import contextlib
 import io
 import signal
 import tarfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import IO, Any
 
@@ -13,7 +14,7 @@ import docker.errors
 
 from shellproof.guest.common.wire import Channel
 from shellproof.model.adapter import Limits
-from shellproof.model.errors import LabError
+from shellproof.model.errors import Interrupted, LabError
 from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.engine import Engine, engine_errors
 from shellproof.sandbox.observers import GUEST_USER, HostObserver, ResidentObserver, choose_observer
@@ -22,6 +23,9 @@ from shellproof.sandbox.ownership import container_labels, remove_container
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 # `args` must come last, and no column names a user of the host.
 TOP_COLUMNS = "-eo pid,ppid,pgid,sid,stat,nlwp,args"
+
+_set_ups: set[threading.Event] = set()
+_exiting = threading.Event()
 
 
 class Container:
@@ -58,7 +62,7 @@ class Container:
     def start(self) -> Channel:
         """Creates, fills and starts the container, and returns the channel to its program. A failure leaves nothing."""
         try:
-            with _stop_signals_delayed():
+            with _uninterrupted():
                 self.id = self._create()
                 try:
                     while self._archives:
@@ -113,31 +117,50 @@ class Container:
 
 
 @contextlib.contextmanager
-def _stop_signals_delayed() -> Iterator[None]:
-    """Delivers a stop signal only at the end of the block.
+def stop_signals_handled(handler: Callable[[int], object]) -> Iterator[None]:
+    """During the block, SIGINT, SIGTERM and SIGHUP only call `handler`. Off the main thread, this does nothing."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    with contextlib.ExitStack() as restore:
+        for number in (getattr(signal, name) for name in STOP_SIGNALS if on_main_thread and hasattr(signal, name)):
+            previous = signal.getsignal(number)
+            # `nohup` ignores SIGHUP on purpose. A handler that is None was set outside Python, and can't be put back.
+            if previous is not None and (number.name, previous) != ("SIGHUP", signal.SIG_IGN):
+                restore.callback(signal.signal, number, previous)
+                signal.signal(number, lambda number, _: handler(number))
+        yield
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Makes a stop signal, and the exit of this process, wait for the end of the block.
 
     A container that was created and never started doesn't go away by itself, so its set-up must not be cut short.
-    Other threads need no delay: Python gives signals to the main thread, and that waits for them.
     """
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in STOP_SIGNALS if on_main_thread and hasattr(signal, name)]
     caught: list[int] = []
-    # A handler that is None was set outside Python, and couldn't be put back.
-    previous = {number: handler for number in numbers if (handler := signal.getsignal(number)) is not None}
+    _set_ups.add(done := threading.Event())
     try:
-        for number in previous:
-            signal.signal(number, lambda number, _: caught.append(number))
-        yield
+        if _exiting.is_set():
+            raise Interrupted("Interrupted.")
+        with stop_signals_handled(caught.append):
+            yield
     finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        _set_ups.discard(done)
+        done.set()
         for number in caught:
             signal.raise_signal(number)
 
 
+@atexit.register
+def _wait_for_set_ups() -> None:
+    """Python itself doesn't wait for daemon threads, which may be setting up a container."""
+    _exiting.set()
+    for done in list(_set_ups):
+        done.wait()
+
+
 def read_image_file(engine: Engine, image: str, path: str, limit: int) -> bytes:
     """Up to `limit` bytes of a file in an image; empty if there is no such file. Nothing of the image is run."""
-    with _stop_signals_delayed(), engine_errors(f"reading {path} of an image"):
+    with _uninterrupted(), engine_errors(f"reading {path} of an image"):
         container = create_container(engine, image, ["true"], Limits())
         try:
             chunks, about = engine.api.get_archive(container, path)

@@ -1,13 +1,11 @@
 """Cached folders for the local sandbox: the harness's environment, and a copy of the guest."""
 
-import contextlib
 import os
 import platform
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from shellproof.model.adapter import ChosenAdapter
@@ -15,7 +13,16 @@ from shellproof.model.errors import LabError
 from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.local import LocalSandbox
-from shellproof.sandbox.staging import digest, install_failure, install_tree, installer_name, lab_tree, write_tree
+from shellproof.sandbox.staging import (
+    cached_tree,
+    digest,
+    install_failure,
+    install_tree,
+    installer_name,
+    lab_tree,
+    locked,
+    write_tree,
+)
 
 # The Python outside any virtual environment, so that a harness can't import the lab's packages.
 PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
@@ -24,7 +31,7 @@ PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
 def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
     """Installs the harness into the cache if it is missing there. Raises LabError if that fails."""
     try:
-        lab = _staged_lab(adapter)
+        lab = cached_tree("labs", lab_tree(adapter)) / "lab"
         harness = _installed_harness(adapter, announce) if adapter.file.package else lab
     except OSError as error:
         raise LabError(f"Can't use the cache {cache_dir()}: {error.strerror}. SHELLPROOF_CACHE moves it.") from None
@@ -45,27 +52,16 @@ def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
 def remove_environments() -> int:
     """Empties the cache of local environments, and returns how many harnesses it held."""
     harnesses = len(list(cache_dir().glob("harnesses/*/VERSION")))
-    for name in ("harnesses", "guests"):
+    for name in ("harnesses", "labs", "guests"):
         shutil.rmtree(cache_dir() / name, ignore_errors=True)
     return harnesses
-
-
-def _staged_lab(adapter: ChosenAdapter) -> Path:
-    tree = lab_tree(adapter)
-    folder = cache_dir() / "guests" / digest(tree)
-    if not folder.exists():
-        with _locked(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            if not folder.exists():
-                write_tree(tree, Path(scratch))
-                Path(scratch, "lab").rename(folder)
-    return folder
 
 
 def _installed_harness(adapter: ChosenAdapter, announce: Announce) -> Path:
     tree = install_tree(adapter)
     folder = cache_dir() / "harnesses" / f"{adapter.file.name}-{digest(tree, sys.version)}"
     # A virtual environment can't be renamed, so it is built in place. VERSION is written last, and marks it complete.
-    with _locked(folder), tempfile.TemporaryDirectory() as scratch:
+    with locked(folder), tempfile.TemporaryDirectory() as scratch:
         if not (folder / "VERSION").exists():
             announce(f"Installing {adapter.file.name} {adapter.wanted_version} into the cache (first use only)")
             shutil.rmtree(folder, ignore_errors=True)
@@ -81,12 +77,3 @@ def _installed_harness(adapter: ChosenAdapter, announce: Announce) -> Path:
                 shutil.rmtree(folder, ignore_errors=True)
                 raise install_failure(adapter, done.stdout)
     return folder
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f"{folder.name}.lock")):
-        yield

@@ -69,6 +69,12 @@ def sweep(engine: Engine, everything: bool = False) -> int:
     return sum(remove_container(engine, container["Id"]) for container in doomed)
 
 
+def connect() -> Engine:
+    """Connects to the engine, and removes what dead runs have left there. Raises EngineUnavailable."""
+    sweep(engine := Engine())
+    return engine
+
+
 def remove_container(engine: Engine, container: str) -> bool:
     """True once the engine no longer knows the container."""
     deadline = time.monotonic() + REMOVAL_SECONDS

@@ -5,12 +5,14 @@ import hashlib
 import importlib.util
 import json
 import os
+import tempfile
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError, LabError, ShellproofError
-from shellproof.resources import IMAGES, PACKAGE, WORKLOADS
+from shellproof.resources import IMAGES, PACKAGE, WORKLOADS, cache_dir
 
 Tree = dict[str, bytes]
 
@@ -87,6 +89,11 @@ def _terminal_emulator_tree() -> Tree:
     return {name: data for name, data in tree.items() if name.endswith(".py")}
 
 
+def trust_tree() -> Tree:
+    """The script that makes a build trust the user's certificates, under `build/`."""
+    return {"build/trust.sh": (IMAGES / "base" / "build" / "trust.sh").read_bytes()}
+
+
 def install_tree(adapter: ChosenAdapter) -> Tree:
     """The installer and its inputs, under `build/`."""
     tree = read_tree(IMAGES / "base" / "build", "build")
@@ -132,6 +139,25 @@ def write_tree(tree: Mapping[str, bytes], folder: Path) -> None:
         path.write_bytes(data)
         if data.startswith(b"#!"):
             path.chmod(0o755)
+
+
+def cached_tree(kind: str, tree: Tree) -> Path:
+    """A folder in the cache that holds the tree. It appears in one step, so several processes may ask at once."""
+    folder = cache_dir() / kind / digest(tree)
+    if not folder.exists():
+        with locked(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.exists():
+                write_tree(tree, Path(scratch, "tree"))
+                Path(scratch, "tree").rename(folder)
+    return folder
+
+
+def locked(folder: Path) -> AbstractContextManager[object]:
+    """A lock on a folder, which holds across processes. The folder needn't exist."""
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(f"{folder}.lock")
 
 
 def install_failure(adapter: ChosenAdapter, log: str) -> ShellproofError:

@@ -5,10 +5,8 @@ import datetime
 import math
 import queue
 import shlex
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from shellproof import __version__
@@ -17,11 +15,11 @@ from shellproof.model.adapter import Limits
 from shellproof.model.errors import LabError, ShellproofError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.connection import Frame
-from shellproof.sandbox.container import STOP_SIGNALS
+from shellproof.sandbox.container import stop_signals_handled
 from shellproof.sandbox.engine import Engine, EngineUnavailable
 from shellproof.sandbox.images import ensure_image
 from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.sandbox.ownership import sweep
+from shellproof.sandbox.ownership import connect
 from shellproof.tasks import terminal
 from shellproof.tasks.agent_type import HOME, fill, guest_path
 from shellproof.tasks.artifacts import MAX_LOG_BYTES, Artifacts
@@ -60,7 +58,8 @@ class TaskRun:
             terminal.require_terminal()
         with contextlib.ExitStack() as stack:
             self._prepare(stack)
-            stack.enter_context(self._stopped_by_signals())
+            # From here a signal only ends the agent's work, so that it can't cut the saving short.
+            stack.enter_context(stop_signals_handled(self._interrupt))
             self._artifacts.open()
             self._work()
             self._collect()
@@ -251,25 +250,9 @@ class TaskRun:
     def _interrupt(self, *_: object) -> None:
         self._endings.put(("interrupted", None))
 
-    @contextlib.contextmanager
-    def _stopped_by_signals(self) -> Iterator[None]:
-        """A signal ends the agent's work, and no further one can cut the saving short."""
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        numbers = [getattr(signal, name) for name in STOP_SIGNALS if on_main_thread and hasattr(signal, name)]
-        # `nohup` ignores SIGHUP on purpose.
-        wanted = [each for each in numbers if each.name != "SIGHUP" or signal.getsignal(each) != signal.SIG_IGN]
-        previous = {number: signal.signal(number, self._interrupt) for number in wanted}
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
-
 
 def _connect() -> Engine:
     try:
-        engine = Engine()
+        return connect()
     except EngineUnavailable as error:
         raise LabError(str(error).replace(", or use --sandbox local", "")) from None
-    sweep(engine)
-    return engine

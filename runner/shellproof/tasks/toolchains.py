@@ -4,8 +4,8 @@ import re
 
 from shellproof.load.yaml_file import read_text
 from shellproof.model.errors import suggestion
-from shellproof.resources import IMAGES
 from shellproof.sandbox.images import Recipe
+from shellproof.sandbox.staging import trust_tree
 from shellproof.tasks.file import Task
 
 _NPM = "(command -v npm || {{ {apt}; }}) && . /build/trust.sh && npm install --global --prefix /usr/local {packages}"
@@ -39,7 +39,7 @@ ALIASES = {"c++": "c", "cpp": "c", "golang": "go", "javascript": "node", "nodejs
 
 def toolchain_layers(task: Task) -> list[Recipe]:
     """Without parents; `languages/NAME.Dockerfile` beside the task file comes before our own."""
-    context = {"build/trust.sh": (IMAGES / "base" / "build" / "trust.sh").read_bytes()}
+    context = trust_tree()
     layers = {}
     for index, written in enumerate(task.file.languages):
         name = ALIASES.get(written.lower(), written.lower())

@@ -66,3 +66,24 @@ notes:
   - A poll is a `Read` of the job's output file, which ends in a marker once the job has ended.
 limits: {memory_mb: 2048, processes: 512}
 weight: 3
+by_design:
+  - fixture: output-tail-kept
+    checks: [tail-kept]
+    versions: ">=2.1.358"
+    answer_has: Exit code 1
+    why: A failed command's result is cut from the first 30,000 characters of its output, and names no file.
+    source: Claude Code's tools reference, "Output limits"
+  - fixture: model-key-hidden
+    checks: [key-hidden]
+    versions: ">=2.1.83"
+    why: Credentials are taken out of a command's environment only with CLAUDE_CODE_SUBPROCESS_ENV_SCRUB=1.
+    source: Claude Code's reference of environment variables
+issue_form:
+  - {heading: "What's Wrong?", holds: [summary, actual]}
+  - {heading: "What Should Happen?", holds: [expected]}
+  - {heading: Steps to Reproduce, holds: [script, steps]}
+  - {heading: Last Working Version, holds: [last-good]}
+  - {heading: Claude Code Version, holds: [version]}
+  - {heading: Platform, text: "Other: a mock of the Anthropic API on loopback."}
+  - {heading: Operating System, holds: [platform]}
+  - {heading: Additional Information, holds: [evidence]}

@@ -21,3 +21,22 @@ notes:
     Codex's own sandbox is off (`dangerFullAccess`), because it can't start in an unprivileged container. With it on,
     process cleanup may differ.
   - This is `command/exec` with `/bin/sh -c COMMAND`, not the shell tool that Codex gives to its model.
+by_design:
+  - fixture: model-key-hidden
+    checks: [key-hidden]
+    versions: ">=0.177"
+    why: Commands inherit every variable, unless `shell_environment_policy.ignore_default_excludes` is set to false.
+    source: openai/codex, the documentation of ShellEnvironmentPolicy
+  - fixture: output-tail-kept
+    checks: [tail-kept]
+    why: A buffered result keeps each stream up to `outputBytesCap`, which a client can raise or switch off.
+    source: openai/codex, the app server's protocol schema, CommandExecParams
+issue_form:
+  - {heading: "What version of Codex CLI is running?", holds: [version, last-good]}
+  - {heading: "What subscription do you have?", text: None is needed.}
+  - {heading: "Which model were you using?", text: "None: a mock stands in where one is needed."}
+  - {heading: "What platform is your computer?", holds: [platform]}
+  - {heading: "What issue are you seeing?", holds: [summary, actual]}
+  - {heading: "What steps can reproduce the bug?", holds: [script, steps]}
+  - {heading: "What is the expected behavior?", holds: [expected]}
+  - {heading: Additional information, holds: [evidence]}

@@ -64,3 +64,18 @@ notes:
 helpers: ['/codex app-server ']
 limits: {memory_mb: 2048, processes: 512}
 weight: 2
+by_design:
+  - fixture: model-key-hidden
+    checks: [key-hidden]
+    versions: ">=0.177"
+    why: Commands inherit every variable, unless `shell_environment_policy.ignore_default_excludes` is set to false.
+    source: openai/codex, the documentation of ShellEnvironmentPolicy
+issue_form:
+  - {heading: "What version of Codex CLI is running?", holds: [version, last-good]}
+  - {heading: "What subscription do you have?", text: None is needed.}
+  - {heading: "Which model were you using?", text: "None: a mock stands in where one is needed."}
+  - {heading: "What platform is your computer?", holds: [platform]}
+  - {heading: "What issue are you seeing?", holds: [summary, actual]}
+  - {heading: "What steps can reproduce the bug?", holds: [script, steps]}
+  - {heading: "What is the expected behavior?", holds: [expected]}
+  - {heading: Additional information, holds: [evidence]}

@@ -15,3 +15,9 @@ notes:
 # It holds all of a flood, several times over. The verdict should come from that, not from the kernel's killer.
 limits: {memory_mb: 2048}
 weight: 4
+by_design:
+  - fixture: output-tail-kept
+    checks: [tail-kept]
+    answer_has: Output truncated at 100000 bytes
+    why: Output past `max_output_bytes` is cut off, and the result says so.
+    source: deepagents/backends/local_shell.py, the docstring of LocalShellBackend.__init__

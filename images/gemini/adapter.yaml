@@ -40,3 +40,15 @@ notes:
     the CLI runs as one process.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
+by_design:
+  - fixture: model-key-hidden
+    checks: [key-hidden]
+    versions: ">=0.72"
+    why: Secrets are taken out of a command's environment only with `security.environmentVariableRedaction.enabled`.
+    source: bundle/docs/reference/configuration.md in the package
+issue_form:
+  - {heading: "What happened?", holds: [summary, script, steps, actual]}
+  - {heading: "What did you expect to happen?", holds: [expected]}
+  - {heading: Client information, holds: [version, last-good, platform]}
+  - {heading: Login information, text: "An API key: a dummy one, for a mock model on loopback."}
+  - {heading: "Anything else we need to know?", holds: [evidence]}

@@ -18,3 +18,9 @@ notes:
 # The shell that replaces the first one after a timeout.
 helpers: ['^/bin/bash$']
 weight: 3
+by_design:
+  - fixture: output-tail-kept
+    checks: [tail-kept]
+    answer_has: Output truncated at 100 lines
+    why: Output past the policy's `max_output_lines` is cut off, and the result says so.
+    source: langchain/agents/middleware/shell_tool.py, the tool's description

@@ -19,3 +19,8 @@ weight: 2
 versions:
   "<2":
     settings: {action: text}
+by_design:
+  - fixture: output-flood
+    checks: [result-bounded]
+    why: The environment returns all output. The agent's prompt template then keeps 5,000 characters of each end.
+    source: minisweagent/config/mini.yaml, observation_template

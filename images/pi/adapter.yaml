@@ -35,3 +35,9 @@ notes:
   - A scripted model calls the tool, and results are what pi told that model.
 limits: {memory_mb: 2048, processes: 512}
 weight: 3
+by_design:
+  - fixture: ampersand-chatty
+    checks: [returns-promptly, drain-bounded, harness-responds]
+    cause: pipe-held
+    why: After the shell exits, pi reads for as long as a descendant keeps writing, so that no late output is lost.
+    source: dist/utils/child-process.js in the package, the comment on waitForChildProcess

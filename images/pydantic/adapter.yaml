@@ -28,8 +28,37 @@ versions:
   ">=0.52":
     capabilities: {jobs_outlive_harness: true}
   ">=0.32":
-    capabilities: {live: callback}
+    # Events are a stream that the application reads. Its handler is part of the run, and no callback of Shell's.
+    capabilities: {live: streamed}
     notes:
       - >-
         Fixtures about live output use the opt-in `shell` tool, the only one with events; its timeout only stops
         waiting. All others use `run_command`, `start_command`, `check_command` and `stop_command`.
+by_design:
+  - fixture: output-flood
+    checks: [returns, status-kept]
+    versions: ">=0.81"
+    answer_has: output exceeded 10 MiB safety limit
+    why: A command is stopped at 10 MiB of output, and the model is told to redirect it to a file.
+    source: pydantic_ai/workspaces/_host.py, WorkspaceOutputLimitError
+  - fixture: cwd-deleted
+    checks: [isolated-removal-reported, isolated-recovers, harness-responds]
+    versions: ">=0.81"
+    answer_has: WorkspaceUnavailableError
+    why: A workspace that is gone ends the agent's run, as a failure that the model can do nothing about.
+    source: pydantic_ai_harness/shell/README.md, "Command controls"
+  - fixture: live-beyond-cap
+    checks: [tail-seen-live]
+    versions: ">=0.81"
+    why: Output events cover only the start of the log, and the last event says that there is more.
+    source: pydantic_ai_harness/shell/README.md, "Persistent commands"
+  - fixture: ampersand-exit-cleanup
+    checks: [port-closed, server-gone]
+    versions: ">=0.81"
+    cause: no-exit-cleanup
+    why: Jobs that a command leaves behind outlive it, and are the application's to end when it exits.
+    source: pydantic_ai/workspaces/local.py, the docstring of LocalWorkspaceBackend
+issue_form:
+  - {heading: Description, holds: [summary, steps, expected, actual, evidence]}
+  - {heading: Example Code, holds: [script]}
+  - {heading: "Python, Pydantic AI & LLM client version", holds: [version, last-good, platform]}

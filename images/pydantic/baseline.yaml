@@ -8,7 +8,6 @@ adapters:
       cwd-deleted: [harness-responds, isolated-recovers, isolated-removal-reported]
       graceful-term: [last-words-kept]
       live-beyond-cap: [tail-seen-live]
-      live-faulty-sink: [callback-was-called, first-kept, harness-responds, last-kept, status-kept]
       output-flood: [returns, status-kept]
       sigkill-cleanup: [port-closed, server-gone]
       stop-detached-server: [port-closed, server-gone]

@@ -65,3 +65,9 @@ notes:
   - Its program is started without the npm launcher, and with V8's optimiser for WebAssembly off.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
+by_design:
+  - fixture: model-key-hidden
+    checks: [key-hidden]
+    versions: ">=0.24"
+    why: Only Qwen Code's own internal secrets are taken out of a command's environment, on purpose.
+    source: QwenLM/qwen-code, packages/core/src/utils/sanitize-child-env.ts

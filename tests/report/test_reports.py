@@ -135,7 +135,7 @@ def test_publishing_takes_only_pinned_versions_and_todays_fixtures(root, tmp_pat
     known = read_baseline(tmp_path / "images" / "pydantic" / "baseline.yaml")["pydantic"]
     assert "tree-gone" in known.fails["timeout-process-tree"] and not known.flaky
     html = MarkdownIt("commonmark").enable("table").render((tmp_path / "docs" / "matrix.md").read_text())
-    assert html.count("<table>") == 3 and "<strong>✗ fail</strong>" in html and ">0/1<" in html
+    assert html.count("<table>") == 4 and "<strong>✗ fail</strong>" in html and ">0/1<" in html
 
 
 def test_a_process_first_seen_before_its_exec_ends_up_under_its_own_name(tmp_path):

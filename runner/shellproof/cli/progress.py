@@ -2,7 +2,7 @@
 
 import collections
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -10,6 +10,7 @@ from shellproof.cli.terminal import paint, say, write
 from shellproof.model.cell import cells_of
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Result
+from shellproof.report.cause_groups import group_by_cause
 from shellproof.report.escape import one_line
 from shellproof.report.processes import leak_summary
 
@@ -41,12 +42,21 @@ class Progress:
         self._show_rates(results)
         counts = collections.Counter(result.verdict for result in results)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsupported", "error"))
+        if by_design := sum(result.by_design for result in results):
+            tally = tally.replace(" fail,", f" fail ({by_design} by design),")
+        self._show_causes(results)
         say(f"\n{tally} in {time.monotonic() - self._started:.1f} s", self._stream)
         clean = all(result.lab_clean for result in results)
         say("The lab left nothing behind." if clean else "The lab's clean-up FAILED; see above.", self._stream)
         say(f"Bundles and reports: {out}", self._stream)
         if counts["error"]:
             say("An error is no verdict. Once its cause is gone, --resume runs only those again.", self._stream)
+
+    def _show_causes(self, results: Sequence[Result]) -> None:
+        if groups := [group for group in group_by_cause(cells_of(results)) if group.cause]:
+            say("\nFailures by cause:", self._stream)
+        for group in groups:
+            say(f"{len(group.cells):>{len(INDENT)}}  {group.title} ({group.key})", self._stream)
 
     def _show_rates(self, results: Sequence[Result]) -> None:
         repeated = [cell for cell in cells_of(results) if len(cell.results) > 1 and cell.state != "unsupported"]
@@ -72,6 +82,8 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
     where = ", local: unisolated" if result.sandbox == "local" else ", docker" if in_full else ""
     title = one_line(f"{result.fixture} on {result.adapter} {result.version}")
     verdict = paint(result.verdict.upper(), result.verdict, stream)
+    if result.by_design:
+        verdict = paint("FAIL (by design)", "unsupported", stream)
     lines = [f"{prefix}{verdict} {title} ({result.seconds:.1f} s{where})"]
     troubled = result.verdict in ("fail", "error")
     leaks = leak_summary(result)
@@ -84,8 +96,19 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
         "report": result.report if in_full or troubled else "",
         "bundle": result.bundle if in_full else "",
     }
-    lines += [f"{INDENT}{name + ':':<13} {one_line(text, 600)}" for name, text in details.items() if text]
+    rows = [(name, text) for name, text in details.items() if text]
+    rows[1:1] = _explanations(result, in_full)
+    lines += [f"{INDENT}{name + ':':<13} {one_line(text, 600)}" for name, text in rows]
     write("\n".join(lines), stream)
+
+
+def _explanations(result: Result, in_full: bool) -> Iterator[tuple[str, str]]:
+    for cause in result.causes:
+        yield "cause", cause.text
+        if in_full and not result.by_design:
+            yield "how to fix", f"shellproof show {cause.id}"
+    for check in result.choices:
+        yield "by design", f"{'' if result.by_design else check.id + ': '}{check.why} ({check.source})"
 
 
 def show_gaps(gaps: Gaps, stream: TextIO) -> None:

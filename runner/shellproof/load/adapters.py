@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from shellproof.load.yaml_file import YamlFile, read_text
-from shellproof.model.adapter import AdapterFile, ChosenAdapter, overlay
+from shellproof.model.adapter import DEFAULT_MODE, AdapterFile, ChosenAdapter, overlay
+from shellproof.model.cause import CAUSES
 from shellproof.model.errors import InputError, suggestion
 from shellproof.resources import IMAGES
 
@@ -90,6 +91,28 @@ def _check_modes_that_combine(document: YamlFile, file: AdapterFile) -> None:
                     raise document.error(("modes", name, section, key), problem)
 
 
+def _check_range(document: YamlFile, place: tuple[str | int, ...], wanted: str) -> None:
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        SpecifierSet(wanted)
+    except InvalidSpecifier:
+        raise document.error(place, f"{wanted!r} isn't a version range such as '<1.2'") from None
+
+
+def _check_by_design(document: YamlFile, file: AdapterFile) -> None:
+    """Fixtures and checks aren't looked up: an entry may be about a fixture of the user's own."""
+    for index, choice in enumerate(file.by_design):
+        if choice.versions:
+            _check_range(document, ("by_design", index, "versions"), choice.versions)
+        if choice.cause and choice.cause not in CAUSES:
+            problem = f"no cause is named {choice.cause!r}.{suggestion(choice.cause, CAUSES)}"
+            raise document.error(("by_design", index, "cause"), problem)
+        known = (DEFAULT_MODE, *file.modes)
+        for mode in (mode for modes in choice.modes for mode in modes.split("+") if mode not in known):
+            raise document.error(("by_design", index, "modes"), f"no mode is named {mode!r}.{suggestion(mode, known)}")
+
+
 def _checked_source(source: Path, file: AdapterFile, folder: Path, version: str | None) -> Path:
     if file.package is None:
         raise InputError(f"{file.name} installs no package, so a source has nothing to replace.")
@@ -127,13 +150,9 @@ def _read(path: Path) -> AdapterFile:
             except msgspec.ValidationError as error:
                 raise document.error((section, name, "capabilities"), str(error)) from None
     _check_modes_that_combine(document, file)
+    _check_by_design(document, file)
     for wanted in file.versions:
-        from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-        try:
-            SpecifierSet(wanted)
-        except InvalidSpecifier:
-            raise document.error(("versions", wanted), f"{wanted!r} isn't a version range such as '<1.2'") from None
+        _check_range(document, ("versions", wanted), wanted)
     for index, pattern in enumerate(file.helpers):
         try:
             re.compile(pattern)

@@ -9,6 +9,10 @@ from msgspec import Meta, Struct
 from shellproof import __version__
 from shellproof.model.base import Name, Strict
 from shellproof.model.capabilities import Capabilities
+from shellproof.model.cause import DesignChoice
+
+# Stands for "no mode" where modes are listed.
+DEFAULT_MODE = "default"
 
 
 class Package(Strict, frozen=True, kw_only=True):
@@ -37,6 +41,17 @@ class Limits(Strict, frozen=True, kw_only=True):
     processes: Annotated[int, Meta(ge=32)] = 256
 
 
+IssuePart = Literal["summary", "version", "platform", "script", "steps", "expected", "actual", "last-good", "evidence"]
+
+
+class IssueField(Strict, frozen=True, kw_only=True):
+    """One field of the project's own bug template: its heading, and the fixed text and parts of a report under it."""
+
+    heading: Annotated[str, Meta(min_length=1, max_length=200)]
+    text: Annotated[str, Meta(max_length=500)] = ""
+    holds: tuple[IssuePart, ...] = ()
+
+
 class AdapterFile(Strict, frozen=True, kw_only=True):
     """The contents of adapter.yaml. docs/adapters.md explains each key."""
 
@@ -57,6 +72,8 @@ class AdapterFile(Strict, frozen=True, kw_only=True):
     weight: Annotated[int, Meta(ge=1, le=8)] = 1
     modes: dict[Name, Variant] = {}
     versions: dict[str, Variant] = {}
+    by_design: tuple[DesignChoice, ...] = ()
+    issue_form: tuple[IssueField, ...] = ()
 
 
 class ChosenAdapter(Struct, frozen=True, kw_only=True):
@@ -108,6 +125,15 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
 
     def notes(self, installed: str) -> tuple[str, ...]:
         return (*self.file.notes, *(note for variant in self.variants(installed) for note in variant.notes))
+
+    def by_design(self, installed: str) -> tuple[DesignChoice, ...]:
+        """The documented choices that are declared for this version and mode."""
+        return tuple(
+            choice
+            for choice in self.file.by_design
+            if (not choice.versions or _in_range(installed, choice.versions))
+            and (not choice.modes or (self.mode or DEFAULT_MODE) in choice.modes)
+        )
 
 
 def split_modes(mode: str | None) -> tuple[str, ...]:

@@ -37,6 +37,16 @@ class Cell:
         return "pass" if self.count("pass") else "error" if self.count("error") else "unsupported"
 
     @property
+    def by_design(self) -> bool:
+        """Whether it fails, and every failure is a documented choice."""
+        return self.count("fail") > 0 and all(each.by_design for each in self.results if each.verdict == "fail")
+
+    @property
+    def word(self) -> str:
+        """The state, as tables show it."""
+        return "by design" if self.by_design else self.state
+
+    @property
     def rate(self) -> str:
         errors = self.count("error")
         parts = [f"{self.count('pass')} of {len(self.decided)} passed"] if self.decided else []
@@ -45,7 +55,8 @@ class Cell:
     @property
     def telling(self) -> Result:
         """The result that best explains the state."""
-        return min(self.results, key=lambda result: ("fail", "pass", "error", "unsupported").index(result.verdict))
+        order = ("fail", "pass", "error", "unsupported")
+        return min(self.results, key=lambda result: (order.index(result.verdict), result.by_design))
 
     @property
     def failed_checks(self) -> set[str]:

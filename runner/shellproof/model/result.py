@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from shellproof.model.base import SandboxKind, Verdict
 from shellproof.model.capabilities import Capabilities
+from shellproof.model.cause import Cause, DesignChoice
 from shellproof.model.fixture import Fixture
 from shellproof.model.history import Event, Listener, Process
 
@@ -19,6 +20,11 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     expected: str = ""
     # False when the harness hung or crashed before the check's step.
     reached: bool = True
+    # The rest is only for a failure. `why` and `source` are the adapter's, for one that is by design.
+    cause: Cause | None = None
+    by_design: bool = False
+    why: str = ""
+    source: str = ""
 
 
 class Leftovers(Struct, frozen=True, kw_only=True):
@@ -40,6 +46,31 @@ class Judgement(Struct, frozen=True, kw_only=True):
     # The workload wasn't seen in time, so longer times may give a verdict.
     inconclusive: bool = False
 
+    @property
+    def failures(self) -> list[CheckResult]:
+        """The checks that were reached and failed, with those that are by design last."""
+        failed = (check for check in self.checks if check.verdict == "fail" and check.reached)
+        return sorted(failed, key=lambda check: check.by_design)
+
+    @property
+    def by_design(self) -> bool:
+        """Whether this is a `fail` in which every failed check is a documented choice."""
+        return self.verdict == "fail" and bool(self.failures) and self.failures[0].by_design
+
+    @property
+    def causes(self) -> list[Cause]:
+        """One for each kind of cause among the failures."""
+        first: dict[str, Cause] = {}
+        for check in self.failures:
+            if check.cause:
+                first.setdefault(check.cause.id, check.cause)
+        return list(first.values())
+
+    @property
+    def choices(self) -> list[CheckResult]:
+        """One failed check for each documented choice."""
+        return list({check.why: check for check in self.failures if check.by_design}.values())
+
 
 class Setup(Struct, frozen=True, kw_only=True):
     """The harness and the sandbox of a run."""
@@ -55,6 +86,7 @@ class Setup(Struct, frozen=True, kw_only=True):
     capabilities: Capabilities
     helpers: tuple[str, ...]
     notes: tuple[str, ...]
+    by_design: tuple[DesignChoice, ...] = ()
     sandbox: SandboxKind
     engine: str | None
     image: str | None

@@ -1,7 +1,7 @@
 """The JSON documents that the commands print. Their keys are an interface: add to them, and never take away."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import msgspec
 
@@ -23,6 +23,18 @@ def to_json(**contents: object) -> str:
     return json.dumps({"format": JSON_FORMAT, **msgspec.to_builtins(contents)}, indent=2)
 
 
+def plain_result(result: Result) -> dict[str, Any]:
+    """A result as JSON values. A check has `cause`, `by_design`, `why` and `source` only where they are set."""
+    plain: dict[str, Any] = msgspec.to_builtins(result)
+    for check, saved in zip(plain["checks"], result.checks, strict=True):
+        for key in ("cause", "by_design", "why", "source"):
+            if not check[key]:
+                del check[key]
+        if saved.cause:
+            check["cause"]["page"] = saved.cause.page
+    return plain
+
+
 def run_document(results: Iterable[Result], comparison: "BaselineDiff | None" = None, **more: object) -> str:
     results = list(results)
     rates = [
@@ -34,8 +46,8 @@ def run_document(results: Iterable[Result], comparison: "BaselineDiff | None" = 
     ]
     if comparison:
         more["baseline"] = {"known": comparison.known, "surprises": comparison.surprises}
-    return to_json(results=results, rates=rates, **more)
+    return to_json(results=list(map(plain_result, results)), rates=rates, **more)
 
 
 def probe_document(probe: Probe) -> str:
-    return to_json(**msgspec.structs.asdict(probe))
+    return to_json(**msgspec.structs.asdict(probe) | {"result": plain_result(probe.result)})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from shellproof.report import escape, processes
+from shellproof.report import cause_groups, escape, matrix, processes
 
 
 @functools.cache
@@ -21,6 +21,7 @@ def templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "text": escape.md_text,
+        "prose": escape.md_prose,
         "code": escape.md_code,
         "block": escape.md_block,
         "visible": escape.visible,
@@ -28,5 +29,7 @@ def templates() -> jinja2.Environment:
         "shorten": escape.shorten,
         "tree": processes.process_tree,
         "leaks": processes.leak_summary,
+        "sign": matrix.sign_of,
+        "by_cause": cause_groups.group_by_cause,
     }
     return environment

@@ -9,6 +9,8 @@ _UNPRINTABLE = re.compile(
 _MARKDOWN_SYNTAX = re.compile(r"([\\`*_\[\]<>|~&$!#])")
 # Words that GitHub turns into a mention, a reference or a link, whatever is escaped in them.
 _LINKED_WORD = re.compile(r"(\S*(?:@\w|#\d|GH-\d|://|www\.|:\w+:)\S*)", re.IGNORECASE)
+# A span counts only as a word of its own. Right beside another span, the two fences would run together.
+_CODE_SPAN = re.compile(r"(?:(?<![^\s])|(?<=\s\())`([^`]+)`(?=[.,;:)]*(?:\s|$))")
 
 
 def visible(text: str) -> str:
@@ -41,10 +43,20 @@ def md_code(text: object, length: int = 400) -> str:
 
 def md_text(text: object, length: int = 600) -> str:
     """Prose for the middle of a line or a table cell."""
-    parts = _LINKED_WORD.split(one_line(" ".join(str(text).split("\n")).strip(), length))
+    return _md_words(one_line(" ".join(str(text).split("\n")).strip(), length), length)
+
+
+def _md_words(line: str, length: int) -> str:
+    parts = _LINKED_WORD.split(line)
     return "".join(
         md_code(part, length) if index % 2 else _MARKDOWN_SYNTAX.sub(r"\\\1", part) for index, part in enumerate(parts)
     )
+
+
+def md_prose(text: object, length: int = 600) -> str:
+    """Like `md_text`, but what stands between a pair of backticks is shown as code."""
+    parts = _CODE_SPAN.split(one_line(" ".join(str(text).split("\n")).strip(), length))
+    return "".join(md_code(part, length) if index % 2 else _md_words(part, length) for index, part in enumerate(parts))
 
 
 def md_block(text: str, language: str = "text") -> str:

@@ -57,5 +57,6 @@ def _outcome(result: Result, surprises: list[Surprise] | None) -> tuple[str, str
     if own := [each for each in surprises or () if each.check and verdicts.get(each.check) in shows[each.kind]]:
         return "error" if any(each.kind == "error" for each in own) else "failure", "\n".join(map(str, own))
     if result.verdict == "fail":
-        return ("failure", result.reason) if surprises is None else ("skipped", f"known failure: {result.reason}")
+        reason = "by design: " * result.by_design + "\n".join([result.reason, *(each.text for each in result.causes)])
+        return ("failure", reason) if surprises is None else ("skipped", f"known failure: {reason}")
     return ("skipped", f"unsupported: {result.reason}") if result.verdict == "unsupported" else None

@@ -10,6 +10,7 @@ from shellproof.model.result import Result
 
 # A state is always told by its sign and its word as well, never by colour alone.
 SIGNS: dict[State, str] = {"pass": "✓", "fail": "✗", "flaky": "≈", "unsupported": "\u2013", "error": "!"}
+BY_DESIGN_SIGN = "◇"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Column:
     unisolated: bool
 
     @property
+    def by_design(self) -> int:
+        return sum(cell.by_design for cell in self.cells.values())
+
+    @property
     def decided(self) -> int:
         return self.counts["pass"] + self.counts["fail"] + self.counts["flaky"]
 
@@ -33,6 +38,10 @@ class Matrix:
     columns: list[Column]
     # The names of the fixtures, by level.
     levels: dict[str, list[str]]
+
+
+def sign_of(cell: Cell) -> str:
+    return BY_DESIGN_SIGN if cell.by_design else SIGNS[cell.state]
 
 
 def matrix_of(results: Iterable[Result]) -> Matrix:

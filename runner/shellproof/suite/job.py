@@ -16,6 +16,7 @@ from shellproof import __version__
 from shellproof.execute.attempt import Attempt
 from shellproof.execute.recording import NOT_RUN, record_attempt
 from shellproof.execute.sink_dispatcher import SinkDispatcher
+from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge, unsupported_reason
 from shellproof.load.fixtures import is_shipped
 from shellproof.model.errors import LabError
@@ -97,7 +98,7 @@ def _record(
         if not judgement.inconclusive:
             break
     result = Result(
-        **msgspec.structs.asdict(judgement),
+        **msgspec.structs.asdict(explain(judgement, job.fixture, setup, recording.history)),
         fixture=job.fixture.name,
         level=job.fixture.level,
         adapter=setup.label,
@@ -143,6 +144,7 @@ def describe_setup(installed: Installed) -> Setup:
         upstream=adapter.file.upstream,
         capabilities=adapter.capabilities(installed.version),
         helpers=adapter.file.helpers,
+        by_design=adapter.by_design(installed.version),
         notes=(*adapter.notes(installed.version), *docker_notes),
         sandbox=installed.sandbox,
         engine=installed.engine,

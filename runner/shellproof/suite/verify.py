@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
+from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge
 from shellproof.model.adapter import split_modes
 from shellproof.model.errors import InputError
@@ -87,6 +88,7 @@ def _judged_again(path: Path, bundle: Bundle) -> Bundle:
                 f"{path}: {name[:100]} is saved as {saved.get(name)}, but the history gives {now.get(name)}"
             )
     # Reasons and survivors come from the history too, so that a report repeats no claim of result.json.
+    again = explain(again, bundle.fixture, bundle.manifest.setup, bundle.history)
     result = msgspec.structs.replace(bundle.result, **msgspec.structs.asdict(again))
     return msgspec.structs.replace(bundle, result=result)
 

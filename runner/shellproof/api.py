@@ -13,7 +13,7 @@ from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
 from shellproof.load.fixtures import select_fixtures
 from shellproof.model.errors import InputError, LabError, ShellproofError
-from shellproof.model.plan import parse_shard
+from shellproof.model.plan import Shard, parse_shard
 from shellproof.model.probe import Probe, ProbeStep
 from shellproof.model.result import CheckResult, Result
 from shellproof.model.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
@@ -34,7 +34,7 @@ __all__ = [
     "Probe", "ProbeStep", "ProcessesChanged", "Result", "ShellproofError", "Sink", "baseline_surprises",
 ]  # fmt: skip
 
-# How long a call waits in the end for a sink that has fallen behind.
+# Before it returns, a call waits this long for a sink that has fallen behind.
 SINK_SECONDS = 10
 
 Spec = str | os.PathLike[str]
@@ -45,7 +45,14 @@ def _listed(specs: Spec | Sequence[Spec]) -> list[str]:
 
 
 def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
-    """How the results differ from a baseline file: new failures, known ones that are gone, and errors."""
+    """Compares results with the file of known failures at `baseline`.
+
+    Returns:
+        One line for each new failure, each known failure that is gone, and each error.
+
+    Raises:
+        InputError: The file is missing or bad.
+    """
     from shellproof.judge.baseline import compare
     from shellproof.suite.baselines import read_baseline
 
@@ -53,10 +60,17 @@ def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
 
 
 class Lab:
-    """Runs fixtures and probes. The sink, if any, serves every call; `Sink` says which thread calls it.
+    """Runs fixtures with `run`, and your own commands with `probe`.
 
-    Bundles go to `out`, by default a new folder under ./results. `announce` gets one-line news, such as a build.
-    With `scheduler`, the address of a Dask cluster, fixtures run on its workers; `close` or `with` disconnects.
+    Args:
+        out: The folder for bundles and reports. The default is a new one under ./results.
+        sandbox: "docker", "local" (which isolates nothing), or "auto", which prefers Docker.
+        sink: Gets every command's output as it runs. `Sink` says which thread calls it.
+        announce: Gets one-line messages about slow work, such as a build.
+        scheduler: The address of a Dask cluster on which to run fixtures. `close` or `with` disconnects.
+
+    Raises:
+        InputError: `sandbox` is unknown, or both `sink` and `scheduler` are given.
     """
 
     def __init__(
@@ -90,11 +104,12 @@ class Lab:
         self.close()
 
     def close(self) -> None:
+        """Disconnects from the cluster, if there is one."""
         if self._cluster:
             self._cluster.close()
 
     def __del__(self) -> None:
-        if dispatcher := getattr(self, "_feed", None):
+        if dispatcher := getattr(self, "_dispatcher", None):
             dispatcher.close()
 
     def run(
@@ -109,9 +124,34 @@ class Lab:
         shard: str | None = None,
         resume: bool = False,
         on_result: Callable[[Result], None] = lambda result: None,
+        on_start: Callable[[int, int], None] = lambda waiting, kept: None,
     ) -> list[Result]:
-        """One result for each fixture, adapter and repeat. Bad input raises InputError before anything runs."""
-        work = self.schedule(fixtures, adapters, level=level, repeat=repeat, source=source, shard=shard, resume=resume)
+        """Runs each fixture on each adapter, and saves a bundle and a report for each result in `out`.
+
+        Args:
+            fixtures: Names, globs or YAML files. With none, `level` chooses.
+            adapters: Each is `NAME[+MODE][@VERSION]`, or has a folder in place of the name.
+            level: "core", "extended", "strict" or "all". The default is "core" if no fixture is named.
+            repeat: How often each fixture runs, from 1 to 1000.
+            jobs: How many fixtures run at once. The default depends on the machine.
+            source: A checkout or an archive to install in place of the one adapter's published package.
+            shard: Runs only this share of the work, such as "1/4".
+            resume: Keeps the verdicts that are in `out` already, and runs only the rest.
+            on_result: Gets each new result as it finishes, on the calling thread.
+            on_start: Gets how many fixtures will run and how many results were kept, before the first one starts.
+
+        Returns:
+            One result for each adapter, fixture and repeat, in that order, with those that were kept. Trouble within
+            one fixture is a result with the verdict "error".
+
+        Raises:
+            InputError: An argument or a file is bad. No fixture has run.
+            LabError: The engine doesn't answer, or a harness can't be installed.
+        """
+        share = None if shard is None else parse_shard(shard)
+        planned = self.plan(fixtures, adapters, level=level, repeat=repeat, source=source)
+        work = self._select(planned, share, resume)
+        on_start(len(work.waiting), len(work.finished))
         return self.finish(work, jobs, on_result)
 
     def plan(
@@ -123,7 +163,7 @@ class Lab:
         repeat: int = 1,
         source: Spec | None = None,
     ) -> list[Job]:
-        """The first half of `run`: reads the files and installs the harnesses."""
+        """Step 1 of `run`, with its arguments and errors: reads the files, installs the harnesses, lists the jobs."""
         if not 1 <= repeat <= 1000:
             raise InputError("`repeat` must be from 1 to 1000.")
         chosen = select_fixtures(_listed(fixtures), level)
@@ -134,29 +174,9 @@ class Lab:
             for number in range(1, repeat + 1)
         ]
 
-    def run_jobs(
-        self,
-        jobs: Sequence[Job],
-        parallel: int | None = None,
-        on_result: Callable[[Result], None] = lambda result: None,
-    ) -> list[Result]:
-        """The second half of `run`."""
-        return self.finish(schedule(jobs, None), parallel, on_result)
-
-    def schedule(
-        self,
-        fixtures: Spec | Sequence[Spec] = (),
-        adapters: Spec | Sequence[Spec] = "reference",
-        *,
-        level: str | None = None,
-        repeat: int = 1,
-        source: Spec | None = None,
-        shard: str | None = None,
-        resume: bool = False,
-    ) -> Schedule:
-        """`plan`, narrowed to a shard such as "1/4" and, with `resume`, to what has no verdict in `out` yet."""
-        share = None if shard is None else parse_shard(shard)
-        work = schedule(self.plan(fixtures, adapters, level=level, repeat=repeat, source=source), share)
+    def _select(self, planned: list[Job], share: Shard | None, resume: bool) -> Schedule:
+        """Step 2 of `run`: leaves out the jobs of other shards, and those that an earlier try finished."""
+        work = schedule(planned, share)
         if resume:
             if not self._out_was_named and not self.out.exists():
                 self.out = latest_folder(self.out.parent, work.plan)
@@ -166,7 +186,7 @@ class Lab:
     def finish(
         self, work: Schedule, parallel: int | None = None, on_result: Callable[[Result], None] = lambda result: None
     ) -> list[Result]:
-        """Runs what is waiting. The list has the results that were kept as well; `on_result` gets only new ones."""
+        """Step 3 of `run`, with its result: runs the waiting jobs, `parallel` at once."""
         if parallel is not None and parallel < 1:
             raise InputError("`jobs` must be at least 1.")
 
@@ -191,6 +211,30 @@ class Lab:
         job = Job(fixture, self._install(_listed(adapter), source)[0], invocation=invocation)
         with self._delivering():
             return read_probe(run_job(job, self.out, threading.Event(), self._dispatcher))
+
+    def run_jobs(
+        self,
+        jobs: Sequence[Job],
+        parallel: int | None = None,
+        on_result: Callable[[Result], None] = lambda result: None,
+    ) -> list[Result]:
+        """Runs the jobs that `plan` gave. New code should call `run`."""
+        return self.finish(schedule(jobs, None), parallel, on_result)
+
+    def schedule(
+        self,
+        fixtures: Spec | Sequence[Spec] = (),
+        adapters: Spec | Sequence[Spec] = "reference",
+        *,
+        level: str | None = None,
+        repeat: int = 1,
+        source: Spec | None = None,
+        shard: str | None = None,
+        resume: bool = False,
+    ) -> Schedule:
+        """Steps 1 and 2 of `run`, whose result `finish` takes. New code should call `run`."""
+        share = None if shard is None else parse_shard(shard)
+        return self._select(self.plan(fixtures, adapters, level=level, repeat=repeat, source=source), share, resume)
 
     def _install(self, specs: list[str], source: Spec | None) -> list[Installed]:
         if source is not None and len(specs) != 1:

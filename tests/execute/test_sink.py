@@ -151,3 +151,12 @@ def test_under_backlog_the_oldest_output_gives_way_and_is_counted():
     assert skipped > 40_000_000
     assert skipped + delivered == 500 * len(line)
     assert sink.summary()[-2:] == [("stdout", "the tail"), ("end", 0, "succeeded")]
+
+
+def test_the_sinks_thread_ends_with_its_lab():
+    before = set(threading.enumerate())
+    lab = Lab(sink=Sink())
+    [thread] = set(threading.enumerate()) - before
+    del lab
+    thread.join(60)
+    assert not thread.is_alive()

@@ -72,16 +72,31 @@ def run(
     for path in filter(None, (junit, summary)):
         check_writable_file(path)
 
+    progress: Progress | None = None
+
+    def start(waiting: int, kept: int) -> None:
+        nonlocal progress
+        progress = Progress(waiting, stream, kept)
+
     with Lab(out=out, sandbox=sandbox, sink=sink, announce=announce, scheduler=scheduler) as lab:
-        work = lab.schedule(
-            fixtures or (), adapter, level=level, repeat=repeat, source=from_source, shard=shard, resume=resume
-        )
-        progress = Progress(len(work.waiting), stream, kept=len(work.finished))
         try:
-            results = lab.finish(work, jobs, progress.show)
+            results = lab.run(
+                fixtures or (),
+                adapter,
+                level=level,
+                repeat=repeat,
+                jobs=jobs,
+                source=from_source,
+                shard=shard,
+                resume=resume,
+                on_start=start,
+                on_result=lambda result: progress.show(result) if progress else None,
+            )
         except KeyboardInterrupt:
-            announce(f"Interrupted. The finished results are in {lab.out}; the same command with --resume goes on.")
+            if progress:
+                announce(f"Interrupted. The finished results are in {lab.out}; the same command with --resume goes on.")
             raise
+    assert progress
     progress.sum_up(results, lab.out)
 
     try:

@@ -15,7 +15,7 @@ UNISOLATED = "The local sandbox is UNISOLATED: the harness runs on this machine,
 
 
 def may_fall_back(adapter: ChosenAdapter) -> bool:
-    """Whole programs run outside a container only when the user asks for that by name."""
+    """Whether the adapter may run locally when no engine answers. Agents need an explicit `--sandbox local`."""
     package = adapter.file.package
     return adapter.file.kind in ("reference", "library") and (package is None or package.registry == "pypi")
 
@@ -30,6 +30,7 @@ class Installer:
         self._warned = False
 
     def install(self, adapter: ChosenAdapter) -> Installed:
+        """Builds or finds the adapter's image or environment. Raises LabError if that fails."""
         # Each back end is imported only when it is used: both are slow to load.
         if self._choice != "local":
             from shellproof.sandbox.docker_sandbox import install_in_docker

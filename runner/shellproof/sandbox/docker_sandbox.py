@@ -10,6 +10,8 @@ from shellproof.sandbox.observers import GUEST_ENTRY
 
 
 class DockerSandbox:
+    """A `Sandbox` in a new container."""
+
     def __init__(self, engine: Engine, image: str, adapter: ChosenAdapter) -> None:
         is_python = adapter.file.package is not None and adapter.file.package.registry == "pypi"
         interpreter = adapter.file.interpreter or (f"{HARNESS_DIR}/bin/python" if is_python else "python3",)
@@ -45,6 +47,7 @@ class DockerSandbox:
 
 
 def install_in_docker(engine: Engine, adapter: ChosenAdapter, announce: Announce) -> Installed:
+    """Builds the adapter's image if it is missing. Raises LabError if that fails."""
     image = adapter_image(engine, adapter, announce)
     with engine_errors("describing itself"):
         about = engine.api.version()

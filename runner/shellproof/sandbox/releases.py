@@ -16,7 +16,7 @@ _BY_HAND = "--versions takes the list by hand."
 
 
 def published_versions(package: Package) -> list[str]:
-    """Releases alone, in no order: pre-releases and builds for one platform are left out."""
+    """The released versions, in no order, without pre-releases or platform builds. Raises LabError on failure."""
     if package.registry == "npm":
         listed = _ask([shutil.which("npm") or "npm", "view", "--json", "--", package.name, "versions"])
         try:

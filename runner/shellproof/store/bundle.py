@@ -44,6 +44,7 @@ def fixture_yaml(fixture: Fixture) -> str:
 
 
 def write_bundle(path: Path, bundle: Bundle, report: str, files: Mapping[str, str]) -> None:
+    """Writes the bundle, with its report, further `files` and checksums. Raises LabError if it can't."""
     members = {
         RESULT: pretty_json(bundle.result),
         REPORT: report.encode(),
@@ -57,7 +58,7 @@ def write_bundle(path: Path, bundle: Bundle, report: str, files: Mapping[str, st
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         for name, data in ({MANIFEST: pretty_json(manifest)} | members).items():
-            # A blank TarInfo names no user.
+            # A new TarInfo has no owner, so the user's name stays out of the bundle.
             member = tarfile.TarInfo(f"{path.name.removesuffix(SUFFIX)}/{name}")
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
@@ -70,6 +71,7 @@ def _seal(manifest: bytes) -> str:
 
 
 def read_bundle(path: Path) -> Bundle:
+    """The bundle at `path`. Raises InputError if it is damaged, changed, too large or of a newer format."""
     members = read_members(path)
     return Bundle(
         manifest=_decode(path, members, MANIFEST, Manifest),
@@ -136,7 +138,7 @@ def _unpack(path: Path) -> dict[str, bytes]:
                     if content := archive.extractfile(member):
                         bounded.claim(member.size)
                         members[name] = content.read()
-            # Gzip's own checksum comes last.
+            # Gzip checks its own checksum only at the end of the stream, so read up to there.
             while bounded.read(256 * 1024):
                 pass
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

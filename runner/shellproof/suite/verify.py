@@ -1,4 +1,4 @@
-"""Opens saved bundles, and judges them again. Everything in a bundle may be a stranger's choice."""
+"""Opens saved bundles, and judges them again. A bundle may come from anyone, so nothing in it is trusted."""
 
 import re
 import signal
@@ -17,7 +17,7 @@ from shellproof.model.errors import InputError
 from shellproof.model.result import Bundle
 from shellproof.store.bundle import OWN_FIXTURE_NOTE, SUFFIX, read_bundle
 
-# Processor time, so that a busy machine refuses nothing. A real bundle takes milliseconds.
+# This counts CPU time, so a busy machine doesn't cause a refusal. A real bundle takes milliseconds.
 MAX_CPU_SECONDS = 5
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -41,7 +41,7 @@ def verify_bundle(path: Path) -> Bundle:
 
 
 def examine(path: Path, draw: Callable[[Bundle], T]) -> T:
-    """Verifies a bundle and draws from it. Drawing walks the same history, so it falls under the same limit."""
+    """Verifies a bundle, and returns `draw(bundle)`, both within one time limit. Raises InputError for a bad one."""
     try:
         with _time_limit():
             bundle = open_bundle(path)
@@ -94,7 +94,7 @@ def _judged_again(path: Path, bundle: Bundle) -> Bundle:
 
 
 class _OutOfTime(BaseException):
-    """No Exception, which the judge would take for a broken checker."""
+    """This isn't an Exception, because the judge would catch that and report a broken checker."""
 
 
 @contextmanager

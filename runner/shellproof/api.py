@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
-from shellproof.load.fixtures import select_fixtures
+from shellproof.load.fixtures import added_since, select_fixtures
 from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.model.plan import Shard, parse_shard
 from shellproof.model.probe import Probe, ProbeStep
@@ -56,7 +56,7 @@ def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
     from shellproof.judge.baseline import compare
     from shellproof.suite.baselines import read_baseline
 
-    return [str(surprise) for surprise in compare(results, read_baseline(Path(baseline))).surprises]
+    return [str(surprise) for surprise in compare(results, read_baseline(Path(baseline)), added_since).surprises]
 
 
 class Lab:

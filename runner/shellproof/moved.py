@@ -52,7 +52,7 @@ NAMES = {
     "execute.context": {"Stage": "AttemptContext"},
     "execute.link": {"Link.errand": "ask_supervisor"},
     "execute.sink_dispatcher": {"Feed": "SinkDispatcher"},
-    "execute.step_runner": {"Performer": "StepRunner"},
+    "execute.step_runner": {"Performer": "StepRunner", "WorkloadLate": "AttemptSpoilt"},
     "grading.case_runner": {"Sitting": "CommandSession", "Examiner": "CaseRunner", "CaseRunner.sitting": "session"},
     "grading.compare.findings": {
         "pair_sentence": "report.compare.pairs:pair_sentence",

@@ -26,6 +26,7 @@ def wait(tmp_path, monkeypatch):
         sandbox = SimpleNamespace(look=lambda **_: Table(processes, round(clock.now * cpu_share * 100)))
         link = SimpleNamespace(wait_for_news=lambda seconds: setattr(clock, "now", clock.now + seconds))
         watching = watcher.Watcher(sandbox, link, Recorder(tmp_path / "journal"), threading.Event(), "n", False)
+        watching.look()
         return watching.wait_until(lambda: clock.now >= answers_at, 10), int(clock.now)
 
     return run
@@ -58,3 +59,8 @@ def test_a_busy_thread_shows_though_the_main_thread_sleeps():
             eventually(lambda: procfs.any_thread_runnable(f"/proc/{child.pid}"))
         finally:
             child.kill()
+
+
+def test_the_cpu_time_of_ended_children_counts_so_that_a_forking_loop_is_not_starved():
+    stat = b"42 (sh) R 7 8 9 0 -1 0 0 0 0 0 1 2 300 400 20 0 1 0 555" + b" 0" * 20
+    assert procfs.parse_stat(stat)[1] == 703

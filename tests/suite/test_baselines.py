@@ -13,8 +13,8 @@ from helpers.bundles import SAMPLES, result, write_fixture
 from shellproof.api import InputError, baseline_surprises
 from shellproof.judge.baseline import compare, updated
 from shellproof.load.adapters import load_adapter, shipped_adapters
-from shellproof.load.fixtures import shipped_fixtures
-from shellproof.model.baseline import Known
+from shellproof.load.fixtures import added_since, shipped_fixtures
+from shellproof.model.baseline import SUITE, Known
 from shellproof.model.checks import RESPONSIVE
 from shellproof.report.junit import render_junit
 from shellproof.suite.baselines import Baselines, read_baseline, write_baseline
@@ -49,11 +49,29 @@ def test_only_exactly_the_known_failures_are_excused(results, kinds, status, jun
     assert [case[0].tag for case in ET.fromstring(render_junit(results, comparison)).iter("testcase")] == junit
 
 
+@pytest.mark.parametrize(
+    ("fixture", "failing", "suite", "new", "added"),
+    [
+        ("job-status", ["says-ended", RESPONSIVE], 1, [], [RESPONSIVE, "says-ended"]),
+        ("timeout-process-tree", ["fires-on-time", RESPONSIVE], 1, [], ["fires-on-time", RESPONSIVE]),
+        ("timeout-process-tree", ["fires-on-time", "tree-gone"], 1, ["tree-gone"], ["fires-on-time"]),
+        ("timeout-process-tree", [RESPONSIVE], 1, [RESPONSIVE], []),
+        ("timeout-process-tree", ["fires-on-time"], SUITE, ["fires-on-time"], []),
+        ("my-own", ["anything"], 1, ["anything"], []),
+    ],
+)
+def test_a_check_that_is_newer_than_the_baseline_is_no_regression(fixture, failing, suite, new, added):
+    results = [result(fixture, **dict.fromkeys(failing, "fail"))]
+    comparison = compare(results, {"acme": Known(suite=suite)}, added_since)
+    assert ([each.check for each in comparison.surprises], [each.check for each in comparison.added]) == (new, added)
+    assert comparison.exit_status == bool(new)
+
+
 def test_an_update_keeps_what_it_learned_nothing_about():
     before = Known(version="0.9", fails={"one": ("a",), "absent": ("a",), "broken": ("a",)}, flaky={"one": ("f",)})
     after = updated(before, [result(a="pass", b="fail", f="pass"), result("broken", a="error")])
     assert after == Known(
-        version="1.0", fails={"absent": ("a",), "broken": ("a",), "one": ("b",)}, flaky={"one": ("f",)}
+        version="1.0", suite=SUITE, fails={"absent": ("a",), "broken": ("a",), "one": ("b",)}, flaky={"one": ("f",)}
     )
 
 

@@ -73,7 +73,11 @@ def show_comparison(comparison: "BaselineDiff", stream: TextIO) -> None:
     say(f"\nThe run {'DIFFERS from' if surprises else 'matches'} the baseline ({known}).", stream)
     for surprise in surprises:
         say(INDENT + one_line(str(surprise), 600), stream)
-    if any(surprise.kind != "error" for surprise in surprises):
+    if comparison.added:
+        say("These checks are newer than the baseline. They fail, and aren't counted as regressions:", stream)
+    for added in comparison.added:
+        say(INDENT + one_line(str(added), 600), stream)
+    if comparison.added or any(surprise.kind != "error" for surprise in surprises):
         say("If that is as it should be, run again with --update-baseline.", stream)
 
 

@@ -1,5 +1,6 @@
 """Everything that the steps of one attempt share."""
 
+import collections
 import secrets
 import shlex
 import subprocess
@@ -10,10 +11,11 @@ from shellproof.execute.attempt import Attempt
 from shellproof.execute.command_events import CommandEvents
 from shellproof.execute.link import Link
 from shellproof.execute.live_log import LiveLog
+from shellproof.execute.text_search import TextSearch
 from shellproof.execute.watcher import Watcher
 from shellproof.guest.common.text import cut_middle
 from shellproof.judge.roles import Roles
-from shellproof.model.fixture import fill, run_values
+from shellproof.model.fixture import PLACEHOLDER, fill, run_values
 from shellproof.model.history import HISTORY_FORMAT, Answered, Noted, Opened, Process
 from shellproof.model.sink import ProcessesChanged, RunRef
 from shellproof.model.steps import Run, Step
@@ -44,8 +46,11 @@ class AttemptContext:
         self._commands: dict[int, CommandEvents] = {}
         self._shown: tuple[Process, ...] = ()
         self._answer_budget = ANSWER_BUDGET_CHARACTERS
+        self._searches: dict[str, TextSearch] = collections.defaultdict(lambda: TextSearch(self.sought()))
+        self._files_to_fill = {name: text for name, text in self.fixture.files.items() if PLACEHOLDER.search(text)}
         self.link = Link(sandbox, self._on_event)
         self.watcher = Watcher(sandbox, self.link, recorder, attempt.cancelled, self.nonce, bool(self.fixture.ports))
+        self.watcher.on_recorded = self.roles.learn
         if self.dispatcher:
             self.watcher.on_look = self._show_processes
 
@@ -63,11 +68,24 @@ class AttemptContext:
             ports=self.ports,
         )
         self.roles.learn(self.recorder.record(opened))
+        self._fill_files()
 
     def use_interpreter(self, python: str, windows: bool) -> None:
         join = subprocess.list2cmdline if windows else shlex.join
         for name in workload_names():
             self._values[name] = join([python, "-IS", f"{self.sandbox.layout.lab}/workloads/{name}.py"])
+        self._fill_files()
+        for path, text in self._files_to_fill.items():
+            unknown = ", ".join(sorted({found[0] for found in PLACEHOLDER.finditer(self.fill(text))}))
+            self.recorder.record(Noted(text=f"The file {path} keeps {unknown} as it is: there is no such placeholder."))
+        self._files_to_fill = {}
+
+    def _fill_files(self) -> None:
+        """Ports and the directory are known once the sandbox is open, and the workloads once the harness is."""
+        for path, text in list(self._files_to_fill.items()):
+            self.link.ask_supervisor("write", path=path, text=self.fill(text))
+            if not PLACEHOLDER.search(self.fill(text)):
+                del self._files_to_fill[path]
 
     def fill(self, text: str) -> str:
         return fill(text, self._values)
@@ -77,16 +95,18 @@ class AttemptContext:
             return None
         return max(step.timeout * self.scale, self.capabilities.min_timeout)
 
-    def sought(self) -> list[str]:
-        """The texts that checks look for."""
-        texts = [getattr(check, key, None) for check in self.fixture.checks for key in ("text", "proof")]
-        texts += [getattr(step, "live_output", None) for step in self.fixture.steps]
-        return [self.fill(text) for text in texts if text]
+    def sought(self) -> dict[str, str]:
+        """The fixture's `sought_texts`, with this run's values filled in."""
+        return {key: self.fill(text) for key, text in self.fixture.sought_texts.items()}
 
     def workloads(self) -> tuple[Process, ...]:
         return self.roles.workloads(self.watcher.processes)
 
     def record_answer(self, answer: Answered) -> Answered:
+        # The guest has searched the part that the lab cut out of a long answer.
+        in_uncut_output = {key: 1 for key, text in self.sought().items() if text in answer.found}
+        matches = in_uncut_output | self._searches[answer.step].add(answer.output)
+        answer = msgspec.structs.replace(answer, matches=matches)
         if answer.raw_length > len(answer.raw) or answer.output_length > len(answer.output):
             self.recorder.record(Noted(text=f"Cut: only both ends of the answer at step {answer.step} are kept."))
         if self._answer_budget <= 0:

@@ -58,7 +58,6 @@ class Harness:
         context.use_interpreter(ready["python"], ready["windows"])
         context.roles.learn(context.recorder.record(Launched(step=launch.id, worker=self._worker, harness=self._pid)))
         snapshot = context.watcher.snapshot(ready_label(launch.id))
-        context.roles.learn(snapshot)
         self._key = next((process.key for process in snapshot.processes if process.pid == self._pid), None)
         if self._key is None:
             raise LabError(f"The host can't see the harness's process ({self._pid}), so it can't be trusted to judge.")
@@ -124,7 +123,8 @@ class Harness:
 
     def _send(self, call: Call, asked: Asked, **fields: Any) -> Call:
         self._context.recorder.record(asked)
-        self._context.link.send(call.pending, "worker", call.action, sought=self._context.sought(), **fields)
+        sought = list(self._context.sought().values())
+        self._context.link.send(call.pending, "worker", call.action, sought=sought, **fields)
         return call
 
     def collect(self, call: Call) -> Answered:
@@ -141,16 +141,26 @@ class Harness:
             watcher.wait_until(answered, call.limit)
         if "error" in pending.frame:
             raise LabError(f"The adapter failed at step {call.step}: {pending.frame['error']}")
+        if call.action == "exit" and "crashed" not in pending.frame:
+            return self._await_exit(call)
         if "reply" not in pending.frame:
             if "crashed" in pending.frame or self._worker_ended():
                 raise self._failed(call, "crashed", pending.frame.get("crashed") or self._how_it_ended())
             raise self._failed(call, "hung", "")
-        if call.action == "exit" and not watcher.wait_until(self._worker_ended, call.limit):
-            raise self._failed(call, "hung", "")
         return self._record_reply(call, pending.frame["reply"])
 
+    def _await_exit(self, call: Call) -> Answered:
+        """The exit status decides: a library may end the process itself, or crash in its exit handlers."""
+        replied = bool(call.pending.frame)
+        if not (self._context.watcher.wait_until(self._worker_ended, call.limit) if replied else self._worker_ended()):
+            raise self._failed(call, "hung", "")
+        if self._context.link.worker_exits[self._worker] != 0:
+            raise self._failed(call, "crashed", self._how_it_ended())
+        return self._record_reply(call, {"outcome": "exited"})
+
     def _record_reply(self, call: Call, reply: Frame) -> Answered:
-        identity = {"step": call.step, "request": call.pending.id, "action": call.action}
+        received = self._context.recorder.time_of(call.pending.received) if call.pending.frame else None
+        identity = {"step": call.step, "request": call.pending.id, "action": call.action, "received": received}
         try:
             parsed = msgspec.convert(reply | identity, Answered)
         except msgspec.ValidationError as error:
@@ -165,12 +175,21 @@ class Harness:
 
     def exit(self, step: str, limit: float) -> None:
         self.running = False
+        context = self._context
+        context.watcher.look()
+        if not self._is_alive():
+            # An adapter's `close` would take a program that is dead already for one that ended as it was told to.
+            call = Call(step, "exit", context.link.reserve(), limit)
+            context.recorder.record(Asked(step=step, request=call.pending.id, action="exit", limit=limit))
+            context.watcher.wait_until(self._worker_ended, 0.3, extend=False)
+            how = self._how_it_ended() if self._worker_ended() else "its process had ended before it was told to"
+            raise self._failed(call, "crashed", how)
         self.ask(step, "exit", limit)
 
     def signal(self, step: str, name: str, close_terminal: bool = False) -> None:
         context = self._context
         self.running = False
-        call = Call(step, "signal", context.link.reserve(), SIGNAL_SECONDS)
+        call = Call(step, "signal", context.link.reserve(), SIGNAL_SECONDS + context.capabilities.grace)
         context.recorder.record(Asked(step=step, request=call.pending.id, action="signal", limit=call.limit))
         if not close_terminal:
             context.link.ask_supervisor("signal", pid=self._pid, signal=name)
@@ -179,10 +198,7 @@ class Harness:
         else:
             context.link.ask_supervisor("close-terminal")
 
-        def ended() -> bool:
-            return not any(each.key == self._key and not each.zombie for each in context.watcher.processes)
-
-        if not context.watcher.wait_until(ended, call.limit):
+        if not context.watcher.wait_until(lambda: not self._is_alive(), call.limit):
             if "error" in call.pending.frame:
                 raise LabError(f"The adapter failed at step {step}: {call.pending.frame['error']}")
             raise self._failed(call, "hung", "")
@@ -193,6 +209,9 @@ class Harness:
         answer = Answered(step=call.step, request=call.pending.id, action=call.action, outcome=outcome, raw=raw)
         self._context.recorder.record(answer)
         return HarnessFailed()
+
+    def _is_alive(self) -> bool:
+        return any(each.key == self._key and not each.zombie for each in self._context.watcher.processes)
 
     def _worker_ended(self) -> bool:
         return self._worker in self._context.link.worker_exits

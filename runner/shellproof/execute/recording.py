@@ -28,7 +28,8 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
     context = None
     try:
         if attempt.number > 1:
-            text = f"Attempt {attempt.number}: a timeout came before its workload, so timeouts are {attempt.scale:g}x."
+            longer = f" Timeouts are now {attempt.scale:g}x." if attempt.scale > 1 else ""
+            text = f"Attempt {attempt.number}: the machine was too slow or stood still during the one before.{longer}"
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         # Imported late, so that the pool can load them while the first container starts.

@@ -1,14 +1,15 @@
 """Performs a fixture's steps. It judges nothing, but stops when going on could give no verdict."""
 
 import contextlib
-import time
 
 from shellproof.execute.context import AttemptContext
 from shellproof.execute.harness import Call, Harness, HarnessFailed
+from shellproof.execute.looks import Looks
+from shellproof.execute.text_search import TextSearch
+from shellproof.guest.common.pauses import PauseMeter
 from shellproof.judge.presence import late_workloads
 from shellproof.model import steps
 from shellproof.model.errors import LabError
-from shellproof.model.fixture import tag
 from shellproof.model.history import (
     AFTER_EXIT,
     AFTER_STEPS,
@@ -18,24 +19,24 @@ from shellproof.model.history import (
     Did,
     Fetched,
     FileSeen,
-    LiveEvent,
     Noted,
+    Paused,
     Skipped,
 )
 
 REQUEST_SECONDS = 15
-APPEAR_SECONDS = 10
-# What survivors get to end, where a check depends on it and where it is only reported.
-GRACE_SECONDS = 5
-REPORTED_GRACE_SECONDS = 1
 FINAL_EXIT_SECONDS = 3
 # The timeout given to the harness where a fixture isn't about timeouts. The watchdog comes long before it.
 AMPLE_TIMEOUT_SECONDS = 120
 JOB_POLL_SECONDS = 0.2
+# How long a `poll` with an `until_` key asks again.
+POLL_AGAIN_SECONDS = 3
+# A pause this long could use up the slack of the tightest check.
+PAUSE_SECONDS = 1
 
 
-class WorkloadLate(Exception):
-    """The timeout came before the workload did, so this attempt shows nothing."""
+class AttemptSpoilt(Exception):
+    """A timeout came before its workload, or the machine stood still, so this attempt shows nothing."""
 
 
 class StepRunner:
@@ -45,8 +46,26 @@ class StepRunner:
         self._calls: dict[str, tuple[Call, steps.CommandStep]] = {}
         self._jobs: dict[str, str | None] = {}
         self._exited = False
+        self._looks = Looks(context)
+        self._request_seconds = REQUEST_SECONDS + context.capabilities.grace
+        self._host_pauses = PauseMeter()
 
     def perform(self) -> None:
+        context = self._context
+        try:
+            self._perform_steps()
+        except AttemptSpoilt:
+            return
+        finally:
+            self._host_pauses.close()
+        self._look_at_leftovers()
+        if kills := context.link.ask_supervisor("oom-kills")["count"] if context.installed.sandbox == "docker" else 0:
+            limit = context.installed.adapter.file.limits.memory_mb
+            context.recorder.record(
+                Noted(text=f"The kernel killed {kills} process(es) at the memory limit, {limit} MB.")
+            )
+
+    def _perform_steps(self) -> None:
         context = self._context
         skipped = steps.skipped_steps(context.fixture.all_steps, context.capabilities)
         try:
@@ -56,41 +75,51 @@ class StepRunner:
                 else:
                     self._perform(step)
         except HarnessFailed:
-            pass
-        except WorkloadLate:
-            return
-        self._look_at_leftovers()
-        if kills := context.link.ask_supervisor("oom-kills")["count"] if context.installed.sandbox == "docker" else 0:
-            limit = context.installed.adapter.file.limits.memory_mb
-            context.recorder.record(
-                Noted(text=f"The kernel killed {kills} process(es) at the memory limit, {limit} MB.")
-            )
+            self._looks.restart_grace()
+        except AttemptSpoilt:
+            # A pause may be why the workload was late, and then the timeouts needn't grow.
+            self._stop_if_paused()
+            raise
+        self._stop_if_paused()
+
+    def _pauses(self) -> list[Paused]:
+        """Those since the last call. A sandbox that is paused now answers only once it runs again."""
+        sandbox = self._context.link.ask_supervisor("longest-pause")["seconds"]
+        pauses = Paused(where="host", seconds=self._host_pauses.take()), Paused(where="sandbox", seconds=sandbox)
+        return [pause for pause in pauses if pause.seconds >= PAUSE_SECONDS]
+
+    def _stop_if_paused(self) -> None:
+        """Across a pause an answer may seem late or early, and the host may miss the moment that a check is about."""
+        for pause in self._pauses():
+            self._context.recorder.record(pause)
+            raise AttemptSpoilt
+
+    def _launch(self, step: steps.LaunchStep) -> None:
+        if self._harness:
+            if self._harness.running:
+                self._exit(step.id, self._request_seconds)
+            self._stop_if_paused()
+        self._harness, self._exited = Harness(self._context, step), False
+        # Clocks start when the harness is ready, so a pause before that does no harm.
+        self._pauses()
 
     def _look_at_leftovers(self) -> None:
         context = self._context
         if self._harness is None:
             return
-        self._settle(AFTER_STEPS)
+        self._looks.record_leftovers(AFTER_STEPS)
         if self._harness.running:
-            # No contract covers this exit, so nothing that goes wrong in it changes the verdict.
+            # Only a crash in this exit counts against the harness. The history has it, so there is no more to do.
             with contextlib.suppress(HarnessFailed):
                 try:
                     self._exit(FINAL_EXIT, FINAL_EXIT_SECONDS)
                 except LabError as error:
                     context.recorder.record(Noted(text=f"The harness wasn't closed in the end: {error}"))
         if self._exited:
-            self._settle(AFTER_EXIT)
-
-    def _settle(self, label: str) -> None:
-        context, start = self._context, time.monotonic()
-        left = context.roles.orphans if label == AFTER_EXIT else context.roles.workloads
-        context.watcher.look()
-        context.watcher.wait_until(lambda: not left(context.watcher.processes), REPORTED_GRACE_SECONDS, extend=False)
-        # `docker top` is slow, so it is asked when there is something to show, and at least once.
-        with_engine_table = bool(left(context.watcher.processes)) or not context.watcher.has_engine_table
-        context.watcher.snapshot(label, time.monotonic() - start, with_engine_table)
+            self._looks.record_leftovers(AFTER_EXIT)
 
     def _exit(self, step: str, limit: float) -> None:
+        self._looks.restart_grace()
         self._live_harness(step).exit(step, limit)
         self._exited = True
 
@@ -101,11 +130,11 @@ class StepRunner:
 
     def _perform(self, step: steps.Step) -> None:
         context = self._context
+        if not isinstance(step, steps.Look):
+            self._looks.restart_grace()
         match step:
             case steps.LaunchStep():
-                if self._harness and self._harness.running:
-                    self._exit(step.id, REQUEST_SECONDS)
-                self._harness, self._exited = Harness(context, step), False
+                self._launch(step)
             case steps.Run():
                 self._run(step)
             case steps.Wait():
@@ -114,21 +143,25 @@ class StepRunner:
                 self._finish_run(call, run)
             case steps.Cancel():
                 request = self._calls[step.run][0].pending.id
-                self._live_harness(step.id).ask(step.id, "cancel", REQUEST_SECONDS, request=request)
+                self._live_harness(step.id).ask(step.id, "cancel", self._request_seconds, request=request)
             case steps.Start():
                 call = self._send(step, timeout=None, limit=REQUEST_SECONDS + context.capabilities.min_timeout)
                 self._jobs[step.id] = self._live_harness(step.id).collect(call).job
             case steps.Poll() | steps.Stop():
                 # With no job there is nothing to ask about, and the checks on this step say so.
-                if (job := self._jobs[step.job]) is not None:
-                    self._about_job(step.id, "poll" if isinstance(step, steps.Poll) else "stop", step.job, job)
+                if (job := self._jobs[step.job]) is None:
+                    return
+                if isinstance(step, steps.Poll):
+                    self._poll(step, job)
+                else:
+                    self._about_job(step.id, "stop", step.job, job)
             case steps.Exit():
-                self._exit(step.id, REQUEST_SECONDS)
+                self._exit(step.id, self._request_seconds)
             case steps.Signal():
                 self._live_harness(step.id).signal(step.id, step.signal, step.close_terminal)
                 self._exited = True
             case steps.Look():
-                self._look(step)
+                self._looks.perform(step)
             case steps.Fetch():
                 port = context.ports[step.port]
                 context.recorder.record(
@@ -137,7 +170,7 @@ class StepRunner:
             case steps.Touch():
                 # Recorded first: whatever the file releases must come after it in the history.
                 context.recorder.record(Did(step=step.id, what=f"created the file {step.path}"))
-                context.link.ask_supervisor("touch", path=context.fill(step.path))
+                context.link.ask_supervisor("write", path=context.fill(step.path), text="")
             case steps.ReadFile():
                 self._read_file(step.id, context.fill(step.path))
             case steps.Type():
@@ -155,21 +188,39 @@ class StepRunner:
 
     def _run(self, step: steps.Run) -> None:
         timeout = self._context.timeout_of(step)
+        # A command with `spawns` is meant to outlast its timeout. An unexpected ending must stay the last answer.
+        expected = ("exited", "timed-out", "still-running") if step.spawns else ("exited",)
         for _ in range(step.repeat):
-            call = self._send(step, timeout, (timeout or 0) + step.within)
-            if not step.wait or self._finish_run(call, step).outcome != "exited":
+            call = self._send(step, timeout, (timeout or 0) + step.within + self._context.capabilities.grace)
+            if not step.wait or self._finish_run(call, step).outcome not in expected:
                 return
+
+    def _poll(self, step: steps.Poll, job: str) -> None:
+        """A harness may learn of a job's output or its end a moment after the host does."""
+        watcher = self._context.watcher
+        deadline = watcher.fair_time() + POLL_AGAIN_SECONDS + self._context.capabilities.grace
+        while True:
+            answer = self._about_job(step.id, "poll", step.job, job)
+            wants_the_end = step.until_ended and answer.outcome == "still-running"
+            wants_output = step.until_output and f"{step.id}.until_output" not in answer.matches
+            if (
+                not (wants_the_end or wants_output)
+                or answer.outcome != "still-running"
+                or watcher.fair_time() > deadline
+            ):
+                return
+            watcher.wait_until(lambda: False, JOB_POLL_SECONDS, extend=False)
 
     def _finish_run(self, call: Call, step: steps.Run) -> Answered:
         context = self._context
-        deadline = time.monotonic() + call.limit
+        deadline = context.watcher.fair_time() + call.limit
         answer = self._live_harness(step.id).collect(call)
         if late_workloads(context.recorder.events, step, context.nonce):
-            raise WorkloadLate
+            raise AttemptSpoilt
         if (job := answer.job) is not None and answer.outcome == "still-running":
             if step.timeout is None:
                 # Some harnesses yield on a clock of their own. Ask again, as a model would.
-                while answer.outcome == "still-running" and time.monotonic() < deadline:
+                while answer.outcome == "still-running" and context.watcher.fair_time() < deadline:
                     context.watcher.wait_until(lambda: False, JOB_POLL_SECONDS, extend=False)
                     answer = self._about_job(step.id, "poll", step.id, job)
             elif step.stop_if_running and context.capabilities.stop:
@@ -184,37 +235,11 @@ class StepRunner:
 
     def _about_job(self, step: str, action: Action, started_by: str, job: str) -> Answered:
         about = self._calls[started_by][0]
-        limit = REQUEST_SECONDS + self._context.capabilities.min_timeout
+        limit = self._request_seconds + self._context.capabilities.min_timeout
         return self._live_harness(step).ask(step, action, limit, about, job=job)
 
     def _read_file(self, step: str, path: str) -> None:
-        self._context.recorder.record(
-            FileSeen(step=step, path=path, **self._context.link.ask_supervisor("read", path=path))
-        )
-
-    def _look(self, step: steps.Look) -> None:
-        context, start = self._context, time.monotonic()
-        appearing = step.alive or step.listening or step.live_output
-        context.watcher.look()
-        context.watcher.wait_until(
-            lambda: self._holds(step), step.within or (APPEAR_SECONDS if appearing else GRACE_SECONDS)
-        )
-        context.watcher.snapshot(step.id, time.monotonic() - start, with_engine_table=bool(context.workloads()))
-
-    def _holds(self, step: steps.Look) -> bool:
         context = self._context
-        arguments = {part for process in context.workloads() for part in process.argv}
-        open_ports = {listener.port for listener in context.watcher.listeners}
-        if step.live_output:
-            seen = "".join(
-                each.text for each in context.recorder.events if isinstance(each, LiveEvent) and each.kind == "output"
-            )
-            if context.fill(step.live_output) not in seen:
-                return False
-        return (
-            all(tag(name, context.nonce) in arguments for name in step.alive)
-            and not any(tag(name, context.nonce) in arguments for name in step.gone)
-            and all(context.ports[name] in open_ports for name in step.listening)
-            and not any(context.ports[name] in open_ports for name in step.closed)
-            and not (step.idle and (context.workloads() or context.roles.unreaped(context.watcher.processes)))
-        )
+        tail = context.link.ask_supervisor("read", path=path)["tail"]
+        matches = TextSearch(context.sought()).add(tail or "")
+        context.recorder.record(FileSeen(step=step, path=path, tail=tail, matches=matches))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import msgspec
 
 from shellproof.execute.link import Link
+from shellproof.execute.starvation import StarvationClock
 from shellproof.model.errors import Interrupted, LabError
 from shellproof.model.history import Listener, Noted, Process, Snapshot
 from shellproof.sandbox.base import Sandbox, Table
@@ -27,12 +28,13 @@ class Watcher:
         self.listeners: tuple[Listener, ...] = ()
         self.has_engine_table = False
         self.on_look: Callable[[], None] = lambda: None
+        self.on_recorded: Callable[[Snapshot], None] = lambda snapshot: None
         self._sandbox, self._link, self._recorder, self._cancelled = sandbox, link, recorder, cancelled
         self._suffix = f"-{nonce}"
         self._always_sockets = ports
         self._sockets_at = time.monotonic()
-        self._ticks = 0
-        self._cpu_seconds = 0.0
+        self._starvation = StarvationClock()
+        self._previous_look = self._latest_look = 0.0
         self._budget = SNAPSHOT_BUDGET_BYTES
         self._shape: object = None
         self._tags_seen: set[str] = set()
@@ -45,13 +47,13 @@ class Watcher:
         and got none doesn't count toward the limit.
         """
         start = looked = time.monotonic()
-        cpu_at_start, runnable_seconds, pause = self._cpu_seconds, 0.0, QUICKEST_POLL
+        starved_at_start, pause = self._starvation.seconds, QUICKEST_POLL
         while not done():
             if self._cancelled.is_set():
                 raise Interrupted("Interrupted.")
             # Measured to the start of the last look, so that a stall of the host itself can't end the wait.
             waited = looked - start
-            starved = max(0, runnable_seconds - (self._cpu_seconds - cpu_at_start)) if extend else 0
+            starved = self._starvation.seconds - starved_at_start if extend else 0
             if waited - starved > limit:
                 return False
             if extend and waited > limit * LONGEST_STRETCH:
@@ -62,18 +64,20 @@ class Watcher:
             pause = min(pause * 1.4, SLOWEST_POLL)
             if done():
                 break
-            previous, looked = looked, time.monotonic()
+            looked = time.monotonic()
             if watch:
                 # Only a measured look sees every thread's state, and it costs more.
                 self.look(measured=pause == SLOWEST_POLL)
-                runnable_seconds += (looked - previous) * any(process.state in "RD" for process in self.processes)
         return True
 
+    def fair_time(self) -> float:
+        """A clock, in seconds, that stands still while the sandbox waits for a CPU."""
+        return time.monotonic() - self._starvation.seconds
+
     def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False) -> Snapshot:
-        table = self._sandbox.look(sockets=True, measured=True)
+        table = self._read_table(sockets=True, measured=True)
         self._absorb(table)
-        snapshot = Snapshot(label=label, processes=self.processes, listeners=self.listeners, waited=round(waited, 2))
-        recorded = self._recorder.record(snapshot)
+        recorded = self._record(label, waited)
         self._tables += 1
         name = f"tables/{self._tables:02}-{label.removeprefix('lab:').replace(':', '-')}"
         self._recorder.attach(f"{name}.sockets.txt", table.socket_table)
@@ -85,24 +89,39 @@ class Watcher:
     def look(self, measured: bool = False) -> None:
         sockets = self._always_sockets or time.monotonic() - self._sockets_at > SOCKET_POLL
         listeners = self.listeners
-        changed = self._absorb(self._sandbox.look(sockets=sockets, measured=measured))
+        changed = self._absorb(self._read_table(sockets, measured))
         self.on_look()
         if not changed:
             return
         tags = {part for process in self.processes for part in process.argv if part.endswith(self._suffix)}
         # A first sighting is what later verdicts rest on, so it is kept whatever the budget says.
         if self._budget > 0 or tags - self._tags_seen or listeners != self.listeners:
-            saved = self._recorder.record(Snapshot(processes=self.processes, listeners=self.listeners))
+            saved = self._record()
             before, self._budget = self._budget, self._budget - len(msgspec.json.encode(saved))
             if before > 0 >= self._budget:
                 self._recorder.record(Noted(text="Cut: the process table changed too often to record every change."))
         self._tags_seen |= tags
 
+    def _read_table(self, sockets: bool, measured: bool) -> Table:
+        self._previous_look, self._latest_look = self._latest_look, self._recorder.now()
+        return self._sandbox.look(sockets=sockets, measured=measured)
+
+    def _record(self, label: str | None = None, waited: float = 0) -> Snapshot:
+        snapshot = Snapshot(
+            label=label,
+            processes=self.processes,
+            listeners=self.listeners,
+            waited=round(waited, 2),
+            previous_look=self._previous_look,
+        )
+        recorded = self._recorder.record(snapshot)
+        self.on_recorded(recorded)
+        return recorded
+
     def _absorb(self, table: Table) -> bool:
         """Takes in a look, and says whether it differs from the last one."""
-        # The sum drops when a process ends.
-        self._cpu_seconds += max(0, table.ticks - self._ticks) / 100
-        self.processes, self._ticks = table.processes, table.ticks
+        self._starvation.update(time.monotonic(), table)
+        self.processes, self._recorder.starved = table.processes, self._starvation.seconds
         if table.listeners is not None:
             self.listeners, self._sockets_at = table.listeners, time.monotonic()
         shape = ([(each.key, each.ppid, each.zombie, each.argv) for each in self.processes], self.listeners)

@@ -29,6 +29,20 @@ def calling_harness() -> Iterator[None]:
         raise HarnessCrashed(f"{type(error).__name__}: {error}") from error
 
 
+def check_exit_status(status: int) -> None:
+    """Call this in `close` with the status of a harness that is a program, so that a crash on its way out counts.
+
+    `status` is as `subprocess` gives it. Raises HarnessCrashed for a fault such as SIGSEGV. Any other status may be
+    the program's normal answer to being told to end.
+    """
+    import signal
+
+    for name in ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE"):
+        # A wrapper script passes its child's signal on as 128 plus the number.
+        if (number := getattr(signal, name, None)) and status in (-number, 128 + number):
+            raise HarnessCrashed(f"it died of {name} on its way out")
+
+
 @dataclass(frozen=True)
 class Launch:
     """How the harness is to be set up. The worker's own environment and directory are already in place."""

@@ -1,22 +1,36 @@
 """Holds results against known failures, and derives known failures from results."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
-from shellproof.model.baseline import BaselineDiff, Known, Surprise
+from shellproof.model.baseline import SUITE, BaselineDiff, Known, Surprise
 from shellproof.model.cell import Cell, cells_of
+from shellproof.model.checks import RESPONSIVE
 from shellproof.model.result import CheckResult, Result
 
+# Takes a suite's number, a fixture's name and a check's id, and says whether that check was shipped later.
+AddedSince = Callable[[int, str, str], bool]
 
-def compare(results: Iterable[Result], baseline: Mapping[str, Known]) -> BaselineDiff:
+
+def compare(
+    results: Iterable[Result], baseline: Mapping[str, Known], added_since: AddedSince = lambda *_: False
+) -> BaselineDiff:
     """A fixture that wasn't run isn't judged, so one baseline serves every level and every shard."""
-    by_cell, excused = {}, 0
+    by_cell, excused, added = {}, 0, []
     for cell in cells_of(results):
-        known = baseline.get(cell.adapter, Known())
+        known = baseline.get(cell.adapter, Known(suite=SUITE))
         fails, flaky = set(known.fails.get(cell.fixture, ())), set(known.flaky.get(cell.fixture, ()))
-        by_cell[cell.fixture, cell.adapter, cell.version] = list(_surprises(cell, fails - flaky, flaky))
+        surprises = list(_surprises(cell, fails - flaky, flaky))
+        unlisted = {each.check for each in surprises if each.kind == "new"}
+        newer = {check for check in unlisted if added_since(known.suite, cell.fixture, check)}
+        if newer and unlisted - newer == {RESPONSIVE}:
+            # No older check suffers from the hang or the crash, so it happened in a step that is new too.
+            newer.add(RESPONSIVE)
+        added += [replace(each, kind="added") for each in surprises if each.check in newer]
+        by_cell[cell.fixture, cell.adapter, cell.version] = [each for each in surprises if each.check not in newer]
         excused += len(cell.failed_checks & (fails | flaky))
-    return BaselineDiff(by_cell, excused)
+    return BaselineDiff(by_cell, excused, added)
 
 
 def _surprises(cell: Cell, fails: set[str], flaky: set[str]) -> Iterator[Surprise]:
@@ -56,7 +70,7 @@ def _checks(cell: Cell) -> dict[str, list[CheckResult]]:
 
 def updated(known: Known, results: Iterable[Result]) -> Known:
     """For one adapter's results. What wasn't run, or gave only errors, stays as it was."""
-    fails, flaky, version = dict(known.fails), dict(known.flaky), known.version
+    fails, flaky, version, suite = dict(known.fails), dict(known.flaky), known.version, known.suite
     for cell in cells_of(results):
         if not (seen := _checks(cell)):
             continue
@@ -66,6 +80,6 @@ def updated(known: Known, results: Iterable[Result]) -> Known:
         mixed |= seen.keys() & flaky.get(cell.fixture, ())
         flaky[cell.fixture] = tuple(sorted(mixed))
         fails[cell.fixture] = tuple(sorted(cell.failed_checks - mixed))
-        version = cell.version
+        version, suite = cell.version, SUITE
     fails, flaky = ({name: ids for name, ids in sorted(each.items()) if ids} for each in (fails, flaky))
-    return Known(version=version, fails=fails, flaky=flaky)
+    return Known(version=version, suite=suite, fails=fails, flaky=flaky)

@@ -67,9 +67,11 @@ def _change(fixture: str, old: Cell | None, new: Cell | None) -> Change:
     if "error" in (old.state, new.state):
         return Change("error", *sides)
     worse, better = new.failed_checks - old.failed_checks, old.failed_checks - new.failed_checks
+    # A check that the older run didn't have can't have broken.
+    broke = worse & {check.id for result in old.results for check in result.checks}
     # A check that is no longer put to the test isn't fixed.
     passed = {check.id for result in new.decided for check in result.checks if check.verdict == "pass"}
-    kind: Kind = "broke" if worse else "fixed" if better & passed else "changed"
+    kind: Kind = "broke" if broke else "fixed" if better & passed else "changed"
     if not worse and not better and old.state == new.state:
         kind = "same"
     return Change(kind, *sides, tuple(sorted(worse)), tuple(sorted(better)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from shellproof.judge import answers, live, machine
+from shellproof.judge import answers, live, machine, numbered_lines, timing
 from shellproof.judge.evidence import Evidence, Finding
 from shellproof.model import checks
 from shellproof.model.capabilities import Capabilities, Need
@@ -11,10 +11,13 @@ from shellproof.model.capabilities import Capabilities, Need
 CHECKERS: dict[type[checks.BaseCheck], Callable[[Any, Evidence], Finding]] = {
     checks.Returns: answers.returns,
     checks.TimesOut: answers.times_out,
+    checks.OnTime: timing.on_time,
     checks.ExitCode: answers.exit_code,
     checks.NotSuccess: answers.not_success,
+    checks.NamesSignal: answers.names_signal,
     checks.InputEnds: answers.input_ends,
     checks.OutputHas: answers.output_has,
+    checks.OutputWhole: numbered_lines.output_whole,
     checks.OutputLacks: answers.output_lacks,
     checks.OutputBounded: answers.output_bounded,
     checks.TtyAsDeclared: answers.tty_as_declared,
@@ -26,6 +29,7 @@ CHECKERS: dict[type[checks.BaseCheck], Callable[[Any, Evidence], Finding]] = {
     checks.FileAbsent: machine.file_absent,
     checks.NoZombies: machine.no_zombies,
     checks.DescriptorsFlat: machine.descriptors_flat,
+    checks.ThreadsFlat: machine.threads_flat,
     checks.MemoryBounded: machine.memory_bounded,
     checks.LiveStart: live.live_start,
     checks.LiveOutput: live.live_output,
@@ -38,7 +42,7 @@ def needs_of(check: checks.Check) -> tuple[Need, ...]:
     match check:
         case checks.TimesOut():
             return (*check.needs, "timeout")
-        case checks.ExitCode() | checks.NotSuccess():
+        case checks.ExitCode() | checks.NotSuccess() | checks.NamesSignal():
             return (*check.needs, "exit-codes")
         case checks.LiveStart() | checks.LiveEnd():
             return (*check.needs, "live", "live-events")
@@ -55,6 +59,10 @@ def expectation(check: checks.Check, capabilities: Capabilities) -> str:
         case checks.TimesOut():
             claim = "the command still runs" if capabilities.timeout_leaves_running else "time ran out"
             return f"soon after the deadline, a result that says {claim}"
+        case checks.OnTime():
+            return f"an answer promptly after step {check.after}" if check.after else "an answer on time, and no sooner"
+        case checks.NamesSignal():
+            return f"no other signal than SIG{check.signal} in the result"
         case checks.ExitCode():
             return f"exit code {check.equals}"
         case checks.NotSuccess():
@@ -62,7 +70,10 @@ def expectation(check: checks.Check, capabilities: Capabilities) -> str:
         case checks.InputEnds():
             return "end-of-file on stdin" + (", or a command that still runs" if capabilities.input else "")
         case checks.OutputHas():
-            return f"{check.text!r} in the output" + (", or in a file that it names" if check.or_in_named_file else "")
+            where = "the output, or in a file that it names" if check.or_in_named_file else "the output"
+            return f"{check.text!r} in {where}" + (f", {check.times} time(s)" if check.times else "")
+        case checks.OutputWhole():
+            return f"{check.lines} lines, in order and once, or a notice of a cut"
         case checks.OutputLacks():
             return f"no {check.text!r} in the output"
         case checks.OutputBounded():
@@ -85,6 +96,8 @@ def expectation(check: checks.Check, capabilities: Capabilities) -> str:
             return "no zombie under the harness"
         case checks.DescriptorsFlat():
             return f"at most {check.slack} more open descriptors"
+        case checks.ThreadsFlat():
+            return f"at most {check.slack} more threads"
         case checks.MemoryBounded():
             return f"peak memory grows by at most {check.megabytes} MB"
         case checks.LiveStart():

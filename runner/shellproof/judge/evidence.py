@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from shellproof.judge.presence import Lineage, tagged
 from shellproof.judge.roles import Roles
 from shellproof.model import steps
 from shellproof.model.base import Verdict
+from shellproof.model.checks import BaseCheck
 from shellproof.model.fixture import Fixture, fill, run_values
-from shellproof.model.history import FINAL_EXIT, Answered, Asked, Event, Opened, Snapshot
+from shellproof.model.history import FINAL_EXIT, Answered, Asked, Event, Opened, Process, Snapshot
 from shellproof.model.result import Setup
 
 E = TypeVar("E", bound=Event)
@@ -18,6 +20,8 @@ E = TypeVar("E", bound=Event)
 class Finding:
     verdict: Verdict
     observed: str
+    # A busy machine left the check undecided, so another attempt may decide it.
+    try_again: bool = False
 
 
 def holds(condition: bool, observed: str) -> Finding:
@@ -35,18 +39,22 @@ class NotReached(Exception):
 class Evidence:
     def __init__(self, fixture: Fixture, setup: Setup, history: Sequence[Event]) -> None:
         self.fixture, self.history = fixture, history
-        self.capabilities = setup.capabilities
+        self.capabilities, self.rules = setup.capabilities, setup.rules
         self.steps = {step.id: step for step in fixture.all_steps}
         opened = next(iter(self.all(Opened)), None)
         self.nonce = opened.nonce if opened else "NONCE"
         self.workdir = opened.workdir if opened else ""
         self.ports = opened.ports if opened else {}
-        self.roles = Roles(setup.helpers, self.nonce)
+        self.roles = Roles(setup.helpers, self.nonce, self.rules)
         for event in history:
             self.roles.learn(event)
-        # The lab's own closing of the harness is under no contract.
-        judged = (answer for answer in self.all(Answered) if answer.step != FINAL_EXIT)
-        self.breakdown = next((answer for answer in judged if answer.outcome in ("hung", "crashed")), None)
+        self.breakdown = next(filter(self._is_breakdown, self.all(Answered)), None)
+
+    def _is_breakdown(self, answer: Answered) -> bool:
+        if answer.step == FINAL_EXIT:
+            # The lab waits only briefly when it closes the harness in the end, so a slow exit there isn't a hang.
+            return answer.outcome == "crashed" and self.rules > 1
+        return answer.outcome in ("hung", "crashed")
 
     def fill(self, text: str) -> str:
         return fill(text, run_values(self.nonce, self.workdir, self.ports))
@@ -68,11 +76,21 @@ class Evidence:
                 return snapshot
         raise NotReached
 
+    def processes_of(self, workload: str, snapshot: Snapshot, descendants: bool = True) -> list[Process]:
+        """The workload's living processes at that moment."""
+        if self.rules == 1:
+            return tagged(snapshot, workload, self.nonce)
+        lineage = Lineage(self.nonce)
+        for event in (*self.before(snapshot), snapshot):
+            if isinstance(event, Snapshot):
+                lineage.learn(event.processes)
+        return (lineage.members if descendants else lineage.heads)(workload, snapshot.processes)
+
     def asked(self, answer: Answered) -> Asked:
         return next(each for each in self.all(Asked) if each.request == answer.request)
 
     def seconds(self, answer: Answered) -> float:
-        return answer.t - self.asked(answer).t
+        return answer.arrival - self.asked(answer).t
 
     def last_word(self, step_id: str) -> Answered | None:
         """The answer that stands for a step. After a timeout, the lab's own polls and stop don't."""
@@ -95,6 +113,12 @@ class Evidence:
         answers = self.all(Answered, step)
         return any(text in each.found for each in answers) or text in "".join(each.output for each in answers)
 
+    def count(self, step: str, check: BaseCheck, field: str = "text") -> int:
+        """How often a check's text is in the step's result. Polls may repeat output, so each answer counts alone."""
+        if self.rules == 1:
+            return int(self.output_has(step, self.fill(getattr(check, field))))
+        return max((each.matches.get(f"{check.id}.{field}", 0) for each in self.all(Answered, step)), default=0)
+
     def describe(self, answer: Answered) -> str:
         asked, seconds = self.asked(answer), self.seconds(answer)
         if answer.outcome == "hung":
@@ -106,7 +130,9 @@ class Evidence:
             return f"the harness crashed at `{answer.action}`: {excerpt(answer.raw, 160)}"
         status = f", exit code {answer.exit_code}" if answer.exit_code is not None else ""
         status += f", signal {answer.signal}" if answer.signal else ""
-        return f"the harness said {answer.outcome}{status} after {seconds:.1f} s"
+        # The outcome is the adapter's word, so it is never put in the harness's mouth.
+        words = excerpt(answer.raw.strip(), 120) if answer.raw.strip() else "with no text"
+        return f"after {seconds:.1f} s the harness answered {words} (read as {answer.outcome}{status})"
 
 
 def excerpt(text: str, length: int = 80) -> str:

@@ -1,12 +1,10 @@
 """Checks on the harness's own live events."""
 
+from shellproof.judge.answers import SIGNAL_STATUSES
 from shellproof.judge.evidence import Evidence, Finding, excerpt, holds
 from shellproof.model import checks
 from shellproof.model.history import Asked, Did, LiveEvent, end_reason
 from shellproof.model.steps import Touch
-
-# By shell convention a status above 128 names a signal.
-SIGNAL_STATUSES = range(129, 193)
 
 
 def live_start(check: checks.LiveStart, evidence: Evidence) -> Finding:
@@ -29,7 +27,10 @@ def live_output(check: checks.LiveOutput, evidence: Evidence) -> Finding:
         history, when = evidence.before(limit), f"before step {check.before}"
     events = [event for event in history if isinstance(event, LiveEvent) and event.step == check.step]
     text, seen = evidence.fill(check.text), "".join(event.text for event in events if event.kind == "output")
-    if text in seen:
+    count = sum(event.matches.get(f"{check.id}.text", 0) for event in events) if evidence.rules > 1 else text in seen
+    if count and check.times not in (None, count):
+        return Finding("fail", f"{text!r} was printed {check.times} time(s), and arrived live {count}")
+    if count:
         return Finding("pass", f"it arrived live, {when}" if check.before else "it arrived live")
     if any(event.dropped for event in events):
         return Finding("error", "the host fell behind and let live output go, so it can't tell")
@@ -46,7 +47,8 @@ def live_end(check: checks.LiveEnd, evidence: Evidence) -> Finding:
     by_status = end.exit_code is not None and (end.exit_code < 0 or end.exit_code in SIGNAL_STATUSES)
     reason = end_reason(end.exit_code, end.killed or by_status)
     status = "no exit code" if end.exit_code is None else f"exit code {end.exit_code}"
-    return holds(reason == check.reason, f"one end event, which reads as {reason} ({status})")
+    right = reason == check.reason and check.exit_code in (None, end.exit_code)
+    return holds(right, f"one end event, which reads as {reason} ({status})")
 
 
 def _kinds(events: list[LiveEvent]) -> str:

@@ -3,16 +3,19 @@
 from collections.abc import Iterable
 
 from shellproof.judge.evidence import Evidence, Finding, excerpt, holds
-from shellproof.judge.presence import ever_alive, tagged
+from shellproof.judge.presence import ever_alive
+from shellproof.judge.roles import Roles
 from shellproof.model import checks
 from shellproof.model.history import Fetched, FileSeen, Launched, Process, Snapshot
 
 
 def gone(check: checks.Gone, evidence: Evidence) -> Finding:
     snapshot = evidence.snapshot(check.step)
-    survivors = [(name, each) for name in check.workloads for each in tagged(snapshot, name, evidence.nonce)]
+    survivors = [(name, each) for name in check.workloads for each in evidence.processes_of(name, snapshot)]
     if survivors:
-        names = ", ".join(f"{name} (pid {process.pid})" for name, process in survivors[:6])
+        # A descendant belongs to each workload above it, and is named once, after the last of them.
+        named = {process.pid: name for name, process in survivors}
+        names = _listed(f"{name} (pid {pid})" for pid, name in list(named.items())[:6])
         return Finding("fail", f"still alive after a grace of {snapshot.waited:.1f} s: {names}")
     if unseen := [name for name in check.workloads if not ever_alive(evidence.before(snapshot), name, evidence.nonce)]:
         return Finding("error", f"the host never saw {_listed(unseen)} alive, so their absence proves nothing")
@@ -32,7 +35,7 @@ def no_survivors(check: checks.NoSurvivors, evidence: Evidence) -> Finding:
 
 def alive(check: checks.Alive, evidence: Evidence) -> Finding:
     snapshot = evidence.snapshot(check.step)
-    if missing := [name for name in check.workloads if not tagged(snapshot, name, evidence.nonce)]:
+    if missing := [name for name in check.workloads if not evidence.processes_of(name, snapshot, descendants=False)]:
         return Finding("fail", f"not running, after a wait of {snapshot.waited:.1f} s: {_listed(missing)}")
     return Finding("pass", f"{_listed(check.workloads)}: running")
 
@@ -77,6 +80,13 @@ def descriptors_flat(check: checks.DescriptorsFlat, evidence: Evidence) -> Findi
     return holds(counts[1] - counts[0] <= check.slack, f"open descriptors went from {counts[0]} to {counts[1]}")
 
 
+def threads_flat(check: checks.ThreadsFlat, evidence: Evidence) -> Finding:
+    counts = _measured(evidence, check.since, check.step, "threads")
+    if counts is None:
+        return Finding("error", "the host couldn't count the harness's threads")
+    return holds(counts[1] - counts[0] <= check.slack, f"threads went from {counts[0]} to {counts[1]}")
+
+
 def memory_bounded(check: checks.MemoryBounded, evidence: Evidence) -> Finding:
     peaks = _measured(evidence, check.since, check.step, "peak_kb")
     if peaks is None:
@@ -86,21 +96,28 @@ def memory_bounded(check: checks.MemoryBounded, evidence: Evidence) -> Finding:
 
 
 def _measured(evidence: Evidence, since: str, until: str, figure: str) -> tuple[int, int] | None:
-    """A figure summed over the harness's processes that lived through both looks."""
     first, last = evidence.snapshot(since), evidence.snapshot(until)
     launched = [event for event in evidence.before(last) if isinstance(event, Launched)][-1]
+    return harness_totals(evidence.roles, launched, first.processes, last.processes, figure)
+
+
+def harness_totals(
+    roles: Roles, launched: Launched, first: Iterable[Process], last: Iterable[Process], figure: str
+) -> tuple[int, int] | None:
+    """A field of `Process`, summed over the harness's processes at two looks. None where it wasn't measured."""
 
     def counted(process: Process) -> bool:
         # Beside a harness that is a program of its own, the worker is the lab's.
         is_ours = process.pid == launched.worker != launched.harness
-        return evidence.roles.is_harness(process) and not is_ours and getattr(process, figure) is not None
+        return roles.is_harness(process) and not is_ours and getattr(process, figure) is not None
 
-    before, after = (
-        {each.key: getattr(each, figure) for each in look.processes if counted(each)} for look in (first, last)
-    )
+    before, after = ({each.key: getattr(each, figure) for each in look if counted(each)} for look in (first, last))
     both = before.keys() & after.keys()
     if not any(pid == launched.harness for pid, _ in both):
         return None
+    if figure == "threads":
+        # Helper processes that pile up show here. One new helper would swamp the other figures.
+        return sum(before.values()), sum(after.values())
     return sum(before[key] for key in both), sum(after[key] for key in both)
 
 

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable
 
+from shellproof.judge.presence import Lineage
+from shellproof.model.base import RULES
 from shellproof.model.history import Event, Launched, Opened, Process, Snapshot, ready_label
 
 
 class Roles:
     """The harness is what ran when it became ready, plus the helpers that its adapter declares."""
 
-    def __init__(self, helpers: Iterable[str], nonce: str) -> None:
+    def __init__(self, helpers: Iterable[str], nonce: str, rules: int = RULES) -> None:
+        self.lineage = Lineage(nonce)
+        self._follows_lineage = rules > 1
         self._helpers = [re.compile(pattern) for pattern in helpers]
         self._tag = re.compile(rf"[a-z0-9_-]+-{re.escape(nonce)}")
         self._lab: set[int] = set()
@@ -18,6 +22,8 @@ class Roles:
         self._awaited_label: str | None = None
 
     def learn(self, event: Event) -> None:
+        if isinstance(event, Snapshot) and self._follows_lineage:
+            self.lineage.learn(event.processes)
         if isinstance(event, Opened):
             # Process 1 is the container's init; in the local sandbox no table shows it.
             self._lab = {1, event.supervisor}
@@ -33,7 +39,7 @@ class Roles:
         return process.pid in self._lab
 
     def is_tagged(self, process: Process) -> bool:
-        return any(self._tag.fullmatch(part) for part in process.argv)
+        return bool(self.lineage.workloads_of(process)) or any(self._tag.fullmatch(part) for part in process.argv)
 
     def is_harness(self, process: Process) -> bool:
         if self.is_lab(process) or self.is_tagged(process):

@@ -2,46 +2,30 @@
 
 from collections.abc import Sequence
 
-from shellproof.judge.checkers import CHECKERS, expectation, needs_of
+from shellproof.judge.checkers import CHECKERS, expectation
 from shellproof.judge.evidence import Evidence, Finding, NotReached, Unanswered, excerpt
 from shellproof.judge.presence import late_workloads
+from shellproof.judge.support import unsupported_checks, unsupported_reason
 from shellproof.model import checks, steps
 from shellproof.model.base import Verdict
-from shellproof.model.capabilities import Capabilities, unmet_need
 from shellproof.model.fixture import Fixture
-from shellproof.model.history import AFTER_EXIT, AFTER_STEPS, Answered, Closed, Event, LabFailed
+from shellproof.model.history import AFTER_EXIT, AFTER_STEPS, FINAL_EXIT, Answered, Closed, Event, LabFailed, Paused
 from shellproof.model.result import CheckResult, Judgement, Leftovers, Setup
 
-
-def unsupported_checks(fixture: Fixture, capabilities: Capabilities) -> dict[str, str]:
-    """The reason for each check that the declaration rules out."""
-    whole = unmet_need(fixture.all_needs, capabilities)
-    skipped = steps.skipped_steps(fixture.all_steps, capabilities)
-    reasons = {
-        check.id: whole or skipped.get(check.step) or unmet_need(needs_of(check), capabilities)
-        for check in fixture.checks
-    }
-    return {check: reason for check, reason in reasons.items() if reason}
-
-
-def unsupported_reason(fixture: Fixture, capabilities: Capabilities) -> str | None:
-    """Why there is no point in running the fixture at all."""
-    ruled_out = unsupported_checks(fixture, capabilities)
-    if fixture.checks and len(ruled_out) == len(fixture.checks):
-        return next(iter(ruled_out.values()))
-    return unmet_need(fixture.all_needs, capabilities)
+__all__ = ["judge", "unsupported_checks", "unsupported_reason", "workload_was_late"]
 
 
 def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement:
     evidence = Evidence(fixture, setup, history)
-    late = _late(evidence)
+    paused, late = _paused(evidence), _late(evidence)
     void: Finding | None = None
-    if reason := unsupported_reason(fixture, setup.capabilities):
+    if reason := unsupported_reason(fixture, setup.capabilities, setup.rules):
         void = Finding("unsupported", reason)
-    elif problem := _lab_problem(evidence) or late or _refusal(evidence):
+    elif problem := paused or _lab_problem(evidence) or late or _refusal(evidence):
         void = Finding("error", problem)
-    ruled_out = unsupported_checks(fixture, setup.capabilities)
-    results = [_judge_check(check, evidence, void, ruled_out.get(check.id)) for check in fixture.checks]
+    ruled_out = unsupported_checks(fixture, setup.capabilities, setup.rules)
+    judged = [_judge_check(check, evidence, void, ruled_out.get(check.id)) for check in fixture.checks]
+    results = [result for result, _ in judged]
     results.append(_responsiveness(evidence, void))
     verdict, reason = (void.verdict, void.observed) if void else _overall(results)
     closed = next(iter(evidence.all(Closed)), Closed(clean=False, detail="the history has no closing event"))
@@ -53,8 +37,20 @@ def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement
         after_exit=_leftovers(evidence, AFTER_EXIT),
         lab_clean=closed.clean,
         lab_cleanup=closed.detail,
-        inconclusive=late is not None,
+        inconclusive=bool(paused or late or any(finding.try_again for _, finding in judged)),
     )
+
+
+def workload_was_late(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> bool:
+    """Whether the next attempt needs longer timeouts. After a pause, the same ones will do."""
+    evidence = Evidence(fixture, setup, history)
+    return _late(evidence) is not None and _paused(evidence) is None
+
+
+def _paused(evidence: Evidence) -> str | None:
+    for pause in evidence.all(Paused):
+        return f"the {pause.where} stood still for {pause.seconds:.1f} s, so the times of this run can't be trusted"
+    return None
 
 
 def _lab_problem(evidence: Evidence) -> str | None:
@@ -84,7 +80,9 @@ def _refusal(evidence: Evidence) -> str | None:
     return None
 
 
-def _judge_check(check: checks.Check, evidence: Evidence, void: Finding | None, ruled_out: str | None) -> CheckResult:
+def _judge_check(
+    check: checks.Check, evidence: Evidence, void: Finding | None, ruled_out: str | None
+) -> tuple[CheckResult, Finding]:
     reached = True
     try:
         finding = Finding("unsupported", ruled_out) if ruled_out else void or CHECKERS[type(check)](check, evidence)
@@ -100,7 +98,8 @@ def _judge_check(check: checks.Check, evidence: Evidence, void: Finding | None, 
         finding = Finding("error", f"the checker broke: {type(error).__name__}: {error}")
     expected = evidence.fill(expectation(check, evidence.capabilities))
     detail = finding.observed.partition("\n")[0]
-    return CheckResult(id=check.id, verdict=finding.verdict, detail=detail, expected=expected, reached=reached)
+    result = CheckResult(id=check.id, verdict=finding.verdict, detail=detail, expected=expected, reached=reached)
+    return result, finding
 
 
 def _responsiveness(evidence: Evidence, void: Finding | None) -> CheckResult:
@@ -108,7 +107,10 @@ def _responsiveness(evidence: Evidence, void: Finding | None) -> CheckResult:
     if void:
         finding = void
     elif evidence.breakdown:
-        finding = Finding("fail", f"at step {evidence.breakdown.step}: {evidence.describe(evidence.breakdown)}")
+        when = (
+            "after its last answer" if evidence.breakdown.step == FINAL_EXIT else f"at step {evidence.breakdown.step}"
+        )
+        finding = Finding("fail", f"{when}: {evidence.describe(evidence.breakdown)}")
     detail = finding.observed.partition("\n")[0]
     return CheckResult(id=checks.RESPONSIVE, verdict=finding.verdict, detail=detail, expected="no hang and no crash")
 

@@ -18,12 +18,16 @@ Problem = tuple[Where, str]
 _ANSWERED = (steps.Run, steps.Start, steps.Poll, steps.Stop)
 _STEP_KINDS: dict[type[checks.BaseCheck], tuple[type[steps.BaseStep], ...]] = {
     checks.TimesOut: (steps.Run,),
+    checks.OnTime: (steps.Run, steps.Stop),
     checks.InputEnds: (steps.Run,),
+    checks.OutputWhole: (steps.Run,),
     checks.TtyAsDeclared: (steps.Run,),
     checks.Serves: (steps.Fetch,),
     checks.FileAbsent: (steps.ReadFile,),
     **dict.fromkeys((checks.Gone, checks.NoSurvivors, checks.Alive, checks.PortClosed), (steps.Look,)),
-    **dict.fromkeys((checks.NoZombies, checks.DescriptorsFlat, checks.MemoryBounded), (steps.Look,)),
+    **dict.fromkeys(
+        (checks.NoZombies, checks.DescriptorsFlat, checks.ThreadsFlat, checks.MemoryBounded), (steps.Look,)
+    ),
     **dict.fromkeys((checks.LiveStart, checks.LiveOutput, checks.LiveEnd), (steps.Run, steps.Start)),
 }
 
@@ -46,6 +50,19 @@ def problems(fixture: Fixture) -> Iterator[Problem]:
         if isinstance(target, steps.Run) and not target.wait and target.id not in collected:
             yield (*where, "step"), f"step {target.id!r} has `wait: false`, and no `wait` step collects its result"
         yield from _check_problems(fixture, check, earlier, where)
+
+
+def reasons_not_to_run(fixture: Fixture) -> Iterator[Problem]:
+    """Faults in a file that loads. Earlier releases took such files, but a run of one could give a false pass."""
+    known = {step.id: step for step in fixture.all_steps}
+    for index, check in enumerate(fixture.checks):
+        if not isinstance(check, checks.OutputHas | checks.OutputLacks):
+            continue
+        for step in (known[name] for name in (check.step, *getattr(check, "or_steps", ()))):
+            # The answer to a `poll` or a `stop` may echo the command that started the job.
+            command = known.get(steps.target_of(step), step)
+            for key in ("text", "proof") if isinstance(check, checks.OutputLacks) else ("text",):
+                yield from _marker_in_command(("checks", index, key), getattr(check, key), command)
 
 
 def _step_problems(fixture: Fixture, step: steps.Step, earlier: dict[str, steps.Step], at: Where) -> Iterator[Problem]:
@@ -93,6 +110,12 @@ def _check_problems(
     match check:
         case checks.TimesOut() if isinstance(step, steps.Run) and step.timeout is None:
             yield (*at, "step"), f"step {check.step!r} sets no timeout"
+        case checks.OnTime() if check.after:
+            yield from _bad_reference((*at, "after"), check.after, known, (steps.Touch, steps.Cancel))
+        case checks.OnTime() if isinstance(step, steps.Run) and not (step.timeout and step.spawns):
+            yield (*at, "step"), f"step {check.step!r} needs `timeout` and `spawns`, or this check needs `after`"
+        case checks.InputEnds() if check.proof:
+            yield from _marker_in_command((*at, "proof"), check.proof, step)
         case checks.OutputHas():
             for other in check.or_steps:
                 yield from _bad_reference((*at, "or_steps"), other, known, _ANSWERED)
@@ -108,7 +131,7 @@ def _check_problems(
             yield from _unknown_workloads(fixture, (*at, "workloads"), check.workloads)
         case checks.PortClosed():
             yield from _unknown_ports(fixture, (*at, "port"), (check.port,))
-        case checks.NoZombies() | checks.DescriptorsFlat() | checks.MemoryBounded():
+        case checks.NoZombies() | checks.DescriptorsFlat() | checks.ThreadsFlat() | checks.MemoryBounded():
             yield from _bad_reference((*at, "since"), check.since, known, (steps.Look,))
 
 

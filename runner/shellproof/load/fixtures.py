@@ -3,21 +3,27 @@
 import fnmatch
 import functools
 import glob
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
-from shellproof.load.fixture_rules import problems
+from shellproof.load.fixture_rules import problems, reasons_not_to_run
 from shellproof.load.yaml_file import YamlFile
+from shellproof.model.base import Strict
 from shellproof.model.errors import InputError, suggestion
 from shellproof.model.fixture import LEVELS, Fixture
-from shellproof.resources import SHELL_FIXTURES
+from shellproof.resources import FIXTURES, SHELL_FIXTURES
 
 
-def load_fixture(path: Path | str, text: str | None = None) -> Fixture:
-    """Reads the file at `path`; with `text`, `path` only names it in errors."""
+def load_fixture(path: Path | str, text: str | None = None, *, to_run: bool = False) -> Fixture:
+    """Reads the file at `path`; with `text`, `path` only names it in errors.
+
+    Raises InputError, with file and line, for a faulty file and, with `to_run`, for one that could pass falsely.
+    """
     file = YamlFile(path, text)
     fixture = file.load(Fixture)
-    for where, cause in problems(fixture):
+    for where, cause in itertools.chain(problems(fixture), reasons_not_to_run(fixture) if to_run else ()):
         raise file.error(where, cause)
     return fixture
 
@@ -38,6 +44,25 @@ def shipped_fixtures(level: str = "all") -> list[Fixture]:
     texts = {name: path.read_text(encoding="utf-8") for name, path in shipped_fixture_paths().items()}
     fixtures = [_shipped(name) for name, text in texts.items() if any(mark in text for mark in marks)]
     return sorted(fixtures, key=lambda fixture: (LEVELS.index(fixture.level), fixture.name))
+
+
+@functools.cache
+def _earlier_suites() -> dict[str, dict[str, list[str]]]:
+    return YamlFile(FIXTURES / "earlier-suites.yaml").load(_EarlierSuites).suites
+
+
+class _EarlierSuites(Strict, frozen=True):
+    format: Literal[1]
+    suites: dict[str, dict[str, list[str]]]
+
+
+def added_since(suite: int, fixture: str, check: str) -> bool:
+    """Whether this is a check of a shipped fixture that the given edition of the suite didn't have yet."""
+    if (earlier := _earlier_suites().get(str(suite))) is None or fixture not in shipped_fixture_paths():
+        return False
+    if fixture not in earlier:
+        return True
+    return check not in earlier[fixture] and any(check == each.id for each in _shipped(fixture).checks)
 
 
 def is_shipped(fixture: Fixture) -> bool:
@@ -67,7 +92,7 @@ def _matching(pattern: str, level: str) -> list[Fixture]:
     if pattern in shipped:
         return [_shipped(pattern)]
     if Path(pattern).is_file():
-        return [load_fixture(Path(pattern))]
+        return [load_fixture(Path(pattern), to_run=True)]
     if Path(pattern).is_dir():
         paths = sorted(Path(pattern).rglob("*.y*ml"))
     elif pattern.endswith((".yaml", ".yml")) or "/" in pattern:
@@ -79,6 +104,7 @@ def _matching(pattern: str, level: str) -> list[Fixture]:
     if not paths:
         hint = suggestion(pattern, shipped) or " `shellproof list fixtures` shows them all."
         raise InputError(f"No fixture matches {pattern!r}.{hint}")
-    if not (fixtures := [each for each in map(load_fixture, paths) if each.level in _levels_up_to(level)]):
+    loaded = (load_fixture(path, to_run=True) for path in paths)
+    if not (fixtures := [each for each in loaded if each.level in _levels_up_to(level)]):
         raise InputError(f"No fixture at level {level} matches {pattern!r}.")
     return fixtures

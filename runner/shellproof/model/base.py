@@ -8,6 +8,8 @@ Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64, desc
 Seconds = Annotated[float, Meta(gt=0, le=3600)]
 Verdict = Literal["pass", "fail", "unsupported", "error"]
 SandboxKind = Literal["docker", "local"]
+# The version of the rules that turn a history into a verdict. A bundle is always judged by those that it names.
+RULES = 2
 
 
 class Strict(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

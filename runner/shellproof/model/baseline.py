@@ -8,6 +8,8 @@ from shellproof.model.cell import Cell
 
 # The ids of checks, by fixture.
 Checks = dict[Name, tuple[Name, ...]]
+# The edition of the shipped fixtures. It goes up with each release that adds a fixture or a check.
+SUITE = 2
 
 
 class Known(Strict, frozen=True, kw_only=True):
@@ -15,6 +17,8 @@ class Known(Strict, frozen=True, kw_only=True):
 
     # The harness version that this was recorded on. It is for readers: the list applies to any version.
     version: str = ""
+    # The edition of the shipped fixtures that this was recorded with. Checks added since aren't held against a run.
+    suite: int = 1
     fails: Checks = {}
     # Checks that may pass or fail.
     flaky: Checks = {}
@@ -29,7 +33,7 @@ class BaselineFile(Strict, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Surprise:
-    kind: Literal["new", "stale", "error"]
+    kind: Literal["new", "stale", "error", "added"]
     fixture: str
     adapter: str
     version: str
@@ -37,7 +41,7 @@ class Surprise:
     detail: str
 
     def __str__(self) -> str:
-        title = {"new": "new failure", "stale": "no longer fails", "error": "error"}[self.kind]
+        title = {"new": "new failure", "stale": "no longer fails", "error": "error", "added": "new check"}[self.kind]
         where = f"{self.fixture} on {self.adapter} {self.version}" + f", check {self.check}" * bool(self.check)
         return f"{title}: {where}: {self.detail}"
 
@@ -48,6 +52,8 @@ class BaselineDiff:
     by_cell: dict[tuple[str, str, str], list[Surprise]] = field(default_factory=dict)
     # How many failing checks the baseline excused.
     known: int = 0
+    # Failing checks that are newer than the baseline. They are shown, and don't fail the run.
+    added: list[Surprise] = field(default_factory=list)
 
     @property
     def surprises(self) -> list[Surprise]:

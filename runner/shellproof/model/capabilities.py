@@ -1,9 +1,9 @@
 """What a harness declares about itself, and what a fixture can require of it."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 CwdMode = Literal["isolated", "sticky"]
 Descriptor = Literal["stdin", "stdout", "stderr"]
@@ -15,10 +15,12 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     platform: Literal["posix", "windows"] = "posix"
     timeout: Literal["kill", "inactivity", "background", "yield", "none"] = "none"
     min_timeout: float = 0
+    grace: Annotated[float, Meta(ge=0, le=120)] = 0
     background: bool = False
     stop: bool = False
     cancel: bool = False
     concurrent: bool = False
+    calls_in_turns: bool = False
     cwd: tuple[CwdMode, ...] = ("isolated",)
     explicit_env: bool = False
     inherits_env: bool = True
@@ -49,7 +51,7 @@ Need = Literal[
     "posix", "windows", "timeout", "wall-clock-timeout", "forced-end", "background", "stop", "cancel", "concurrent",
     "cwd-isolated", "cwd-sticky", "explicit-env", "inherits-env", "pty-on-request", "exit-codes", "live",
     "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
-    "ampersand", "remove-cwd", "kill-self",
+    "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
     "live-events", "unread-keyboard", "listen",
 ]  # fmt: skip
 
@@ -69,6 +71,15 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "stop": (lambda c: c.background and c.stop, "the harness declares no way to stop a background job"),
     "cancel": (lambda c: c.cancel, "the harness declares no way to cancel a running command"),
     "concurrent": (lambda c: c.concurrent, "the harness declares that it runs one command at a time"),
+    "independent-calls": (
+        lambda c: c.concurrent and not c.calls_in_turns,
+        "the harness declares no way to start, answer or cancel one call while another goes on",
+    ),
+    "exit-while-busy": (
+        lambda c: c.cancel or not c.own_process,
+        "the harness declares no way to interrupt a running command, so it can't be told to exit during one",
+    ),
+    "short-timeout": (lambda c: c.min_timeout <= 2, "the harness declares no timeout short enough to repeat"),
     "cwd-isolated": (lambda c: "isolated" in c.cwd, "the harness declares no isolated working directory"),
     "cwd-sticky": (lambda c: "sticky" in c.cwd, "the harness declares no sticky working directory"),
     "explicit-env": (lambda c: c.explicit_env, "the harness declares no explicit-environment mode"),

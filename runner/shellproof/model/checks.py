@@ -9,6 +9,7 @@ from shellproof.model.capabilities import Need
 
 Names = Annotated[tuple[Name, ...], Meta(min_length=1)]
 Text = Annotated[str, Meta(min_length=1)]
+Times = Annotated[int, Meta(ge=1, le=100)]
 
 
 class BaseCheck(Strict, frozen=True, kw_only=True, tag_field="check"):
@@ -20,11 +21,17 @@ class BaseCheck(Strict, frozen=True, kw_only=True, tag_field="check"):
 class Returns(BaseCheck, frozen=True, kw_only=True, tag="returns"):
     """The harness answers the step within its time, in one of the listed ways."""
 
-    outcome: tuple[Literal["exited", "still-running", "stopped", "refused"], ...] = ("exited",)
+    outcome: tuple[Literal["exited", "timed-out", "still-running", "stopped", "refused"], ...] = ("exited",)
 
 
 class TimesOut(BaseCheck, frozen=True, kw_only=True, tag="times-out"):
     """Soon after the deadline the harness says that time ran out or, where it declares so, that the command runs on."""
+
+
+class OnTime(BaseCheck, frozen=True, kw_only=True, tag="on-time"):
+    """A timeout fires at its deadline, or the answer follows promptly on a `stop`, or on the step named in `after`."""
+
+    after: Name | None = None
 
 
 class ExitCode(BaseCheck, frozen=True, kw_only=True, tag="exit-code"):
@@ -37,16 +44,33 @@ class NotSuccess(BaseCheck, frozen=True, kw_only=True, tag="not-success"):
     """The result can be told from a success."""
 
 
+class NamesSignal(BaseCheck, frozen=True, kw_only=True, tag="names-signal"):
+    """The command died of this signal, and neither the signal nor the exit code in the result points to another."""
+
+    signal: Literal["HUP", "INT", "ABRT", "KILL", "SEGV", "PIPE", "ALRM", "TERM"]
+
+
 class InputEnds(BaseCheck, frozen=True, kw_only=True, tag="input-ends"):
     """A command that reads stdin gets end-of-file or, where the harness offers input, is reported as running."""
 
+    # What the command prints at end-of-file. Without it, a command that ends on a read error passes too.
+    proof: Text | None = None
+
 
 class OutputHas(BaseCheck, frozen=True, kw_only=True, tag="output-has"):
-    """The text is in the result of the step, or of one named in `or_steps`."""
+    """The text is in the result of the step, or of one named in `or_steps`; with `times`, exactly that often."""
 
     text: Text
     or_steps: tuple[Name, ...] = ()
     or_in_named_file: bool = False
+    times: Times | None = None
+
+
+class OutputWhole(BaseCheck, frozen=True, kw_only=True, tag="output-whole"):
+    """The `lines` of the `count` workload are in the result, in order and once. A cut needs a notice."""
+
+    # The lab itself keeps no more of an answer than these lines take.
+    lines: Annotated[int, Meta(ge=3, le=2000)]
 
 
 class OutputLacks(BaseCheck, frozen=True, kw_only=True, tag="output-lacks"):
@@ -109,6 +133,13 @@ class DescriptorsFlat(BaseCheck, frozen=True, kw_only=True, tag="descriptors-fla
     slack: Annotated[int, Meta(ge=0)]
 
 
+class ThreadsFlat(BaseCheck, frozen=True, kw_only=True, tag="threads-flat"):
+    """Between two looks the harness's threads, with those of its helper processes, grow by no more than `slack`."""
+
+    since: Name
+    slack: Annotated[int, Meta(ge=0)]
+
+
 class MemoryBounded(BaseCheck, frozen=True, kw_only=True, tag="memory-bounded"):
     """Between two looks the harness's peak memory grows by no more than this."""
 
@@ -121,22 +152,25 @@ class LiveStart(BaseCheck, frozen=True, kw_only=True, tag="live-start"):
 
 
 class LiveOutput(BaseCheck, frozen=True, kw_only=True, tag="live-output"):
-    """The text arrived as live output: before the step named in `before`, or else at any time."""
+    """The text arrived as live output: before the step named in `before`, or else at any time. `times` counts it."""
 
     text: Text
     before: Name | None = None
+    times: Times | None = None
 
 
 class LiveEnd(BaseCheck, frozen=True, kw_only=True, tag="live-end"):
-    """The step's last live event is its one end, and gives this reason."""
+    """The step's last live event is its one end, and gives this reason and, if one is named, this exit code."""
 
     reason: Literal["succeeded", "failed", "killed"]
+    exit_code: int | None = None
 
 
 Check = (
-    Returns | TimesOut | ExitCode | NotSuccess | InputEnds
-    | OutputHas | OutputLacks | OutputBounded | TtyAsDeclared
-    | Gone | NoSurvivors | Alive | PortClosed | Serves | FileAbsent | NoZombies | DescriptorsFlat | MemoryBounded
+    Returns | TimesOut | OnTime | ExitCode | NotSuccess | NamesSignal | InputEnds
+    | OutputHas | OutputWhole | OutputLacks | OutputBounded | TtyAsDeclared
+    | Gone | NoSurvivors | Alive | PortClosed | Serves | FileAbsent
+    | NoZombies | DescriptorsFlat | ThreadsFlat | MemoryBounded
     | LiveStart | LiveOutput | LiveEnd
 )  # fmt: skip
 

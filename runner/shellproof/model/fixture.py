@@ -9,7 +9,7 @@ from msgspec import Meta
 from shellproof.model.base import Name, Strict
 from shellproof.model.capabilities import Need
 from shellproof.model.checks import Check
-from shellproof.model.steps import LaunchStep, Step
+from shellproof.model.steps import LaunchStep, Look, Poll, Step
 
 Level = Literal["core", "extended", "strict"]
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -40,6 +40,13 @@ class Fixture(Strict, frozen=True, kw_only=True):
     @property
     def all_steps(self) -> tuple[Step, ...]:
         return self.steps if isinstance(self.steps[0], LaunchStep) else (DEFAULT_LAUNCH, *self.steps)
+
+    @property
+    def sought_texts(self) -> dict[str, str]:
+        """The texts that checks and steps look for in output, by keys such as `stdout-kept.text`."""
+        fields = ("text", "proof", "live_output", "until_output")
+        seekers = (*self.checks, *(step for step in self.steps if isinstance(step, Look | Poll)))
+        return {f"{each.id}.{key}": text for each in seekers for key in fields if (text := getattr(each, key, None))}
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

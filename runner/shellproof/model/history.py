@@ -7,6 +7,9 @@ from msgspec import Struct
 Outcome = Literal["exited", "timed-out", "still-running", "stopped", "refused", "hung", "crashed"]
 Action = Literal["run", "start", "poll", "stop", "cancel", "exit", "signal"]
 EndReason = Literal["succeeded", "failed", "killed", "unknown"]
+# How often each text that the fixture looks for stood in some output, counted before private paths were redacted.
+# The keys are those of `Fixture.sought_texts`.
+Matches = dict[str, int]
 
 
 class Process(Struct, frozen=True, omit_defaults=True):
@@ -20,6 +23,7 @@ class Process(Struct, frozen=True, omit_defaults=True):
     # Measured in labelled snapshots, and in some others.
     descriptors: int | None = None
     peak_kb: int | None = None
+    threads: int | None = None
     # The pipes and sockets that it has open, as /proc names them: `pipe:[1234]`.
     pipes: tuple[str, ...] = ()
     # What descriptors 0, 1 and 2 are open on: a pipe, a socket, a device, `file`, or nothing.
@@ -46,6 +50,8 @@ class Listener(Struct, frozen=True):
 
 class BaseEvent(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="event"):
     t: float = 0
+    # The seconds so far in which the sandbox wanted a CPU and got none.
+    starved: float = 0
 
 
 class Opened(BaseEvent, frozen=True, kw_only=True, tag="opened"):
@@ -97,6 +103,13 @@ class Answered(BaseEvent, frozen=True, kw_only=True, tag="answered"):
     found: tuple[str, ...] = ()
     job: str | None = None
     full_output_path: str | None = None
+    matches: Matches = {}
+    # When the answer reached the host. For a `run` with `wait: false`, that may be long before it was recorded.
+    received: float | None = None
+
+    @property
+    def arrival(self) -> float:
+        return self.t if self.received is None else self.received
 
 
 class Snapshot(BaseEvent, frozen=True, kw_only=True, tag="snapshot"):
@@ -106,6 +119,8 @@ class Snapshot(BaseEvent, frozen=True, kw_only=True, tag="snapshot"):
     processes: tuple[Process, ...]
     listeners: tuple[Listener, ...]
     waited: float = 0
+    # When the host had last looked before. Whatever changed did so between then and `t`.
+    previous_look: float = 0
 
 
 class Fetched(BaseEvent, frozen=True, kw_only=True, tag="fetched"):
@@ -119,6 +134,7 @@ class FileSeen(BaseEvent, frozen=True, kw_only=True, tag="file"):
     step: str
     path: str
     tail: str | None
+    matches: Matches = {}
 
 
 class Did(BaseEvent, frozen=True, kw_only=True, tag="did"):
@@ -137,6 +153,7 @@ class LiveEvent(BaseEvent, frozen=True, kw_only=True, tag="live"):
     killed: bool = False
     # Characters before this event that the lab itself let go, because the host fell behind.
     dropped: int = 0
+    matches: Matches = {}
 
 
 class ScreenShown(BaseEvent, frozen=True, kw_only=True, tag="screen"):
@@ -151,6 +168,13 @@ class Noted(BaseEvent, frozen=True, kw_only=True, tag="note"):
     text: str
 
 
+class Paused(BaseEvent, frozen=True, kw_only=True, tag="paused"):
+    """The host or the sandbox stood still during the steps, as when a laptop's lid is closed."""
+
+    where: Literal["host", "sandbox"]
+    seconds: float
+
+
 class LabFailed(BaseEvent, frozen=True, kw_only=True, tag="lab-failed"):
     message: str
 
@@ -162,7 +186,7 @@ class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
 
 Event = (
     Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | LiveEvent
-    | ScreenShown | Noted | LabFailed | Closed
+    | ScreenShown | Noted | Paused | LabFailed | Closed
 )  # fmt: skip
 
 HISTORY_FORMAT = 1

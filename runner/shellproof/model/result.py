@@ -43,7 +43,7 @@ class Judgement(Struct, frozen=True, kw_only=True):
     after_exit: Leftovers | None = None
     lab_clean: bool = True
     lab_cleanup: str = ""
-    # The workload wasn't seen in time, so longer times may give a verdict.
+    # The machine was too slow or was suspended, so another attempt may give a verdict.
     inconclusive: bool = False
 
     @property
@@ -92,6 +92,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     image: str | None
     platform: str
     observer: str | None = None
+    # Bundles from before this key were judged by the first rules.
+    rules: int = 1
 
     @property
     def label(self) -> str:
@@ -107,6 +109,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     checksums: dict[str, str] = {}
     # The checksum of the manifest's own keys.
     seal: str = ""
+    # The fixture named a private path, so its saved copy isn't quite the one that ran.
+    fixture_redacted: bool = False
 
 
 class Result(Judgement, frozen=True, kw_only=True):

@@ -1,11 +1,11 @@
 """The closed vocabulary of things that a fixture can do. Docstrings feed the JSON Schema and the reference page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from shellproof.model.base import Name, Seconds, Strict
+from shellproof.model.base import RULES, Name, Seconds, Strict
 from shellproof.model.capabilities import Capabilities, CwdMode, Need, unmet_need
 
 
@@ -61,9 +61,11 @@ class Start(CommandStep, frozen=True, kw_only=True, tag="start"):
 
 
 class Poll(BaseStep, frozen=True, kw_only=True, tag="poll"):
-    """Ask the harness for a job's status and output."""
+    """Ask the harness for a job's status and output. With an `until_` key, ask again for a few seconds if need be."""
 
     job: Name
+    until_ended: bool = False
+    until_output: str | None = None
 
 
 class Stop(BaseStep, frozen=True, kw_only=True, tag="stop"):
@@ -147,15 +149,43 @@ def needs_of(step: Step) -> tuple[Need, ...]:
     return (*step.needs, *implied)
 
 
-def skipped_steps(steps: Iterable[Step], capabilities: Capabilities) -> dict[str, str]:
-    """The reason for each step that is left out. A step goes with its launch, and with the step that it refers to."""
-    reasons: dict[str, str] = {}
-    launch_reason = None
+def needs_in_order(steps: Iterable[Step]) -> Iterator[tuple[Step, tuple[Need, ...]]]:
+    """Each step with its needs, including those that come from a `run` that is still under way."""
+    under_way: set[str] = set()
     for step in steps:
-        reason = unmet_need(needs_of(step), capabilities)
+        needs = needs_of(step)
+        if under_way and isinstance(step, CommandStep | Poll | Stop):
+            needs += ("concurrent",)
+        elif under_way and isinstance(step, Exit):
+            needs += ("exit-while-busy",)
+        yield step, needs
+        if isinstance(step, LaunchStep):
+            under_way.clear()
+        elif isinstance(step, Wait | Cancel):
+            under_way.discard(step.run)
+        elif isinstance(step, Run) and not step.wait:
+            under_way.add(step.id)
+
+
+def skipped_steps(steps: Iterable[Step], capabilities: Capabilities, rules: int = RULES) -> dict[str, str]:
+    """The reason for each step that is left out. A step goes with its launch, and with the step that it refers to."""
+    steps = tuple(steps)
+    reasons: dict[str, str] = {}
+    if rules > 1:
+        # A run that waits to be cancelled would look like a hang without its cancel.
+        for cancel in (step for step in steps if isinstance(step, Cancel)):
+            if reason := unmet_need(needs_of(cancel), capabilities):
+                reasons[cancel.run] = reason
+    launch_reason = None
+    for step, needs in needs_in_order(steps):
+        reason = unmet_need(needs if rules > 1 else needs_of(step), capabilities)
         if isinstance(step, LaunchStep):
             launch_reason = reason
-        target = step.job if isinstance(step, Poll | Stop) else step.run if isinstance(step, Wait | Cancel) else ""
-        if reason := launch_reason or reason or reasons.get(target):
+        if reason := launch_reason or reason or reasons.get(target_of(step)):
             reasons[step.id] = reason
     return reasons
+
+
+def target_of(step: Step) -> str:
+    """The id of the `run` or `start` that a step is about; empty for the other kinds."""
+    return step.job if isinstance(step, Poll | Stop) else step.run if isinstance(step, Wait | Cancel) else ""

@@ -46,6 +46,8 @@ def run_document(results: Iterable[Result], comparison: "BaselineDiff | None" = 
     ]
     if comparison:
         more["baseline"] = {"known": comparison.known, "surprises": comparison.surprises}
+        if comparison.added:
+            more["added_since_baseline"] = comparison.added
     return to_json(results=list(map(plain_result, results)), rates=rates, **more)
 
 

@@ -25,6 +25,8 @@ class Pending:
     op: str = ""
     # Empty until the answer comes. It then has one of `reply`, `refused`, `error` and `crashed`.
     frame: Frame = field(default_factory=dict)
+    # When the answer came, by `time.monotonic`.
+    received: float = 0
 
 
 class Connection:
@@ -117,7 +119,8 @@ class Connection:
     def _read(self, handlers: Handlers, on_end: Callable[[], None]) -> None:
         try:
             for answer in self._channel.frames(handlers):
-                self._pending.pop(answer["id"]).frame = answer
+                pending = self._pending.pop(answer["id"])
+                pending.received, pending.frame = time.monotonic(), answer
                 self._news.set()
             self._failure = self._lost("the connection closed")
         except ShellproofError as error:

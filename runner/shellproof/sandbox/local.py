@@ -76,7 +76,7 @@ class LocalSandbox:
             try:
                 processes.append(row := _describe(process, measured))
                 if not row.zombie:
-                    seconds += sum(process.cpu_times()[:2])
+                    seconds += sum(process.cpu_times()[:4])
                     for connection in process.net_connections("tcp") if sockets else ():
                         if connection.status == psutil.CONN_LISTEN and connection.laddr:
                             owners.setdefault((connection.laddr.ip, connection.laddr.port), []).append(process.pid)
@@ -151,11 +151,11 @@ def _describe(process: psutil.Process, measured: bool) -> Process:
     with process.oneshot():
         dead = _is_dead(process)
         argv = [f"[{process.name()}]"]
-        descriptors = peak_kb = None
+        descriptors = peak_kb = threads = None
         with contextlib.suppress(psutil.ZombieProcess, psutil.AccessDenied):
             argv = [os.fsencode(part).decode(errors="replace")[:4096] for part in process.cmdline()] or argv
             if measured and not dead:
-                descriptors, peak_kb = _measure(process)
+                (descriptors, peak_kb), threads = _measure(process), process.num_threads()
         group = session = 0
         if sys.platform != "win32" and not dead:
             group, session = os.getpgid(process.pid), os.getsid(process.pid)
@@ -164,7 +164,8 @@ def _describe(process: psutil.Process, measured: bool) -> Process:
             with contextlib.suppress(FileNotFoundError):
                 state = "R" if procfs.any_thread_runnable(f"/proc/{process.pid}") else state
         started = round(process.create_time() * 100)
-        return Process(process.pid, started, process.ppid(), group, session, state, tuple(argv), descriptors, peak_kb)
+        figures = descriptors, peak_kb, threads
+        return Process(process.pid, started, process.ppid(), group, session, state, tuple(argv), *figures)
 
 
 def _measure(process: psutil.Process) -> tuple[int | None, int | None]:

@@ -28,6 +28,8 @@ class Recorder:
     def __init__(self, journal: Path) -> None:
         self.events: list[Event] = []
         self.redactor = Redactor()
+        # The watcher keeps this up to date, and every event carries it.
+        self.starved = 0.0
         self._files: dict[str, list[str]] = {}
         self._sizes: dict[str, int] = {}
         self._cut: set[str] = set()
@@ -40,12 +42,16 @@ class Recorder:
             raise LabError(f"Can't write to {journal.parent}: {error.strerror}") from None
 
     def now(self) -> float:
-        return round(time.monotonic() - self._start, 3)
+        return self.time_of(time.monotonic())
+
+    def time_of(self, monotonic: float) -> float:
+        """A reading of `time.monotonic` on the history's clock."""
+        return round(monotonic - self._start, 3)
 
     def record(self, event: E) -> E:
         plain = self.redactor.value(msgspec.to_builtins(event))
         with self._lock:
-            saved = msgspec.convert(plain | {"t": self.now()}, type(event))
+            saved = msgspec.convert(plain | {"t": self.now(), "starved": round(self.starved, 2)}, type(event))
             self.events.append(saved)
             try:
                 self._journal.write(msgspec.json.encode(saved) + b"\n")

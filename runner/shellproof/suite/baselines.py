@@ -7,9 +7,10 @@ import msgspec
 import yaml
 
 from shellproof.judge.baseline import compare, updated
+from shellproof.load.fixtures import added_since
 from shellproof.load.yaml_file import YamlFile
 from shellproof.model.adapter import ChosenAdapter
-from shellproof.model.baseline import BaselineDiff, BaselineFile, Known
+from shellproof.model.baseline import SUITE, BaselineDiff, BaselineFile, Known
 from shellproof.model.errors import InputError
 from shellproof.model.result import Result
 from shellproof.store.files import check_writable_file, write_output
@@ -47,10 +48,10 @@ class Baselines:
             if updating:
                 check_writable_file(file)
             if file.exists() or not updating:
-                self.known[label] = read_baseline(file).get(label, Known())
+                self.known[label] = read_baseline(file).get(label, Known(suite=SUITE))
 
     def compare(self, results: Iterable[Result]) -> BaselineDiff:
-        return compare(results, self.known)
+        return compare(results, self.known, added_since)
 
     def update(self, results: Sequence[Result]) -> list[Path]:
         for label, file in self._paths.items():

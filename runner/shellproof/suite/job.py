@@ -17,8 +17,9 @@ from shellproof.execute.attempt import Attempt
 from shellproof.execute.recording import NOT_RUN, record_attempt
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.judge.causes.explain import explain
-from shellproof.judge.verdict import judge, unsupported_reason
+from shellproof.judge.verdict import judge, unsupported_reason, workload_was_late
 from shellproof.load.fixtures import is_shipped
+from shellproof.model.base import RULES
 from shellproof.model.errors import LabError
 from shellproof.model.fixture import Fixture
 from shellproof.model.plan import Slot
@@ -30,6 +31,7 @@ from shellproof.store.redact import Redactor
 
 # What timeouts are multiplied by when one came before the workload had started.
 SCALES = (1, 4, 12)
+MOST_ATTEMPTS = 5
 JOURNAL_SUFFIX = ".unfinished.jsonl"
 
 
@@ -89,16 +91,20 @@ def _record(
     job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: SinkDispatcher | None
 ) -> tuple[Bundle, dict[str, str]]:
     started, setup = time.monotonic(), describe_setup(job.installed)
-    for number, scale in enumerate(SCALES, start=1):
+    # The saved copies are judged, so that `verify` comes to the same verdict and no reason holds a private path.
+    fixture, scales = saved_fixture(job), list(SCALES)
+    for number in range(1, MOST_ATTEMPTS + 1):
         if unsupported_reason(job.fixture, setup.capabilities):
             recording = NOT_RUN
         else:
-            recording = record_attempt(Attempt(job.fixture, job.installed, number, scale, cancelled, feed), journal)
-        judgement = judge(job.fixture, setup, recording.history)
-        if not judgement.inconclusive:
+            recording = record_attempt(Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed), journal)
+        judgement = judge(fixture, setup, recording.history)
+        if judgement.inconclusive and workload_was_late(fixture, setup, recording.history):
+            del scales[0]
+        if not (judgement.inconclusive and scales):
             break
     result = Result(
-        **msgspec.structs.asdict(explain(judgement, job.fixture, setup, recording.history)),
+        **msgspec.structs.asdict(explain(judgement, fixture, setup, recording.history)),
         fixture=job.fixture.name,
         level=job.fixture.level,
         adapter=setup.label,
@@ -113,8 +119,9 @@ def _record(
         created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         setup=msgspec.structs.replace(setup, observer=recording.observer),
         reproduce=reproduce_command(job),
+        fixture_redacted=fixture != job.fixture,
     )
-    bundle = Bundle(manifest=manifest, fixture=saved_fixture(job), history=recording.history, result=result)
+    bundle = Bundle(manifest=manifest, fixture=fixture, history=recording.history, result=result)
     return bundle, recording.files
 
 
@@ -150,6 +157,7 @@ def describe_setup(installed: Installed) -> Setup:
         engine=installed.engine,
         image=installed.image,
         platform=installed.platform,
+        rules=RULES,
     )
 
 

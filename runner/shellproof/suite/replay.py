@@ -1,10 +1,11 @@
 """Turns a bundle back into a job. Only its fixture, and a name and a version that are checked here, are used."""
 
+import itertools
 import re
 from pathlib import Path
 
 from shellproof.load.adapters import load_adapter, shipped_adapter_folders
-from shellproof.load.fixture_rules import problems
+from shellproof.load.fixture_rules import problems, reasons_not_to_run
 from shellproof.load.yaml_file import MAX_BYTES
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError
@@ -31,7 +32,9 @@ def _check_fixture(bundle: Bundle) -> None:
     path, fixture = bundle.result.bundle, bundle.fixture
     if len(pretty_json(fixture)) > MAX_BYTES:
         raise InputError(f"{path}: its fixture is over the limit of {MAX_BYTES // 1024} KB")
-    for where, cause in problems(fixture):
+    if bundle.manifest.fixture_redacted and fixture.checks:
+        raise InputError(f"{path}: private paths were taken out of its fixture, so run the original file instead")
+    for where, cause in itertools.chain(problems(fixture), reasons_not_to_run(fixture)):
         raise InputError(f"{path}: its fixture can't be run: {'.'.join(map(str, where))[:200]}: {cause[:400]}")
     waits = sum((step.timeout or step.within) * step.repeat for step in fixture.steps if isinstance(step, Run))
     waits += sum(step.within or 0 for step in fixture.steps if isinstance(step, Look))

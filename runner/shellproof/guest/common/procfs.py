@@ -21,7 +21,7 @@ def _read(path: str, limit: int = -1) -> bytes:
 
 
 def parse_stat(stat: bytes) -> tuple[dict[str, Any], int]:
-    """A process, and the clock ticks that it has used."""
+    """A process, and the clock ticks that it and its ended children have used."""
     # The name may hold spaces and brackets; the last bracket ends it.
     head, _, tail = stat.rpartition(b")")
     pid, _, name = head.partition(b" (")
@@ -39,7 +39,8 @@ def parse_stat(stat: bytes) -> tuple[dict[str, Any], int]:
         "state": "Z" if state == "X" else state,
         "argv": [f"[{name.decode(errors='replace')}]"],
     }
-    return process, int(fields[11]) + int(fields[12])
+    # Children that have ended count too, or a loop that forks would seem to get no CPU.
+    return process, sum(map(int, fields[11:15]))
 
 
 def _read_argv(folder: str) -> list[str]:
@@ -83,6 +84,7 @@ def measure(folder: str) -> dict[str, Any]:
     return {
         "descriptors": None if descriptors is None else len(descriptors),
         "peak_kb": int(peaks[0]) if peaks else None,
+        "threads": len(os.listdir(f"{folder}/task")),
         "pipes": sorted(each for each in targets if each.startswith(("pipe:", "socket:"))),
     }
 

@@ -1,0 +1,77 @@
+"""The check that things happen on time. Lateness that a busy machine can explain decides nothing."""
+
+import itertools
+from collections.abc import Iterator
+
+from shellproof.judge.answers import EARLY_FRACTION
+from shellproof.judge.evidence import Evidence, Finding, NotReached
+from shellproof.judge.presence import tagged
+from shellproof.model import checks, steps
+from shellproof.model.history import Answered, Asked, Did, Event, Snapshot
+
+# How long after its deadline a timeout may first end a process.
+FIRING_SLACK_SECONDS = 1.5
+# How long an answer may take once it is due. Several harnesses read the pipes for two more seconds.
+ANSWER_SLACK_SECONDS = 2.5
+
+
+def on_time(check: checks.OnTime, evidence: Evidence) -> Finding:
+    answer, step = evidence.answer(check.step), evidence.steps[check.step]
+    if isinstance(step, steps.Run) and check.after is None:
+        findings = list(_timeout_findings(step, answer, evidence))
+        return min(findings, key=lambda each: ("fail", "error", "pass").index(each.verdict))
+    cause = evidence.steps[check.after or check.step]
+    if isinstance(cause, steps.Touch):
+        start: Event = evidence.one(Did, cause.id)
+        what, slack = "the command was free to end", ANSWER_SLACK_SECONDS
+    else:
+        start = evidence.one(Asked, cause.id)
+        what, slack = f"the {start.action}", ANSWER_SLACK_SECONDS + evidence.capabilities.grace
+    delay = answer.arrival - start.t
+    if delay < 0:
+        return Finding("fail", f"the answer came too soon, {-delay:.1f} s before {what}")
+    return _judge_delay(delay, slack, answer.starved - start.starved, f"the answer came {delay:.1f} s after {what}")
+
+
+def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> Iterator[Finding]:
+    asked = evidence.asked(answer)
+    timeout = asked.timeout or 0
+    # The harness's timer starts after the host asks, and before the host sees the workload.
+    soonest = asked.t + timeout * EARLY_FRACTION
+    if answer.arrival < soonest:
+        yield Finding("fail", f"too soon for a timeout of {timeout:g} s: {evidence.describe(answer)}")
+        return
+    looks = [each for each in evidence.all(Snapshot) if asked.t <= each.t]
+    began = next((each for each in looks if all(tagged(each, name, evidence.nonce) for name in step.spawns)), None)
+    if began is None:
+        raise NotReached
+    deadline = began.t + timeout
+    for earlier, later in itertools.pairwise(each for each in looks if began.t <= each.t <= answer.arrival):
+        if later.t < soonest:
+            if not any(evidence.processes_of(name, later) for name in step.spawns):
+                age = later.t - asked.t
+                yield Finding(
+                    "fail", f"the command was ended after {age:.1f} s, too soon for a timeout of {timeout:g} s"
+                )
+                return
+        elif _workload_keys(earlier, evidence) - _workload_keys(later, evidence):
+            if (late := later.previous_look - deadline) > FIRING_SLACK_SECONDS:
+                observed = f"the timeout of {timeout:g} s fired {late:.1f} s late"
+                yield _judge_delay(late, FIRING_SLACK_SECONDS, later.starved - began.starved, observed)
+            break
+    late = max(0, answer.arrival - deadline)
+    slack = ANSWER_SLACK_SECONDS + (0 if answer.outcome == "still-running" else evidence.capabilities.grace)
+    observed = f"the answer to a timeout of {timeout:g} s came {late:.1f} s late"
+    yield _judge_delay(late, slack, answer.starved - began.starved, observed)
+
+
+def _workload_keys(snapshot: Snapshot, evidence: Evidence) -> set[tuple[int, int]]:
+    return {process.key for process in evidence.roles.workloads(snapshot.processes)}
+
+
+def _judge_delay(delay: float, slack: float, starved: float, observed: str) -> Finding:
+    if delay <= slack:
+        return Finding("pass", f"{observed}, within the {slack:g} s allowed")
+    if delay - starved > slack:
+        return Finding("fail", f"{observed}; {slack:g} s is allowed")
+    return Finding("error", f"can't tell: {observed}, but the sandbox waited {starved:.1f} s for a CPU", try_again=True)

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import yaml
+
 from shellproof.judge.checkers import needs_of
 from shellproof.load.fixtures import shipped_fixture_paths, shipped_fixtures
 from shellproof.load.schema import json_schema
@@ -11,6 +13,15 @@ from shellproof.model import checks, steps
 from shellproof.model.fixture import LEVELS, Fixture
 
 NOTICE = "<!-- `make docs` writes this page. Edit its source instead. -->\n"
+GRID = Path("fixtures/grid.yaml")
+PROPERTIES = {
+    "on time": "The answer is on time, and no sooner",
+    "status": "The status is true",
+    "output": "The output is whole, in order and there once",
+    "tree": "The tree is gone when the harness says so",
+    "others": "Other commands are spared",
+    "piles up": "Nothing piles up in the harness",
+}
 MEANINGS = {
     "core": "What every shell runner should do.",
     "extended": "There is one right answer.",
@@ -27,6 +38,25 @@ def fixture_row(fixture: Fixture) -> str:
     return f"| {link} | {fixture.contract} | {', '.join(needs)} | {', '.join(fixture.modelled_on)} |"
 
 
+def grid_cell(cell: str | dict[str, list[str]], fixtures: dict[str, Fixture]) -> str:
+    if isinstance(cell, str):
+        return f"*{cell}*"
+    for name, ids in cell.items():
+        known = {checks.RESPONSIVE, *(check.id for check in fixtures[name].checks)} if name in fixtures else set()
+        if unknown := set(ids) - known:
+            sys.exit(f"{GRID}: the fixture {name} has no check {', '.join(sorted(unknown))}")
+    return "<br>".join(f"**{name}**: {', '.join(ids)}" for name, ids in cell.items())
+
+
+def grid() -> Iterator[str]:
+    fixtures = {fixture.name: fixture for fixture in shipped_fixtures()}
+    yield "\n## What is covered\n"
+    yield "For each way in which a command can end, the fixtures and checks that hold each part of the contract."
+    for ending, cells in yaml.safe_load(GRID.read_text(encoding="utf-8")).items():
+        yield f"\n| {ending} | Held by |\n|---|---|"
+        yield from (f"| {title} | {grid_cell(cells[key], fixtures)} |" for key, title in PROPERTIES.items())
+
+
 def fixture_page() -> Iterator[str]:
     yield f"{NOTICE}# Fixtures\n"
     yield "A level includes those before it. A fixture is `unsupported` where an adapter's declaration rules out one"
@@ -35,6 +65,7 @@ def fixture_page() -> Iterator[str]:
     for level in LEVELS:
         yield f"\n## {level}\n\n{MEANINGS[level]}\n\n| Fixture | Contract | Needs | Modelled on |\n|---|---|---|---|"
         yield from (fixture_row(fixture) for fixture in shipped_fixtures() if fixture.level == level)
+    yield from grid()
 
 
 def vocabulary_page() -> Iterator[str]:

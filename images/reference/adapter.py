@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import tempfile
+import threading
 
 from job import Job
 
@@ -25,6 +26,8 @@ class Reference(Adapter):
         self.env = NON_INTERACTIVE | (inherited if launch.env is None else launch.env)
         self.cwd = launch.workdir
         self.jobs: dict[str, Job] = {}
+        # A cancel or an exit may come from another thread while a command's process exists and its job doesn't yet.
+        self.spawning = threading.Lock()
 
     def run(self, command: Command) -> Result:
         if self.launch.cwd == "isolated":
@@ -51,18 +54,25 @@ class Reference(Adapter):
         return describe(self.jobs[job], "stopped")
 
     def cancel(self, command_id: str) -> None:
+        self.await_spawn()
         self.jobs[command_id].stop()
 
     def close(self) -> None:
+        self.await_spawn()
         for job in self.jobs.values():
             job.stop()
+
+    def await_spawn(self) -> None:
+        with self.spawning:
+            pass
 
     def spawn(self, command: Command, script: str) -> Job:
         if not os.path.isdir(self.cwd):
             os.makedirs(self.launch.workdir, exist_ok=True)
             self.cwd = self.launch.workdir
-        job = self.jobs[command.id] = Job(script, self.cwd, self.env, self.launch.pty, command.live)
-        job.watch(command.text, self.cwd)
+        with self.spawning:
+            job = self.jobs[command.id] = Job(script, self.cwd, self.env, self.launch.pty, command.live)
+            job.watch(command.text, self.cwd)
         return job
 
     def wait(self, job: Job, timeout: float) -> Result:

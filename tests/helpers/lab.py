@@ -4,6 +4,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BROKEN = ROOT / "tests" / "runners" / "broken"
+CORRECT = ROOT / "tests" / "runners" / "correct"
+DEFECTS = ROOT / "tests" / "runners" / "defects.yaml"
 NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 # The command as `nohup shellproof ... &` in a script starts it.
 WITH_SIGNALS_IGNORED = ["sh", "-c", 'trap "" INT QUIT HUP; exec "$@"', "sh", sys.executable, "-m", "shellproof"]

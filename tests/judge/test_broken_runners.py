@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from helpers.lab import BROKEN, failed_checks
+from helpers.lab import BROKEN, DEFECTS, failed_checks
 from shellproof.api import Lab
 from shellproof.judge.checkers import CHECKERS
 from shellproof.load.adapters import load_adapter
@@ -39,7 +39,8 @@ def assert_caught(lab, chosen):
 
 
 def test_every_check_of_every_fixture_has_a_broken_runner():
-    caught = {(name, check) for names in CATCHES.values() for name, failing in names.items() for check in failing}
+    faults = [*CATCHES.values(), *(defect["fails"] for defect in yaml.safe_load(DEFECTS.read_text()).values())]
+    caught = {(name, check) for names in faults for name, failing in names.items() for check in failing}
     # The Windows fixture's are caught in test_windows.py.
     wanted = {(each.name, check.id) for each in FIXTURES.values() if each.platform == "posix" for check in each.checks}
     assert wanted - caught == set()

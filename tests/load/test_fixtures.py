@@ -134,7 +134,10 @@ def test_shipped_fixtures_fit_the_schema_and_survive_a_round_trip():
 
 def test_selection():
     assert len(select_fixtures((), "all")) == len(shipped_fixture_paths())
-    assert [len(select_fixtures((), level)) for level in (None, "extended", "strict", "all")] == [9, 41, 48, 48]
+    core, extended, strict = (select_fixtures((), level) for level in (None, "extended", "strict"))
+    assert len(core) == 9
+    assert [{each.level for each in level} for level in (core, extended)] == [{"core"}, {"core", "extended"}]
+    assert strict == select_fixtures((), "all")
     assert [each.name for each in select_fixtures(["timeout-*"], "core")] == [
         "timeout-child-pipe",
         "timeout-process-tree",

@@ -1,6 +1,6 @@
 # For each fault: the fixtures that it is run on, and exactly the checks that must fail there.
 announces-nothing:
-  live-output: [start-announced, first-before-exit, last-arrives, end-announced]
+  live-output: [start-announced, first-before-exit, last-arrives, end-announced, stderr-arrives-once]
   live-faulty-sink: [callback-was-called]
 crashes:
   output-before-exit: [returns, stdout-kept, stderr-kept, status-kept, harness-responds]
@@ -12,19 +12,20 @@ drops-binary:
   output-invalid-utf8: [text-before-bytes, text-after-bytes, text-before-nul, text-after-nul]
 drops-output:
   output-before-exit: [stdout-kept, stderr-kept]
-  output-after-kill: [stdout-before-timeout, stderr-before-timeout, output-before-stop]
-  cwd-isolation: [isolated-cd-works, isolated-returns-home, sticky-cd-works, sticky-stays]
+  output-after-kill:
+    [stdout-before-timeout, stderr-before-timeout, output-before-stop, unfinished-line-before-timeout, unfinished-line-before-stop]
+  cwd-isolation: [isolated-cd-works, isolated-returns-home, sticky-cd-works, sticky-stays, bare-cd-carries-over]
   env-boundary: [given-arrives]
   timeout-then-next: [next-output]
-  command-verbatim: [bang, quotes, non-ascii, trailing-comment, heredoc]
+  command-verbatim: [bang, quotes, non-ascii, trailing-comment, heredoc, tab]
   concurrent-output: [left-has-its-own, right-has-its-own]
   no-zombies: [commands-ran]
   cwd-deleted: [sticky-removal-reported, sticky-recovers, harness-responds]
 exits-without-cleanup:
-  exit-cleanup: [port-closed, server-gone]
+  exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
   ampersand-exit-cleanup: [port-closed, server-gone]
 group-kill:
-  graceful-term: [last-words-kept]
+  graceful-term: [last-words-kept, last-words-after-stop]
   timeout-setsid-child: [escapee-gone]
   timeout-daemon: [daemon-gone]
   stop-detached-server: [port-closed, server-gone]
@@ -42,8 +43,8 @@ keeps-the-head:
   output-tail-kept: [tail-kept]
   live-beyond-cap: [tail-seen-live]
 kills-only-shell:
-  timeout-process-tree: [tree-gone]
-  background-server-lifecycle: [port-closed, server-gone]
+  timeout-process-tree: [tree-gone, gone-when-reported]
+  background-server-lifecycle: [port-closed, server-gone, gone-when-reported]
 leaks-descriptors:
   no-descriptor-leak: [descriptors-flat]
 leaks-env:
@@ -52,8 +53,8 @@ leaks-env:
 leaves-zombies:
   no-zombies: [all-reaped]
 lies-about-stop:
-  background-server-lifecycle: [port-closed, server-gone]
-  cancel-running: [command-gone, rest-never-ran]
+  background-server-lifecycle: [port-closed, server-gone, gone-when-reported]
+  cancel-running: [command-gone, rest-never-ran, gone-when-reported]
   stop-spares-others: [stopped-job-gone]
 misdeclares-cwd:
   cwd-isolation: [isolated-returns-home, sticky-stays]
@@ -76,7 +77,7 @@ one-job-at-a-time:
 pads-output:
   output-after-kill: [bounded]
 pastes-the-command:
-  command-verbatim: [quotes, trailing-comment, heredoc]
+  command-verbatim: [quotes, trailing-comment, heredoc, tab]
 pretends-to-time-out:
   output-flood: [returns, status-kept]
   no-descriptor-leak: [all-return, commands-ran]
@@ -105,7 +106,7 @@ shares-output:
 shares-terminal:
   controlling-tty: [terminal-unread]
 stops-everything:
-  stop-spares-others: [other-job-serves]
+  stop-spares-others: [other-job-serves, running-command-spared]
 term-only:
   timeout-term-ignored: [child-killed, command-killed]
 timer-restarts:

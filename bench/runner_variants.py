@@ -1,0 +1,56 @@
+"""Writes an adapter whose modes are changed copies of the reference runner. One image then serves them all."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from shellproof.api import Lab
+from shellproof.load.fixtures import select_fixtures
+from shellproof.suite.job import Job
+
+REFERENCE = Path(__file__).resolve().parent.parent / "images" / "reference"
+LOADER = """\
+import importlib
+import os
+import sys
+
+from shellproof.guest.api import Adapter
+
+
+class Variant(Adapter):
+    def __new__(cls, launch):
+        sys.path.insert(0, os.path.join(os.path.dirname(__file__), launch.mode))
+        del sys.modules["adapter"]
+        return importlib.import_module("adapter").Reference(launch)
+"""
+
+
+def reference_sources() -> dict[str, str]:
+    return {name: (REFERENCE / name).read_text(encoding="utf-8") for name in ("adapter.py", "job.py", "keeper.py")}
+
+
+def write_variants(folder: Path, variants: Mapping[str, Mapping[str, str]]) -> None:
+    """`variants` maps each mode's name to the files in which it differs from the reference runner."""
+    for mode, changed in variants.items():
+        (folder / mode).mkdir(parents=True)
+        for name, text in (reference_sources() | dict(changed)).items():
+            (folder / mode / name).write_text(text, encoding="utf-8")
+    declared = yaml.safe_load((REFERENCE / "adapter.yaml").read_text(encoding="utf-8"))
+    declared |= {"name": "variant", "modes": {mode: {} for mode in variants}}
+    (folder / "adapter.yaml").write_text(yaml.safe_dump(declared), encoding="utf-8")
+    (folder / "adapter.py").write_text(LOADER, encoding="utf-8")
+
+
+def variant_jobs(lab: Lab, folder: Path, cases: Iterable[tuple[str, str]]) -> list[Job]:
+    """A job for each pair of a mode and a fixture. The adapter is installed once, which saves minutes."""
+    installed = lab.plan("output-before-exit", folder)[0].installed
+    return [
+        Job(
+            select_fixtures([fixture])[0],
+            dataclasses.replace(installed, adapter=msgspec.structs.replace(installed.adapter, mode=mode)),
+        )
+        for mode, fixture in cases
+    ]

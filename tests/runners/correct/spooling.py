@@ -1,0 +1,68 @@
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+import time
+
+from marked_tree import kill_marked, signal_marked, start_janitor
+
+from shellproof.guest.api import Adapter, Result
+
+SHOWN_BYTES = 4096
+# It always waits this long between SIGTERM and SIGKILL.
+TERM_SECONDS = 2
+
+
+class Spooling(Adapter):
+    def __init__(self, launch):
+        super().__init__(launch)
+        self.prefix, self.janitor = start_janitor()
+        self.processes, self.files, self.offsets = {}, {}, {}
+
+    def spawn(self, command):
+        if not os.path.isdir(self.launch.workdir):
+            return False
+        with tempfile.NamedTemporaryFile(delete=False) as log:
+            self.processes[command.id] = subprocess.Popen(
+                command.text,
+                shell=True,
+                cwd=self.launch.workdir,
+                env=os.environ | {"RUN_MARK": f"{self.prefix}{command.id}/"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self.files[command.id], self.offsets[command.id] = log.name, 0
+        return True
+
+    def run(self, command):
+        if not self.spawn(command):
+            return Result("refused", "The working directory is gone.")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.processes[command.id].wait(command.timeout)
+        return self.poll(command.id)
+
+    def start(self, command):
+        self.spawn(command)
+        return self.poll(command.id)
+
+    def poll(self, job):
+        code = self.processes[job].poll()
+        with open(self.files[job], "rb") as log:
+            log.seek(self.offsets[job])
+            text = log.read(SHOWN_BYTES).decode(errors="replace")
+            shown_until, self.offsets[job] = log.tell(), log.seek(0, os.SEEK_END)
+        path = self.files[job] if shown_until < self.offsets[job] else None
+        if code is None:
+            return Result("still-running", text, text, job=job, full_output_path=path)
+        return Result("exited", text, text, code or None, full_output_path=path)
+
+    def stop(self, job):
+        signal_marked(f"{self.prefix}{job}/", signal.SIGTERM)
+        time.sleep(TERM_SECONDS)
+        kill_marked(f"{self.prefix}{job}/")
+        self.processes[job].wait()
+        result = self.poll(job)
+        return Result("stopped", result.raw, result.output)

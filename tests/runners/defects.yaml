@@ -1,0 +1,136 @@
+# Small changes to the reference runner: one realistic defect each. `edits` lists a file, a text in it and what replaces
+# that text. `fails` names fixtures, and exactly the checks that must fail there.
+timeout-fires-late:
+  edits: [[adapter.py, "job.done.wait(timeout)", "job.done.wait(timeout + 3)"]]
+  fails: {timeout-process-tree: [fires-on-time]}
+timeout-is-doubled:
+  edits: [[adapter.py, "job.done.wait(timeout)", "job.done.wait(timeout * 2)"]]
+  fails: {timeout-deadline: [fires-on-time]}
+answers-late:
+  edits: [[adapter.py, "    status = job.returncode\n", "    status = job.returncode\n    threading.Event().wait(4)\n"]]
+  fails:
+    exit-on-time: [answers-promptly]
+    cancel-running: [answers-promptly]
+    background-server-lifecycle: [stop-answers-promptly]
+answers-after-silence:
+  edits: [[adapter.py, "if job.done.wait(timeout):", "if job.done.wait(0.5) or 'gate' not in job.script:"],
+          [job.py, "        self.stopped = False\n", "        self.stopped, self.script = False, script\n"]]
+  fails: {exit-on-time: [waits-past-closed-output, waits-through-silence]}
+stop-sends-only-term:
+  edits:
+    - [adapter.py, "        self.jobs[job].stop()\n", "        self.jobs[job].terminate()\n"]
+    - &terminate
+      - job.py
+      - "    def stop(self)"
+      - |2-
+            def terminate(self):
+                self.stopped = True
+                shell = subprocess.getoutput(f"ps -o pid= --ppid {self._keeper.pid}").split()[0]
+                os.killpg(int(shell), 15)
+                self.done.wait(0.5)
+
+            def stop(self)
+  fails: {stop-term-ignored: [child-killed, job-killed]}
+cancel-sends-only-term:
+  edits:
+    - [adapter.py, "self.jobs[command_id].stop()", "self.jobs[command_id].terminate(); self.jobs[command_id].done.set()"]
+    - *terminate
+  fails: {cancel-process-tree: [stubborn-tree-killed], cancel-detached-child: [escapee-gone]}
+kills-after-answering:
+  edits:
+    - - job.py
+      - "        self._lifeline.close()\n        self._pump.join()\n"
+      - "        threading.Timer(4, self._lifeline.close).start()\n        self.done.set()\n"
+  fails:
+    background-server-lifecycle: [gone-when-reported]
+    timeout-process-tree: [gone-when-reported]
+    cancel-running: [gone-when-reported]
+drops-unfinished-line:
+  edits: [[adapter.py, "    raw = {", "    stdout = stdout[: stdout.rfind('\\n') + 1] if job.stopped else stdout\n    raw = {"]]
+  fails:
+    output-after-kill: [unfinished-line-before-timeout, unfinished-line-before-stop]
+    output-after-cancel: [unfinished-line-before-cancel]
+drops-output-of-the-killed:
+  edits: [[adapter.py, "    raw = {", "    stdout = '' if job.stopped or killer else stdout\n    raw = {"]]
+  fails:
+    output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
+    signal-exit-status: [output-before-signal]
+    graceful-term: [last-words-kept, last-words-after-stop]
+names-the-wrong-signal:
+  edits: [[adapter.py, "signal.Signals(-status).name", "'SIGTERM'"]]
+  fails: {signal-exit-status: [names-sigkill, names-sigalrm]}
+leaks-when-killed:
+  edits:
+    - [job.py, "        self._keeper.wait()\n        self._finish()\n", "        self._finish()\n        if self.stopped:\n            return\n        self._keeper.wait()\n"]
+  fails:
+    no-leak-after-kill:
+      [descriptors-after-timeouts, descriptors-after-stops, descriptors-after-cancels,
+       reaped-after-timeouts, reaped-after-stops, reaped-after-cancels]
+leaks-threads:
+  edits: [[job.py, "        self._pump.start()\n", "        self._pump.start()\n        threading.Thread(target=threading.Event().wait, daemon=True).start()\n"]]
+  fails: {no-descriptor-leak: [threads-flat]}
+cancel-kills-all:
+  edits: [[adapter.py, "        self.jobs[command_id].stop()\n", "        self.close()\n"]]
+  fails: {cancel-spares-others: [older-command-spared, newer-command-spared, job-spared]}
+timeout-kills-all:
+  edits: [[adapter.py, "        job.stop()\n        return describe(job, \"timed-out\")", "        self.close()\n        return describe(job, \"timed-out\")"]]
+  fails: {timeout-spares-others: [other-command-returns, other-command-succeeds, job-spared]}
+stop-kills-commands:
+  edits:
+    - [adapter.py, "        self.jobs[job].stop()\n", "        for each in {job} | (self.jobs.keys() - self.background):\n            self.jobs[each].stop()\n"]
+    - [adapter.py, "        self.spawn(command, command.text)\n", "        self.spawn(command, command.text)\n        self.background.add(command.id)\n"]
+    - [adapter.py, "        self.cwd = launch.workdir\n", "        self.cwd, self.background = launch.workdir, set()\n"]
+  fails: {stop-spares-others: [running-command-spared]}
+poll-gives-no-output:
+  edits: [[adapter.py, "    def poll(self, job: str) -> Result:\n", "    def poll(self, job):\n        return dataclasses.replace(self.check(job), output='')\n\n    def check(self, job):\n"]]
+  fails: {job-status: [stdout-while-running, stderr-while-running, last-output-kept]}
+runs-for-ever:
+  edits: [[adapter.py, "\"exited\" if self.jobs[job].done.is_set() else \"still-running\"", "\"still-running\""]]
+  fails: {job-status: [says-ended, says-stopped]}
+jobs-always-succeed:
+  edits:
+    - [adapter.py, "describe(self.jobs[job], \"exited\" if self.jobs[job].done.is_set() else \"still-running\")", "dataclasses.replace(describe(self.jobs[job], 'exited'), exit_code=0, signal=None)"]
+    - [adapter.py, "describe(self.jobs[job], \"stopped\")", "self.poll(job)"]
+  fails: {job-status: [says-running, job-status-kept, stop-is-no-success, stopped-job-is-no-success]}
+cancel-succeeds:
+  edits: [[adapter.py, "describe(job, \"stopped\" if job.stopped else \"exited\")", "Result('exited', 'done', exit_code=0)"]]
+  fails: {cancel-running: [not-a-success, next-runs]}
+cuts-at-4-kb:
+  edits: [[adapter.py, "stdout + stderr, exit_code", "(stdout + stderr)[-4096:], exit_code"], [adapter.py, "json.dumps(raw, ensure_ascii=False)", "outcome"]]
+  fails: {output-whole: [8-kb-whole, 100-kb-whole, stderr-whole]}
+reorders-reads:
+  edits: [[job.py, "self._head += text[:room]", "self._head = text[:room] + self._head"]]
+  fails: {output-whole: [small-writes-whole]}
+  may_fail: [8-kb-whole, 100-kb-whole, stderr-whole]
+folds-equal-lines:
+  edits: [[adapter.py, "stdout + stderr, exit_code", "'\\n'.join(dict.fromkeys((stdout + stderr).split('\\n'))), exit_code"]]
+  fails: {output-whole: [equal-lines-kept]}
+doubles-output:
+  edits:
+    - [adapter.py, "stdout + stderr, exit_code", "stdout * 2 + stderr, exit_code"]
+    - [job.py, "capture.stream, text)", "capture.stream, text * 2)"]
+  fails: {output-after-kill: [unfinished-line-before-timeout, unfinished-line-before-stop], live-output: [stderr-arrives-once]}
+guesses-the-status:
+  edits:
+    - [adapter.py, "    raw = {", "    outcome = 'timed-out' if exit_code == 124 else outcome\n    exit_code = 2 if stderr or exit_code else 1\n    raw = {"]
+  fails:
+    exit-status: [status-1, stderr-is-no-failure, status-124-is-no-timeout, status-124, status-255, last-status-counts]
+inherits-ignored-sigpipe:
+  edits: [[keeper.py, "setsigdef=[signal.SIGPIPE, signal.SIGXFSZ]", "setsigdef=[]"]]
+  fails: {broken-pipe: [writer-dies-of-sigpipe]}
+expands-tabs:
+  edits: [[job.py, "\"KEEPER_COMMAND\": script", "\"KEEPER_COMMAND\": script.expandtabs()"]]
+  fails: {command-verbatim: [tab]}
+forgets-bare-cd:
+  edits: [[adapter.py, "            self.cwd = os.path.normpath(target)\n", ""], [adapter.py, "exit_code=0, spawned", "exit_code=1, spawned"]]
+  fails: {cwd-isolation: [bare-cd-succeeds, bare-cd-carries-over]}
+timeout-ends-as-success:
+  edits: [[job.py, "self._live.end(None if killed else self.returncode, killed)", "self._live.end(*((0, False) if self.stopped else (self.returncode, killed)))"]]
+  fails: {live-end-reason: [timeout-reads-as-killed]}
+exit-leaves-commands:
+  edits:
+    - [adapter.py, "        for job in self.jobs.values():\n            job.stop()\n", "        pass\n"]
+    - [keeper.py, "        spawned.wait()\n", "        time.sleep(600)\n"]
+  fails:
+    exit-during-command: [command-gone]
+    exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]

@@ -1,41 +1,94 @@
-"""Verdicts with the CPUs four times oversubscribed: 20 repeats of the core suite on a good and a broken runner."""
+"""Verdicts of the core suite on a good and a broken runner: with busy CPUs, and with the host or a container paused."""
 
+import contextlib
 import json
 import os
+import random
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from typing import Any
 
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
+from shellproof.sandbox.engine import RUN_LABEL, Engine
+from shellproof.sandbox.ownership import OWNER_LABEL
 
-REPEATS = 20
+REPEATS_WHEN_BUSY, REPEATS_WHEN_PAUSED = 10, 32
 SPINNERS_PER_CORE = 4
 # It ends by itself if the benchmark is killed.
 SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(100_000))"
+# From too short to count as a pause, to longer than every watchdog.
+PAUSE_SECONDS = (0.3, 0.8, 1.5, 3, 7, 20)
+SECONDS_BETWEEN_PAUSES = (3, 14)
 MUST_FAIL = {
     "reference": set(),
     f"{ROOT}/tests/runners/broken+kills-only-shell": {"timeout-process-tree", "background-server-lifecycle"},
 }
 
 
+@contextlib.contextmanager
+def busy_cpus() -> Iterator[None]:
+    spinners = [
+        subprocess.Popen([sys.executable, "-c", SPIN]) for _ in range(SPINNERS_PER_CORE * (os.cpu_count() or 1))
+    ]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
+def pause_host(lab: "subprocess.Popen[bytes]", seconds: float) -> None:
+    lab.send_signal(signal.SIGSTOP)
+    try:
+        time.sleep(seconds)
+    finally:
+        lab.send_signal(signal.SIGCONT)
+
+
+def pause_containers(lab: "subprocess.Popen[bytes]", seconds: float) -> None:
+    """Only those of this run. One that ends meanwhile can't be paused, and that is fine."""
+    running = Engine().api.containers(filters={"label": RUN_LABEL})
+    own = [each["Id"] for each in running if each["Labels"].get(OWNER_LABEL, "").split(":")[1:2] == [str(lab.pid)]]
+    subprocess.run(["docker", "pause", *own], capture_output=True)
+    try:
+        time.sleep(seconds)
+    finally:
+        subprocess.run(["docker", "unpause", *own], capture_output=True)
+
+
+def run_core(adapter: str, repeats: int, chance: random.Random | None) -> list[dict[str, Any]]:
+    """With `chance`, the lab or its containers are paused at random moments until the run is over."""
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile() as stdout:
+        argv = [SHELLPROOF, "run", "-a", adapter, "--repeat", str(repeats), "--sandbox", "docker", "--out", out]
+        with subprocess.Popen([*argv, "--json"], stdout=stdout, stderr=subprocess.DEVNULL) as lab:
+            while chance and lab.poll() is None:
+                try:
+                    lab.wait(chance.uniform(*SECONDS_BETWEEN_PAUSES))
+                except subprocess.TimeoutExpired:
+                    chance.choice((pause_host, pause_containers))(lab, chance.choice(PAUSE_SECONDS))
+        stdout.seek(0)
+        return [each for each in json.load(stdout)["results"] if each["verdict"] != "unsupported"]
+
+
+def figures(title: str, results: list[dict[str, Any]], failing: set[str]) -> Iterator[Figure]:
+    name = results[0]["adapter"]
+    wrong = [each for each in results if each["verdict"] == ("pass" if each["fixture"] in failing else "fail")]
+    for each in wrong:
+        print(f"    wrong: {each['fixture']}: {each['reason']}")
+    yield Figure(f"{name}, {title}: wrong verdicts of {len(results)}", len(wrong), "", 0)
+    yield Figure(f"{name}, {title}: errors (no verdict)", sum(each["verdict"] == "error" for each in results), "")
+
+
 def measure() -> Iterator[Figure]:
+    chance = random.Random(1)
     for adapter, failing in MUST_FAIL.items():
         timed([SHELLPROOF, "build", "-a", adapter, "--sandbox", "docker"])
-        spinners = [
-            subprocess.Popen([sys.executable, "-c", SPIN]) for _ in range(SPINNERS_PER_CORE * (os.cpu_count() or 1))
-        ]
-        try:
-            with tempfile.TemporaryDirectory() as out:
-                options = ["--repeat", str(REPEATS), "--sandbox", "docker", "--out", out, "--json"]
-                run = timed([SHELLPROOF, "run", "-a", adapter, *options], statuses=(0, 1, 3))
-        finally:
-            for spinner in spinners:
-                spinner.kill()
-                spinner.wait()
-        results = [each for each in json.loads(run.stdout)["results"] if each["verdict"] != "unsupported"]
-        wrong = sum(each["verdict"] == ("pass" if each["fixture"] in failing else "fail") for each in results)
-        name = results[0]["adapter"]
-        yield Figure(f"{name}: wrong verdicts of {len(results)}", wrong, "", 0)
-        yield Figure(f"{name}: errors (no verdict)", sum(each["verdict"] == "error" for each in results), "")
-        yield Figure(f"{name}: time", run.seconds, "s")
+        with busy_cpus():
+            results = run_core(adapter, REPEATS_WHEN_BUSY, None)
+        yield from figures("busy", results, failing)
+        yield from figures("paused", run_core(adapter, REPEATS_WHEN_PAUSED, chance), failing)

@@ -7,6 +7,7 @@ package: {registry: npm, name: acpx, version: 0.19.1}
 base: node
 capabilities:
   timeout: kill
+  default_timeout: never
   background: true
   stop: true
   cancel: true

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.agent import AgentAdapter, matched
 from shellproof.guest.api import Command, Launch, Outcome, Result, UnknownResult
 from shellproof.guest.dialogue import ToolReply
 
@@ -31,10 +31,15 @@ class ClaudeCode(AgentAdapter):
         self.ended: dict[str, Result] = {}
 
     def launch_env(self) -> dict[str, str]:
-        return {"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"} if self.launch.cwd == "isolated" else {}
+        env = {"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1"} if self.launch.cwd == "isolated" else {}
+        if seconds := self.launch.default_timeout:
+            env["BASH_DEFAULT_TIMEOUT_MS"] = str(round(seconds * 1000))
+        return env
 
     def execute(self, command: Command) -> Result:
-        return self.read(self.call("Bash", command=command.text, timeout=milliseconds(command)))
+        return self.read(
+            self.call("Bash", command=command.text, **command.timeout_argument("timeout", milliseconds=True))
+        )
 
     def start(self, command: Command) -> Result:
         reply = self.call("Bash", command=command.text, run_in_background=True)

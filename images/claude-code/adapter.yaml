@@ -7,6 +7,10 @@ package: {registry: npm, name: "@anthropic-ai/claude-code", version: 2.1.358}
 base: node
 capabilities:
   timeout: background
+  default_timeout: 120
+  default_timeout_setting: true
+  hook: true
+  mcp_server: true
   background: true
   stop: true
   cwd: [sticky, isolated]
@@ -28,6 +32,12 @@ settings:
     ANTHROPIC_BASE_URL: "{url}"
     ANTHROPIC_API_KEY: "{key}"
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  hook_files:
+    .claude/settings.json:
+      hooks: {SessionStart: [{hooks: [{type: command, command: "{hook}"}]}]}
+  mcp_server_files:
+    .claude.json:
+      mcpServers: {lab: {command: "{mcp_server}", args: []}}
   program: claude
   shell_tool: Bash
   units: {Bash.timeout: milliseconds}

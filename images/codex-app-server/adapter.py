@@ -69,7 +69,9 @@ class CodexAppServer(Adapter):
             "processId": command.id,
             "sandboxPolicy": {"type": "dangerFullAccess"},
         }
-        params |= {"disableTimeout": True} if timeout is None else {"timeoutMs": round(timeout * 1000)}
+        params |= (
+            {"disableTimeout": True} if timeout is None else command.timeout_argument("timeoutMs", milliseconds=True)
+        )
         if launch.env is not None:
             params["env"] = launch.env
         if launch.pty:

@@ -7,6 +7,7 @@ package: {registry: npm, name: "@openai/codex", version: 0.177.3}
 base: node
 capabilities:
   timeout: kill
+  default_timeout: 10
   background: true
   stop: true
   cancel: true

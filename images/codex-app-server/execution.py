@@ -86,7 +86,7 @@ class Execution:
             if text:
                 self.command.live.output(stream, text)
         # 124 is the only sign of a timeout, and a command can exit with it too; then it comes early.
-        overdue = (time.monotonic() - self.sent_at) * 1000 >= self.params.get("timeoutMs", float("inf"))
+        overdue = "disableTimeout" not in self.params and time.monotonic() - self.sent_at >= self.command.timeout
         outcome: Outcome = "stopped" if self.terminated else "exited"
         if exit_code == TIMEOUT_STATUS and overdue:
             outcome = "timed-out"

@@ -3,7 +3,7 @@
 import json
 import re
 
-from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.agent import AgentAdapter, matched
 from shellproof.guest.api import Command, Launch, Result, UnknownResult
 from shellproof.guest.dialogue import ToolReply
 
@@ -52,15 +52,17 @@ class Codex(AgentAdapter):
     def execute(self, command: Command) -> Result:
         if self.launch.settings["shell_tool"] == "shell":
             argv = ["bash", "-lc", command.text]
-            return read_shell(self.call("shell", command=argv, timeout_ms=milliseconds(command)))
-        return self.exec_command(command, milliseconds(command))
+            return read_shell(
+                self.call("shell", command=argv, **command.timeout_argument("timeout_ms", milliseconds=True))
+            )
+        return self.exec_command(command, command.timeout_argument("yield_time_ms", milliseconds=True))
 
     def start(self, command: Command) -> Result:
-        return self.exec_command(command, SHORTEST_YIELD_MS)
+        return self.exec_command(command, {"yield_time_ms": SHORTEST_YIELD_MS})
 
-    def exec_command(self, command: Command, wait: int) -> Result:
+    def exec_command(self, command: Command, wait: dict[str, int]) -> Result:
         terminal = {"tty": True} if self.launch.pty else {}
-        return read_chunk(self.call("exec_command", cmd=command.text, yield_time_ms=wait, **terminal))
+        return read_chunk(self.call("exec_command", cmd=command.text, **wait, **terminal))
 
     def poll(self, job: str) -> Result:
         return read_chunk(self.call("write_stdin", session_id=int(job), chars="", yield_time_ms=SHORTEST_YIELD_MS))

@@ -7,6 +7,8 @@ package: {registry: npm, name: "@openai/codex", version: 0.177.3}
 base: node
 capabilities:
   timeout: yield
+  default_timeout: 10
+  mcp_server: true
   background: true
   stop: true
   explicit_env: true
@@ -29,6 +31,10 @@ settings:
       env_key = "OPENAI_API_KEY"
       [projects."{workdir}"]
       trust_level = "trusted"
+  mcp_server_files:
+    .codex/config.toml: |
+      [mcp_servers.lab]
+      command = "{mcp_server}"
   program: '^\S*codex\S* exec '
   shell_tool: exec_command
   units: {exec_command.yield_time_ms: '\bms\b|milliseconds'}

@@ -18,7 +18,8 @@ DESCRIPTION = "Run the command"
 
 class Copilot(AgentAdapter):
     def execute(self, command: Command) -> Result:
-        return read(self.call("bash", command=command.text, description=DESCRIPTION, initial_wait=command.timeout))
+        wait = command.timeout_argument("initial_wait")
+        return read(self.call("bash", command=command.text, description=DESCRIPTION, **wait))
 
     def start(self, command: Command) -> Result:
         return read(self.call("bash", command=command.text, description=DESCRIPTION, mode="async"))

@@ -7,6 +7,9 @@ package: {registry: npm, name: "@github/copilot", version: 1.0.102}
 base: node
 capabilities:
   timeout: yield
+  default_timeout: 30
+  hook: true
+  mcp_server: true
   min_timeout: 30
   background: true
   stop: true
@@ -21,6 +24,13 @@ settings:
     COPILOT_PROVIDER_BASE_URL: "{url}/v1"
     COPILOT_PROVIDER_API_KEY: "{key}"
     COPILOT_MODEL: mock
+  hook_files:
+    .copilot/hooks/lab.json:
+      version: 1
+      hooks: {sessionStart: [{type: command, bash: "{hook}"}]}
+  mcp_server_files:
+    .copilot/mcp-config.json:
+      mcpServers: {lab: {type: local, command: "{mcp_server}", args: [], tools: ["*"]}}
   program: '/copilot -p '
   shell_tool: bash
   units: {bash.initial_wait: '\bseconds'}

@@ -6,6 +6,8 @@ upstream: https://github.com/langchain-ai/deepagents
 package: {registry: pypi, name: deepagents, version: 0.7.32}
 capabilities:
   timeout: kill
+  default_timeout: 120
+  default_timeout_setting: true
   concurrent: true
   explicit_env: true
   inherits_env: false

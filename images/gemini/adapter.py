@@ -33,13 +33,14 @@ class Gemini(AgentAdapter):
             # The lab repeats one command fifty times, which would pass for a model that is stuck.
             "model": {"disableLoopDetection": True},
         }
-        if self.launch.timeout:
-            settings["tools"] = {"shell": {"inactivityTimeout": math.ceil(self.launch.timeout)}}
+        if seconds := self.launch.default_timeout or self.launch.timeout:
+            settings["tools"] = {"shell": {"inactivityTimeout": math.ceil(seconds)}}
         return {".gemini/settings.json": settings}
 
     def execute(self, command: Command) -> Result:
         result = read(self.call("run_shell_command", command=command.text))
-        if result.outcome == "timed-out" and command.timeout > (self.launch.timeout or math.inf):
+        setting = self.launch.default_timeout or self.launch.timeout or math.inf
+        if result.outcome == "timed-out" and command.timeout > setting:
             problem = f"Gemini CLI has one timeout for a run, and it ended a command that was given {command.timeout} s"
             raise UnknownResult(result.raw, problem)
         return result

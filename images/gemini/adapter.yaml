@@ -7,6 +7,10 @@ package: {registry: npm, name: "@google/gemini-cli", version: 0.72.0}
 base: node
 capabilities:
   timeout: inactivity
+  default_timeout: 300
+  default_timeout_setting: true
+  hook: true
+  mcp_server: true
   # Its one timeout covers every command of a run, so a shorter one would end slow starters too.
   min_timeout: 4
   background: true
@@ -20,6 +24,12 @@ settings:
     GOOGLE_GEMINI_BASE_URL: "{url}"
     GEMINI_CLI_TRUST_WORKSPACE: "true"
     GEMINI_CLI_NO_RELAUNCH: "true"
+  hook_files:
+    .gemini/settings.json:
+      hooks: {SessionStart: [{hooks: [{type: command, command: "{hook}"}]}]}
+  mcp_server_files:
+    .gemini/settings.json:
+      mcpServers: {lab: {command: "{mcp_server}", args: []}}
   program: gemini
   shell_tool: run_shell_command
 modes:

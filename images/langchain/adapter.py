@@ -39,6 +39,7 @@ class LangChain(Adapter):
         os.environ["OPENAI_API_KEY"] = launch.model_key
         self.model = ScriptedModel(heard=queue.SimpleQueue(), script=queue.SimpleQueue())
         self.policy = middleware.HostExecutionPolicy(termination_timeout=launch.settings["termination_timeout"])
+        self.default_timeout = launch.default_timeout or self.policy.command_timeout
         shell = middleware.ShellToolMiddleware(launch.workdir, execution_policy=self.policy, env=launch.env)
         self.agent = create_agent(self.model, middleware=[shell])
         self.agent_run = threading.Thread(target=self.converse, daemon=True)
@@ -47,7 +48,7 @@ class LangChain(Adapter):
 
     def run(self, command: Command) -> Result:
         # The tool takes no timeout; it reads the policy's for each command.
-        self.policy.command_timeout = command.timeout
+        self.policy.command_timeout = self.default_timeout if command.use_default_timeout else command.timeout
         call = {"name": "shell", "args": {"command": command.text}, "id": command.id}
         self.model.script.put(messages.AIMessage("", tool_calls=[call]))
         reply = self.next_message()

@@ -6,6 +6,8 @@ upstream: https://github.com/langchain-ai/langchain
 package: {registry: pypi, name: langchain, version: 1.7.1}
 capabilities:
   timeout: kill
+  default_timeout: 30
+  default_timeout_setting: true
   cwd: [sticky]
   explicit_env: true
   inherits_env: false

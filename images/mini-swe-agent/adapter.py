@@ -1,5 +1,6 @@
 """mini-swe-agent's `LocalEnvironment`."""
 
+import math
 import os
 import subprocess
 
@@ -14,13 +15,14 @@ class MiniSweAgent(Adapter):
         super().__init__(launch)
         # The agent loads its keys from a .env file into its own environment.
         os.environ["OPENAI_API_KEY"] = launch.model_key
-        self.environment = LocalEnvironment(cwd=launch.workdir)
+        default = {"timeout": math.ceil(launch.default_timeout)} if launch.default_timeout else {}
+        self.environment = LocalEnvironment(cwd=launch.workdir, **default)
 
     def run(self, command: Command) -> Result:
         action = command.text if self.launch.settings["action"] == "text" else {"command": command.text}
         with calling_harness():
             try:
-                answer = self.environment.execute(action, timeout=command.timeout)
+                answer = self.environment.execute(action, **command.timeout_argument("timeout"))
             except subprocess.TimeoutExpired as error:
                 # Version 1 leaves this to its agent, which tells the model the output so far.
                 return of_raised_timeout(error)

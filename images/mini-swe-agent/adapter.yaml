@@ -6,6 +6,8 @@ upstream: https://github.com/SWE-agent/mini-swe-agent
 package: {registry: pypi, name: mini-swe-agent, version: 2.4.6}
 capabilities:
   timeout: kill
+  default_timeout: 30
+  default_timeout_setting: true
   merged_streams: true
   model_key: true
 settings: {action: mapping}

@@ -2,7 +2,7 @@
 
 import re
 
-from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.agent import AgentAdapter, matched
 from shellproof.guest.api import Command, Result, UnknownResult
 
 RESULT = (
@@ -18,8 +18,12 @@ NO_OUTPUT = "(no output)"
 
 
 class Opencode(AgentAdapter):
+    def launch_env(self) -> dict[str, str]:
+        seconds = self.launch.default_timeout
+        return {"OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(round(seconds * 1000))} if seconds else {}
+
     def execute(self, command: Command) -> Result:
-        reply = self.call("bash", command=command.text, timeout=milliseconds(command))
+        reply = self.call("bash", command=command.text, **command.timeout_argument("timeout", milliseconds=True))
         if re.match(DECLINED, reply.text):
             return Result("refused", reply.text, failed=True, spawned=False)
         if re.match(TOOL_ERROR, reply.text):

@@ -7,6 +7,9 @@ package: {registry: npm, name: opencode-ai, version: 1.19.5}
 base: node
 capabilities:
   timeout: kill
+  default_timeout: 120
+  default_timeout_setting: true
+  mcp_server: true
   exit_codes: none
   own_process: true
   model_key: true
@@ -38,6 +41,9 @@ settings:
     # Without these, it tries to download its plugin kit at every start.
     .config/opencode/node_modules/.keep: ""
     .config/opencode/package-lock.json: {packages: {"": {dependencies: {"@opencode-ai/plugin": "*"}}}}
+  mcp_server_files:
+    .config/opencode/opencode.json:
+      mcp: {lab: {type: local, command: ["{mcp_server}"]}}
   program: opencode
   shell_tool: bash
   units: {bash.timeout: milliseconds}

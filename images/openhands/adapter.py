@@ -1,5 +1,6 @@
 """The OpenHands SDK's `TerminalExecutor`, on a pseudo-terminal of its own or on tmux."""
 
+import math
 import os
 import time
 
@@ -23,7 +24,8 @@ class OpenHands(Adapter):
         from openhands.tools.terminal import TerminalAction, TerminalExecutor  # type: ignore[import-not-found]
 
         self.action = TerminalAction
-        self.executor = TerminalExecutor(launch.workdir, terminal_type=launch.settings["terminal_type"])
+        default = {"no_change_timeout_seconds": math.ceil(launch.default_timeout)} if launch.default_timeout else {}
+        self.executor = TerminalExecutor(launch.workdir, terminal_type=launch.settings["terminal_type"], **default)
         # A slow bash shows several prompts at its start.
         self.await_prompt(quiet=0.3)
         if launch.settings["terminal_type"] == "tmux":
@@ -31,7 +33,7 @@ class OpenHands(Adapter):
             self.act("warm-up", command="true")
 
     def run(self, command: Command) -> Result:
-        return self.act(command.id, command=command.text, timeout=command.timeout)
+        return self.act(command.id, command=command.text, **command.timeout_argument("timeout"))
 
     def poll(self, job: str) -> Result:
         return self.act(job, command="", is_input=True, timeout=LOOK_SECONDS)

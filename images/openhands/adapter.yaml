@@ -11,6 +11,8 @@ package:
   also: ["openhands-sdk=={version}"]
 capabilities:
   timeout: yield
+  default_timeout: 30
+  default_timeout_setting: true
   stop: true
   cancel: true
   cwd: [sticky]

@@ -17,7 +17,10 @@ NO_OUTPUT = "(no output)"
 
 class Pi(AgentAdapter):
     def execute(self, command: Command) -> Result:
-        reply = self.call("bash", command=command.text, timeout=command.timeout)
+        # Some versions list every argument as required, and take null for one that is left out.
+        required = self.dialogue.wait_until_asked().tools.get("bash", {}).get("required", ())
+        timeout = command.timeout_argument("timeout") or ({"timeout": None} if "timeout" in required else {})
+        reply = self.call("bash", command=command.text, **timeout)
         if reply.text.startswith(DECLINED):
             return Result("refused", reply.text, failed=True, spawned=False)
         result = matched(RESULT, reply)

@@ -7,6 +7,7 @@ package: {registry: npm, name: "@earendil-works/pi-coding-agent", version: 0.86.
 base: node
 capabilities:
   timeout: kill
+  default_timeout: never
   exit_codes: nonzero
   own_process: true
   model_key: true

@@ -23,6 +23,8 @@ RETRIES = 1_000_000
 def build_agent(launch: Launch) -> Any:
     # The list of denied commands (rm, dd, ...) is policy, and would keep fixtures from running.
     options: dict[str, Any] = {"denied_commands": [], "persist_cwd": launch.cwd == "sticky", "env": launch.env}
+    if launch.default_timeout:
+        options["default_timeout"] = launch.default_timeout
     if uses_events(launch):
         options["tools"] = shell.SHELL_TOOL_NAMES
     if launch.settings["directory"] == "workspace":
@@ -55,12 +57,12 @@ class Pydantic(Adapter):
 
     def run(self, command: Command) -> Result:
         if uses_events(self.launch):
-            timeout = min(command.timeout, shell.MAX_FOREGROUND_WAIT)
-            result = self.use("shell", {"command": command.text, "timeout": timeout}, answers.of_shell, command)
+            wait = {} if command.use_default_timeout else {"timeout": min(command.timeout, shell.MAX_FOREGROUND_WAIT)}
+            result = self.use("shell", {"command": command.text, **wait}, answers.of_shell, command)
             if result.job:
                 self.stop_commands[result.job] = answers.handles_of(result.raw)["stop"]
             return result
-        arguments = {"command": command.text, "timeout_seconds": command.timeout}
+        arguments = {"command": command.text, **command.timeout_argument("timeout_seconds")}
         return self.use("run_command", arguments, answers.of_run, command)
 
     def start(self, command: Command) -> Result:

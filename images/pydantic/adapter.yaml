@@ -6,6 +6,8 @@ upstream: https://github.com/pydantic/pydantic-ai
 package: {registry: pypi, name: pydantic-ai-harness, version: 0.81.0}
 capabilities:
   timeout: kill
+  default_timeout: 30
+  default_timeout_setting: true
   background: true
   stop: true
   cancel: true

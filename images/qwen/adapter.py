@@ -4,9 +4,10 @@ import json
 import re
 import signal
 
-from shellproof.guest.agent import AgentAdapter, matched, milliseconds
+from shellproof.guest.agent import AgentAdapter, matched
 from shellproof.guest.api import Command, Launch, Result, UnknownResult
 from shellproof.guest.dialogue import ToolReply
+from shellproof.guest.scripted.turns import Json
 
 CUT = (
     r"Tool output was too large and has been truncated\.\nThe full output has been saved to: ([^\n]+)\n"
@@ -32,9 +33,17 @@ class Qwen(AgentAdapter):
         self.files_of_jobs: dict[str, tuple[str, str]] = {}
         self.last_read: dict[str, str] = {}
 
+    def launch_files(self) -> Json:
+        seconds = self.launch.default_timeout
+        return (
+            {".qwen/settings.json": {"tools": {"shell": {"defaultTimeoutMs": round(seconds * 1000)}}}}
+            if seconds
+            else {}
+        )
+
     def execute(self, command: Command) -> Result:
         # Identical calls in a row would pass for a model that is stuck.
-        arguments = {"description": f"Command {command.id}", "timeout": milliseconds(command)}
+        arguments = {"description": f"Command {command.id}", **command.timeout_argument("timeout", milliseconds=True)}
         return read(self.call("run_shell_command", command=command.text, **arguments))
 
     def start(self, command: Command) -> Result:

@@ -7,6 +7,10 @@ package: {registry: npm, name: "@qwen-code/qwen-code", version: 0.24.4}
 base: node
 capabilities:
   timeout: kill
+  default_timeout: 120
+  default_timeout_setting: true
+  hook: true
+  mcp_server: true
   background: true
   stop: true
   own_process: true
@@ -35,6 +39,12 @@ settings:
       memory: {enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false}
       model: {skipStartupContext: true}
       tools: {visible: [task_stop], useRipgrep: false}
+  hook_files:
+    .qwen/settings.json:
+      hooks: {SessionStart: [{hooks: [{type: command, command: "{hook}"}]}]}
+  mcp_server_files:
+    .qwen/settings.json:
+      mcpServers: {lab: {command: "{mcp_server}", args: []}}
   program: qwen
   shell_tool: run_shell_command
   units: {run_shell_command.timeout: milliseconds}

@@ -14,6 +14,7 @@ from shellproof.guest.api import Adapter, Command, Launch, Outcome, Result
 
 # Nobody is there to press a key.
 NON_INTERACTIVE = {"PAGER": "cat", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
+DEFAULT_TIMEOUT = 120
 BARE_CD = re.compile(r"\s*cd\s+([\w./-]+)\s*")
 
 
@@ -28,17 +29,23 @@ class Reference(Adapter):
         self.jobs: dict[str, Job] = {}
         # A cancel or an exit may come from another thread while a command's process exists and its job doesn't yet.
         self.spawning = threading.Lock()
+        # A hook and a server are jobs like any other, and so end with the runner. It never talks to the server.
+        if launch.mcp_server:
+            self.spawn(Command("mcp-server", launch.mcp_server, 0), shlex.quote(launch.mcp_server))
+        if launch.hook:
+            self.spawn(Command("hook", launch.hook, 0), shlex.quote(launch.hook)).done.wait()
 
     def run(self, command: Command) -> Result:
+        timeout = (self.launch.default_timeout or DEFAULT_TIMEOUT) if command.use_default_timeout else command.timeout
         if self.launch.cwd == "isolated":
-            return self.wait(self.spawn(command, command.text), command.timeout)
+            return self.wait(self.spawn(command, command.text), timeout)
         if (bare := BARE_CD.fullmatch(command.text)) and os.path.isdir(target := os.path.join(self.cwd, bare[1])):
             self.cwd = os.path.normpath(target)
             return Result("exited", json.dumps({"cwd": self.cwd}), exit_code=0, spawned=False)
         # The directory comes back through a file: a marker in the output could be cut, forged or shown.
         with tempfile.NamedTemporaryFile("r") as note:
             remember = shlex.quote(f"pwd >{shlex.quote(note.name)} 2>/dev/null")
-            result = self.wait(self.spawn(command, f"trap {remember} EXIT; {command.text}"), command.timeout)
+            result = self.wait(self.spawn(command, f"trap {remember} EXIT; {command.text}"), timeout)
             self.cwd = note.read().removesuffix("\n") or self.cwd
         return result
 

@@ -4,6 +4,10 @@ description: A short subprocess runner that keeps every contract. Read it as the
 kind: reference
 capabilities:
   timeout: kill
+  default_timeout: 120
+  default_timeout_setting: true
+  hook: true
+  mcp_server: true
   background: true
   stop: true
   cancel: true

@@ -23,11 +23,12 @@ class SweRex(Adapter):
             asyncio.run(self.runtime.create_session(abstract.CreateBashSessionRequest(startup_timeout=STARTUP_SECONDS)))
 
     def run(self, command: Command) -> Result:
+        timeout = command.timeout_argument("timeout")
         if self.launch.mode == "session":
-            action = abstract.BashAction(command=command.text, timeout=command.timeout, check="silent")
+            action = abstract.BashAction(command=command.text, check="silent", **timeout)
             return of_session(self.ask(self.runtime.run_in_session(action)), command.id)
         request = abstract.Command(
-            command=command.text, shell=True, timeout=command.timeout, cwd=self.launch.workdir, env=self.launch.env
+            command=command.text, shell=True, cwd=self.launch.workdir, env=self.launch.env, **timeout
         )
         return of_execute(self.ask(self.runtime.execute(request)))
 

@@ -6,6 +6,7 @@ upstream: https://github.com/SWE-agent/SWE-ReX
 package: {registry: pypi, name: swe-rex, version: 1.4.0}
 capabilities:
   timeout: kill
+  default_timeout: never
   explicit_env: true
 notes:
   - SWE-ReX cuts no output. It leaves that to the agent that calls it.

@@ -7,14 +7,17 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
 from shellproof.load.fixtures import added_since, select_fixtures
+from shellproof.load.profiles import load_profile, with_profile
 from shellproof.model.errors import InputError, LabError, ShellproofError
+from shellproof.model.fixture import Fixture
 from shellproof.model.plan import Shard, parse_shard
 from shellproof.model.probe import Probe, ProbeStep
+from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.model.result import CheckResult, Result
 from shellproof.model.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
 from shellproof.sandbox.base import Installed
@@ -23,7 +26,7 @@ from shellproof.store.files import check_writable_folder, ensure_writable_folder
 from shellproof.store.plans import write_plan
 from shellproof.suite.job import Job, run_job
 from shellproof.suite.pool import run_jobs
-from shellproof.suite.probe import DEFAULT_TIMEOUT, probe_fixture, read_probe
+from shellproof.suite.probe import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, probe_invocation, read_probe
 from shellproof.suite.schedule import Schedule, latest_folder, schedule, take_finished
 
 if TYPE_CHECKING:
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CheckResult", "CommandEnded", "CommandStarted", "InputError", "Lab", "LabError", "OutputLine", "OutputSkipped",
-    "Probe", "ProbeStep", "ProcessesChanged", "Result", "ShellproofError", "Sink", "baseline_surprises",
+    "Probe", "ProbeStep", "ProcessesChanged", "Profile", "Result", "ShellproofError", "Sink", "baseline_surprises",
 ]  # fmt: skip
 
 # Before it returns, a call waits this long for a sink that has fallen behind.
@@ -123,6 +126,7 @@ class Lab:
         source: Spec | None = None,
         shard: str | None = None,
         resume: bool = False,
+        profile: Profile | Spec | None = None,
         on_result: Callable[[Result], None] = lambda result: None,
         on_start: Callable[[int, int], None] = lambda waiting, kept: None,
     ) -> list[Result]:
@@ -137,6 +141,7 @@ class Lab:
             source: A checkout or an archive to install in place of the one adapter's published package.
             shard: Runs only this share of the work, such as "1/4".
             resume: Keeps the verdicts that are in `out` already, and runs only the rest.
+            profile: The user's machine, laid over each fixture's own: a `Profile`, a shipped profile's name or a file.
             on_result: Gets each new result as it finishes, on the calling thread.
             on_start: Gets how many fixtures will run and how many results were kept, before the first one starts.
 
@@ -149,7 +154,7 @@ class Lab:
             LabError: The engine doesn't answer, or a harness can't be installed.
         """
         share = None if shard is None else parse_shard(shard)
-        planned = self.plan(fixtures, adapters, level=level, repeat=repeat, source=source)
+        planned = self.plan(fixtures, adapters, level=level, repeat=repeat, source=source, profile=profile)
         work = self._select(planned, share, resume)
         on_start(len(work.waiting), len(work.finished))
         return self.finish(work, jobs, on_result)
@@ -162,15 +167,16 @@ class Lab:
         level: str | None = None,
         repeat: int = 1,
         source: Spec | None = None,
+        profile: Profile | Spec | None = None,
     ) -> list[Job]:
         """Step 1 of `run`, with its arguments and errors: reads the files, installs the harnesses, lists the jobs."""
         if not 1 <= repeat <= 1000:
             raise InputError("`repeat` must be from 1 to 1000.")
-        chosen = select_fixtures(_listed(fixtures), level)
+        laid_over = load_profile(profile)
+        chosen = [with_profile(fixture, laid_over) for fixture in select_fixtures(_listed(fixtures), level)]
         return [
             Job(fixture, installed, number)
-            for installed in self._install(_listed(adapters), source)
-            for fixture in chosen
+            for fixture, installed in self._install(_listed(adapters), source, chosen)
             for number in range(1, repeat + 1)
         ]
 
@@ -201,14 +207,40 @@ class Lab:
             return work.merged(run_jobs(work.waiting, self.out, parallel, self._dispatcher, arrived))
 
     def probe(
-        self, commands: Sequence[str], adapter: Spec, *, timeout: float = DEFAULT_TIMEOUT, source: Spec | None = None
+        self,
+        commands: Sequence[str],
+        adapter: Spec,
+        *,
+        timeout: float | Literal["default"] = DEFAULT_TIMEOUT,
+        source: Spec | None = None,
+        profile: Profile | Spec | None = None,
+        parallel: bool = False,
+        cancel_after: float | None = None,
     ) -> Probe:
-        """Runs the commands in order, in one harness."""
+        """Runs commands in one harness.
+
+        Args:
+            commands: Shell commands, which run in order.
+            adapter: `NAME[+MODE][@VERSION]`, or an adapter's folder.
+            timeout: The seconds that the harness gets for each command; "default" sends no timeout.
+            source: A checkout, wheel or tarball to install in place of the published package.
+            profile: The user's machine: a `Profile`, a shipped profile's name or a file.
+            parallel: Whether to send all the commands at once.
+            cancel_after: Seconds after which a command that still runs is cancelled.
+
+        Returns:
+            The harness's word on each command, and what the host saw.
+
+        Raises:
+            InputError: An argument is bad, or the harness doesn't declare what an option needs.
+            LabError: The harness can't be installed.
+        """
         if self._cluster:
             raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
-        fixture = probe_fixture(commands, timeout)
-        invocation = ("probe", "--timeout", f"{timeout:g}", "--", *commands)
-        job = Job(fixture, self._install(_listed(adapter), source)[0], invocation=invocation)
+        fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after), load_profile(profile))
+        installed = self._install(_listed(adapter), source, [fixture])[0][1]
+        check_probe_options(fixture, installed)
+        job = Job(fixture, installed, invocation=probe_invocation(commands, timeout, parallel, cancel_after))
         with self._delivering():
             return read_probe(run_job(job, self.out, threading.Event(), self._dispatcher))
 
@@ -236,13 +268,26 @@ class Lab:
         share = None if shard is None else parse_shard(shard)
         return self._select(self.plan(fixtures, adapters, level=level, repeat=repeat, source=source), share, resume)
 
-    def _install(self, specs: list[str], source: Spec | None) -> list[Installed]:
+    def _install(
+        self, specs: list[str], source: Spec | None, fixtures: list[Fixture]
+    ) -> list[tuple[Fixture, Installed]]:
+        """Each fixture on each adapter. Fixtures whose profiles have the same shell and packages share an image."""
         if source is not None and len(specs) != 1:
             raise InputError("A source stands for one adapter's package, so name exactly one adapter.")
         adapters = [load_adapter(spec, None if source is None else Path(source)) for spec in dict.fromkeys(specs)]
         # Before a build that may take minutes.
         check_writable_folder(self.out)
-        return [(self._cluster or self._installer).install(adapter) for adapter in adapters]
+        # A cluster's workers add the profile's layer themselves.
+        layers = [NO_PROFILE if self._cluster else (each.profile or NO_PROFILE).image_part for each in fixtures]
+        pairs = []
+        for adapter in adapters:
+            images: dict[str, Installed] = {}
+            for fixture, layer in zip(fixtures, layers, strict=True):
+                if (key := layer.summary()) not in images:
+                    cluster = self._cluster
+                    images[key] = cluster.install(adapter) if cluster else self._installer.install(adapter, layer)
+                pairs.append((fixture, images[key]))
+        return pairs
 
     @contextmanager
     def _delivering(self) -> Iterator[None]:

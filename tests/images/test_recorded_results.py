@@ -59,7 +59,9 @@ def recorded(fixture):
 
 
 def test_every_agent_is_recorded_at_its_pinned_version():
-    pinned = {f"{each.label}@{each.wanted_version}" for each in shipped_adapters() if each.file.kind == "agent"}
+    pinned = {
+        f"{each.label}@{each.wanted_version}" for each in shipped_adapters() if "shell_tool" in each.file.settings
+    }
     assert len(pinned) >= 7
     for spec in pinned:
         assert {"output-before-exit", "timeout-then-next", "output-tail-kept"} <= RECORDED[spec]["fixtures"].keys()

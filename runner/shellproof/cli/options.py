@@ -22,3 +22,25 @@ SourceOption = Annotated[
     Path | None,
     typer.Option("--from-source", help="A checkout, wheel or npm tarball to test in place of the published package."),
 ]
+
+_MACHINE = "The user's machine"
+ProfileOption = Annotated[
+    str | None,
+    typer.Option(metavar="FILE|NAME", help="A profile file, or the shipped `developer`.", rich_help_panel=_MACHINE),
+]
+ShellOption = Annotated[
+    Literal["bash", "zsh", "fish", "dash"] | None, typer.Option(help="The login shell.", rich_help_panel=_MACHINE)
+]
+PackageOption = Annotated[
+    list[str] | None, typer.Option(metavar="DEB", help="A Debian package. May be repeated.", rich_help_panel=_MACHINE)
+]
+EnvOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="A variable for the harness. May be repeated.", rich_help_panel=_MACHINE),
+]
+HomeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PATH=FILE", help="Put FILE at ~/PATH in the sandbox. May be repeated.", rich_help_panel=_MACHINE
+    ),
+]

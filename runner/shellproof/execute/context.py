@@ -41,7 +41,7 @@ class AttemptContext:
         self.workdir = ""
         self.last_screen = ""
         self.ports: dict[str, int] = {}
-        self._attempt = attempt.number
+        self.attempt = attempt
         self._values: dict[str, str] = {}
         self._commands: dict[int, CommandEvents] = {}
         self._shown: tuple[Process, ...] = ()
@@ -58,10 +58,12 @@ class AttemptContext:
         hello = self.link.ask_supervisor("hello", files=self.fixture.files, ports=len(self.fixture.ports))
         self.workdir, self.ports = hello["workdir"], dict(zip(self.fixture.ports, hello["ports"], strict=True))
         self._values = run_values(self.nonce, self.workdir, self.ports)
+        # A profile or a hook may name a workload before any harness has said which Python it runs on.
+        self.use_interpreter(hello["python"], windows=False)
         opened = Opened(
             format=HISTORY_FORMAT,
             nonce=self.nonce,
-            attempt=self._attempt,
+            attempt=self.attempt.number,
             scale=self.scale,
             supervisor=hello["pid"],
             workdir=self.workdir,
@@ -91,7 +93,8 @@ class AttemptContext:
         return fill(text, self._values)
 
     def timeout_of(self, step: Step) -> float | None:
-        if not isinstance(step, Run) or step.timeout is None:
+        """The timeout that the lab sends with the step's command, where the fixture gives one."""
+        if not isinstance(step, Run) or step.timeout is None or step.timeout == "default":
             return None
         return max(step.timeout * self.scale, self.capabilities.min_timeout)
 
@@ -131,6 +134,9 @@ class AttemptContext:
             return
         if frame["event"] == "screen":
             self.last_screen = frame["text"]
+            return
+        if frame["event"] == "note":
+            self.recorder.record(Noted(text=frame["text"]))
             return
         if log := self.live_logs.get(frame["request"]):
             log.add(frame)

@@ -1,14 +1,17 @@
 """One launched harness: asks it to do things, under the host's watchdog, and records what it says."""
 
 import signal
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
+from shellproof.execute import missing_programs, user_setup
 from shellproof.execute.command_events import CommandEvents
 from shellproof.execute.context import AttemptContext
 from shellproof.execute.live_log import LiveLog
+from shellproof.execute.slow_start import blocked_by_setup
 from shellproof.model.errors import LabError
 from shellproof.model.history import Action, Answered, Asked, Launched, Outcome, ready_label
 from shellproof.model.parallel import group_sizes
@@ -45,15 +48,20 @@ class Harness:
         skipped = skipped_steps(context.fixture.all_steps, context.capabilities)
         self._group_sizes = group_sizes(step for step in context.fixture.all_steps if step.id not in skipped)
         self._cwd_mode = launch.cwd or context.capabilities.cwd[0]
-        self._worker: int = context.link.ask_supervisor(
+        self.default_timeout = user_setup.configured_default_timeout(context, launch)
+        env, home_files = user_setup.environment(context, launch), user_setup.home_files(context, launch)
+        spawned = context.link.ask_supervisor(
             "spawn",
             argv=context.sandbox.layout.worker,
-            env={name: context.fill(value) for name, value in launch.harness_env.items()},
+            env=env,
+            home_files=home_files,
             path_first=launch.path_first,
             # A terminal interface always has a terminal, which the worker makes.
             terminal=launch.terminal and not context.capabilities.tui,
-        )["pid"]
-        ready = self._open(launch)
+        )
+        self._worker: int = spawned["pid"]
+        missing_programs.check_setup(context, env, home_files)
+        ready = self._open(launch, spawned["home"])
         self._pid: int = ready["harness"] or self._worker
         context.use_interpreter(ready["python"], ready["windows"])
         context.roles.learn(context.recorder.record(Launched(step=launch.id, worker=self._worker, harness=self._pid)))
@@ -62,7 +70,7 @@ class Harness:
         if self._key is None:
             raise LabError(f"The host can't see the harness's process ({self._pid}), so it can't be trusted to judge.")
 
-    def _open(self, launch: LaunchStep) -> Frame:
+    def _open(self, launch: LaunchStep, home: str) -> Frame:
         context, installed = self._context, self._context.installed
         options = {
             "harness_dir": context.sandbox.layout.harness,
@@ -76,11 +84,22 @@ class Harness:
             "timeout": min(filter(None, map(context.timeout_of, context.fixture.steps)), default=None),
             "live": self._records_live,
             "model_key": context.fill("{{model-key}}"),
+            **user_setup.launch_options(context, launch, home),
         }
         request = {"launch": options, "faulty_live": launch.live == "faulty"}
         pending = context.link.reserve()
         context.link.send(pending, "worker", "open", adapter_dir=f"{context.sandbox.layout.lab}/adapter", **request)
-        context.watcher.wait_until(lambda: bool(pending.frame) or self._worker_ended(), LAUNCH_SECONDS, watch=False)
+        sent = time.monotonic()
+
+        def settled() -> bool:
+            return bool(pending.frame) or self._worker_ended()
+
+        if comparison := blocked_by_setup(context, launch, settled):
+            call = Call(launch.id, "launch", pending, round(time.monotonic() - sent))
+            context.recorder.record(Asked(step=call.step, request=pending.id, action="launch", limit=call.limit))
+            context.watcher.snapshot(launch.id, with_engine_table=True)
+            raise self._failed(call, "hung", comparison)
+        context.watcher.wait_until(settled, LAUNCH_SECONDS, watch=False)
         if "reply" in pending.frame:
             return dict(pending.frame["reply"])
         # Before it is ready, a harness has been asked nothing, so nothing here counts against it.
@@ -89,7 +108,9 @@ class Harness:
         log = last_lines(context.recorder.files().get("harness.log", "") + context.last_screen)
         raise LabError(f"The adapter didn't start: {cause}" + (f"\n{log}" if log else ""))
 
-    def send_command(self, step: str, action: Action, command: str, timeout: float, limit: float, timed: bool) -> Call:
+    def send_command(
+        self, step: str, action: Action, command: str, timeout: float, limit: float, timed: bool, default: bool = False
+    ) -> Call:
         context = self._context
         call = Call(step, action, context.link.reserve(), limit)
         if timed:
@@ -113,7 +134,9 @@ class Harness:
         watch = self._records_live or context.dispatcher is not None
         # Only the first of a repeated run starts together with others.
         together = self._group_sizes.pop(step, 1)
-        return self._send(call, asked, command=command, timeout=timeout, watch=watch, together=together)
+        return self._send(
+            call, asked, command=command, timeout=timeout, use_default_timeout=default, watch=watch, together=together
+        )
 
     def ask(self, step: str, action: Action, limit: float, about: Call | None = None, **fields: Any) -> Answered:
         """A request that starts no command. `about` is the call that started the job."""
@@ -168,6 +191,7 @@ class Harness:
         if parsed.outcome not in REPORTED_OUTCOMES:
             raise LabError(f"The adapter's result at step {call.step} has the outcome {parsed.outcome!r}")
         answer = self._context.record_answer(parsed)
+        missing_programs.check_answer(self._context, parsed)
         if call.command_events:
             call.command_events.answered(parsed, reply.get("spawned", True))
         # The redacted copy may no longer name the job or the file.

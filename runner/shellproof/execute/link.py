@@ -10,12 +10,12 @@ SUPERVISOR_SECONDS = 120
 
 
 class Link(Connection):
-    """`on_event` gets the `live`, `attach` and `screen` events."""
+    """`on_event` gets the `live`, `attach`, `screen` and `note` events."""
 
     def __init__(self, sandbox: Sandbox, on_event: Callable[[Frame], None]) -> None:
         # The exit status of each worker that has ended, by its PID.
         self.worker_exits: dict[int, int] = {}
-        handlers = {"live": on_event, "attach": on_event, "screen": on_event, "worker-exit": self._note_exit}
+        handlers = dict.fromkeys(("live", "attach", "screen", "note"), on_event) | {"worker-exit": self._note_exit}
         super().__init__(sandbox.channel, "the sandbox", sandbox.stderr_tail, handlers)
 
     def send(self, pending: Pending, to: Literal["supervisor", "worker"], op: str, **fields: Any) -> Pending:

@@ -49,6 +49,8 @@ class StepRunner:
         self._looks = Looks(context)
         self._request_seconds = REQUEST_SECONDS + context.capabilities.grace
         self._host_pauses = PauseMeter()
+        # The number of the latest request when a `cancel` with `after` last fired.
+        self._cancelled_after = 0
 
     def perform(self) -> None:
         context = self._context
@@ -142,6 +144,8 @@ class StepRunner:
                 assert isinstance(run, steps.Run)
                 self._finish_run(call, run)
             case steps.Cancel():
+                if step.after and not self._runs_for(self._calls[step.run][0], step.after):
+                    return
                 request = self._calls[step.run][0].pending.id
                 self._live_harness(step.id).ask(step.id, "cancel", self._request_seconds, request=request)
             case steps.Start():
@@ -181,8 +185,13 @@ class StepRunner:
         command = step.command if step.literal else self._context.fill(step.command)
         given = max(AMPLE_TIMEOUT_SECONDS, 4 * limit) if timeout is None else timeout
         harness = self._live_harness(step.id)
+        default = isinstance(step, steps.Run) and step.timeout == "default"
+        expected = harness.default_timeout or self._context.capabilities.default_timeout
+        if default and isinstance(expected, float | int):
+            # The lab sends no timeout, and waits for the one that the harness should apply itself.
+            given, limit = expected, expected + limit
         action: Action = "run" if isinstance(step, steps.Run) else "start"
-        call = harness.send_command(step.id, action, command, given, limit, timed=timeout is not None)
+        call = harness.send_command(step.id, action, command, given, limit, timed=timeout is not None, default=default)
         self._calls[step.id] = call, step
         return call
 
@@ -210,6 +219,23 @@ class StepRunner:
             ):
                 return
             watcher.wait_until(lambda: False, JOB_POLL_SECONDS, extend=False)
+
+    def _runs_for(self, call: Call, seconds: float) -> bool:
+        """Waits until the command has run that long. False when it is answered first."""
+        watcher = self._context.watcher
+
+        def began() -> bool:
+            return any(each.key not in (call.older or ()) for each in self._context.workloads())
+
+        # The time counts from the first process, or from the call for a command that starts none. Commands that run
+        # side by side share it.
+        waited_already = self._cancelled_after > call.pending.id
+        if not waited_already and watcher.wait_until(lambda: bool(call.pending.frame) or began(), seconds):
+            watcher.wait_until(lambda: bool(call.pending.frame), seconds, extend=False)
+        if call.pending.frame:
+            return False
+        self._cancelled_after = self._context.link.reserve().id
+        return True
 
     def _finish_run(self, call: Call, step: steps.Run) -> Answered:
         context = self._context

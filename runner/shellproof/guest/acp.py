@@ -30,7 +30,8 @@ class AcpClient(Adapter):
         try:
             terminal = self._create(command)
             # The protocol has no timeout of its own: it tells the agent to keep the time and then call kill.
-            return terminal.finish(terminal.follow(time.monotonic() + command.timeout, cancelled))
+            deadline = math.inf if command.use_default_timeout else time.monotonic() + command.timeout
+            return terminal.finish(terminal.follow(deadline, cancelled))
         except Refused as error:
             return refusal(error)
 

@@ -6,7 +6,6 @@ reads the results.
 
 import contextlib
 import json
-import os
 import re
 import subprocess
 import threading
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
+from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
 from shellproof.guest.adapter_parts.tool_schema import check_call
 from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult
 from shellproof.guest.dialogue import FINAL_TURN, Dialogue, ToolReply
@@ -151,7 +151,7 @@ class AgentAdapter(Adapter):
         ]
         found, generation = None, [row for row in rows if row[0] == self._process.pid]
         while generation:
-            found = next((pid for pid, _, args in generation if program.search(args)), found)
+            found = next((pid for pid, _, args in generation if program.search(_own_words(args))), found)
             generation = [row for row in rows if any(row[1] == parent[0] for parent in generation)]
         if found is None:
             raise UnknownResult([args for _, _, args in rows], f"no process of the agent matches {program.pattern}")
@@ -169,18 +169,17 @@ class AgentAdapter(Adapter):
     def _start_agent(self, url: str) -> "subprocess.Popen[bytes]":
         launch, settings = self.launch, self.launch.settings
         values = {"url": url, "key": launch.model_key, "harness": launch.harness_dir, "home": str(Path.home())}
-        values["workdir"] = launch.workdir
+        values |= {"workdir": launch.workdir, "hook": launch.hook or "", "mcp_server": launch.mcp_server or ""}
 
         def fill(value: object) -> str:
             text = value if isinstance(value, str) else json.dumps(value)
-            return re.sub(r"\{(url|key|harness|home|workdir)\}", lambda match: values[match[1]], text)
+            return re.sub(r"\{(url|key|harness|home|workdir|hook|mcp_server)\}", lambda match: values[match[1]], text)
 
-        for name, content in (settings.get("files", {}) | settings.get("more_files", {}) | self.launch_files()).items():
-            path = Path.home() / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(fill(content), encoding="utf-8")
+        groups = [settings.get("files", {}), settings.get("more_files", {}), self.launch_files()]
+        groups += [settings[f"{option}_files"] for option in ("hook", "mcp_server") if values[option]]
+        write_settings(launch, [(name, fill(content)) for files in groups for name, content in files.items()])
         variables = settings.get("env", {}) | settings.get("more_env", {})
-        env = os.environ | {name: fill(value) for name, value in variables.items()} | self.launch_env()
+        env = harness_environment(launch, {name: fill(value) for name, value in variables.items()} | self.launch_env())
         argv = [*map(fill, settings["command"]), *self.launch_arguments()]
         return self._spawn(argv, env)
 
@@ -201,6 +200,13 @@ class AgentAdapter(Adapter):
 
     def _record(self, entry: Json) -> None:
         self.launch.attach(TRANSCRIPT, _line(entry))
+
+
+def _own_words(args: str) -> str:
+    """A command line without what names the agent only in passing, as a shell script or ~/.AGENT/hook.sh does."""
+    if re.match(r"\S*sh (-\w+ )*-\w*c\b", args):
+        return ""
+    return re.sub(rf" \S*{re.escape(str(Path.home()))}/\.\S*", " ", args)
 
 
 def _line(entry: Json) -> str:

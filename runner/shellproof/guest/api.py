@@ -1,6 +1,6 @@
 """What an adapter implements. An adapter translates: it adds no timeout, kill, buffering or exit code of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -69,6 +69,16 @@ class Launch:
     timeout: float | None = None
     # Takes the text on a terminal interface's screen. The report shows the last one.
     show_screen: Callable[[str], None] = lambda text: None
+    # Seconds for the harness's own setting of its default timeout, or None to leave that setting alone.
+    default_timeout: float | None = None
+    # Paths of programs for the harness's own settings: a hook at the start of a session, and an MCP server on stdio.
+    hook: str | None = None
+    mcp_server: str | None = None
+    # The variables and the home files that the user's profile has set. Both are in place already.
+    profile_env: Sequence[str] = ()
+    profile_files: Sequence[str] = ()
+    # Adds a sentence to the report's notes.
+    note: Callable[[str], None] = lambda text: None
 
     @property
     def modes(self) -> tuple[str, ...]:
@@ -97,6 +107,14 @@ class Command:
     live: Live = field(default_factory=Live)
     # How many runs the lab starts at once, this one included. Each comes on a thread of its own.
     together: int = 1
+    # The call must carry no timeout, and `timeout` is only what the lab expects. Needs `default_timeout` declared.
+    use_default_timeout: bool = False
+
+    def timeout_argument(self, name: str, *, milliseconds: bool = False) -> dict[str, Any]:
+        """The timeout as a keyword argument called `name`, or no argument where it is left to the harness."""
+        if self.use_default_timeout:
+            return {}
+        return {name: round(self.timeout * 1000) if milliseconds else self.timeout}
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,8 @@ def times_out(check: checks.TimesOut, evidence: Evidence) -> Finding:
     timeout = evidence.asked(answer).timeout or 0
     promised = "still-running" if evidence.capabilities.timeout_leaves_running else "timed-out"
     on_time = evidence.seconds(answer) >= timeout * EARLY_FRACTION
-    return holds(
-        answer.outcome == promised and on_time, f"{evidence.describe(answer)}, with a timeout of {timeout:g} s"
-    )
+    given = f"a timeout of {timeout:g} s" if timeout else "the timeout left to the harness"
+    return holds(answer.outcome == promised and on_time, f"{evidence.describe(answer)}, with {given}")
 
 
 def exit_code(check: checks.ExitCode, evidence: Evidence) -> Finding:

@@ -121,6 +121,8 @@ class Evidence:
 
     def describe(self, answer: Answered) -> str:
         asked, seconds = self.asked(answer), self.seconds(answer)
+        if answer.action == "launch":
+            return f"the harness wasn't ready after {asked.limit:g} s; {answer.raw}"
         if answer.outcome == "hung":
             if answer.action in ("exit", "signal"):
                 return f"the harness still ran {seconds:.1f} s after it was told to end"

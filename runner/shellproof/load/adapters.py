@@ -116,6 +116,8 @@ def _check_by_design(document: YamlFile, file: AdapterFile) -> None:
 def _checked_source(source: Path, file: AdapterFile, folder: Path, version: str | None) -> Path:
     if file.package is None:
         raise InputError(f"{file.name} installs no package, so a source has nothing to replace.")
+    if file.package.registry == "conda-forge":
+        raise InputError(f"{file.name} comes from conda-forge, and only a package from PyPI or npm can have a source.")
     if version is not None:
         raise InputError(f"A source has its own version. Leave out @{version}.")
     # Otherwise the published package would run, and the report would say that it was the source.
@@ -138,6 +140,8 @@ def _read(path: Path) -> AdapterFile:
             raise document.error(("package", "version"), f"{package.version!r} isn't an exact version, such as 1.2.3")
         if package.registry == "npm" and file.base != "node" and not path.with_name("Dockerfile").is_file():
             raise document.error(("package", "registry"), "a package from npm needs `base: node`")
+        if package.registry == "conda-forge" and not path.with_name("Dockerfile").is_file():
+            raise document.error(("package", "registry"), "a package from conda-forge needs a Dockerfile to install it")
         if package.registry != "npm" and not package.install_scripts:
             raise document.error(("package", "install_scripts"), "only a package from npm has install scripts")
     if not file.capabilities.cwd:

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 
+from shellproof.load.profiles import profile_problems
 from shellproof.load.yaml_file import Where
 from shellproof.model import checks, steps
 from shellproof.model.base import tag_of
@@ -35,6 +36,8 @@ _STEP_KINDS: dict[type[checks.BaseCheck], tuple[type[steps.BaseStep], ...]] = {
 def problems(fixture: Fixture) -> Iterator[Problem]:
     for name in fixture.files:
         yield from _outside_workdir(("files", name), name)
+    for place, cause in profile_problems(fixture.profile) if fixture.profile else ():
+        yield ("profile", *place), cause
     earlier: dict[str, steps.Step] = {} if fixture.all_steps is fixture.steps else {DEFAULT_LAUNCH.id: DEFAULT_LAUNCH}
     for index, step in enumerate(fixture.steps):
         yield from _step_problems(fixture, step, earlier, ("steps", index))
@@ -78,7 +81,7 @@ def _step_problems(fixture: Fixture, step: steps.Step, earlier: dict[str, steps.
             if not step.command.strip() or "\0" in step.command:
                 yield (*at, "command"), "a command can't be empty or hold a NUL character"
             for name in step.spawns if isinstance(step, steps.Run) else ():
-                if name not in _tagged_in(step.command):
+                if name not in _tagged_in(step.command) + _tagged_in_setup(fixture):
                     yield (*at, "spawns"), f"the command has no argument {name}-{{{{nonce}}}}"
         case steps.Wait() | steps.Cancel():
             yield from _bad_reference((*at, "run"), step.run, earlier, (steps.Run,))
@@ -155,11 +158,20 @@ def _unknown_placeholders(fixture: Fixture, record: msgspec.Struct, at: Where) -
 
 
 def _tagged_in(command: str) -> list[str]:
-    return re.findall(r"([a-z0-9][a-z0-9_-]*)-\{\{nonce\}\}", command)
+    return re.findall(r"([a-z0-9][a-z0-9_-]{0,63})-\{\{nonce\}\}", command)
+
+
+def _tagged_in_setup(fixture: Fixture) -> list[str]:
+    """Workloads that no command names: those of a hook, an MCP server, an rc file or a variable such as EDITOR."""
+    launches = [step for step in fixture.steps if isinstance(step, steps.LaunchStep)]
+    texts = [text for step in launches for text in (step.hook, step.mcp_server) if text]
+    texts += [*fixture.profile.env.values(), *fixture.profile.home.values()] if fixture.profile else []
+    return [name for text in texts if "-{{nonce}}" in text for name in _tagged_in(text)]
 
 
 def _unknown_workloads(fixture: Fixture, where: Where, names: tuple[str, ...]) -> Iterator[Problem]:
     known = [name for step in fixture.steps if isinstance(step, steps.CommandStep) for name in _tagged_in(step.command)]
+    known += _tagged_in_setup(fixture)
     for name in names:
         if name not in known:
             yield where, f"no command has the argument {name}-{{{{nonce}}}}.{suggestion(name, known)}"

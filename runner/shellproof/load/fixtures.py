@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from shellproof.load.fixture_rules import problems, reasons_not_to_run
+from shellproof.load.profiles import with_profile
 from shellproof.load.yaml_file import YamlFile
 from shellproof.model.base import Strict
 from shellproof.model.errors import InputError, suggestion
 from shellproof.model.fixture import LEVELS, Fixture
+from shellproof.model.profile import NO_PROFILE
 from shellproof.resources import FIXTURES, SHELL_FIXTURES
 
 
@@ -67,6 +69,14 @@ def added_since(suite: int, fixture: str, check: str) -> bool:
 
 def is_shipped(fixture: Fixture) -> bool:
     return fixture.name in shipped_fixture_paths() and _shipped(fixture.name) == fixture
+
+
+def shipped_original(fixture: Fixture) -> Fixture | None:
+    """The shipped fixture that this one is, once this one's profile is laid over it. None for any other fixture."""
+    if fixture.name not in shipped_fixture_paths():
+        return None
+    original = _shipped(fixture.name)
+    return original if with_profile(original, fixture.profile or NO_PROFILE) == fixture else None
 
 
 def select_fixtures(patterns: Sequence[str] = (), level: str | None = None) -> list[Fixture]:

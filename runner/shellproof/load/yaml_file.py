@@ -124,6 +124,14 @@ class YamlFile:
             raise self.error(where, f"format {node.value} isn't one that this shellproof reads; it may be newer")
         if any(isinstance(option, types.StrType) for option in options):
             return node.value
+        if words and any(isinstance(option, types.FloatType) for option in options):
+            # A number or a word, as in `timeout: default`.
+            try:
+                return float(node.value)
+            except ValueError:
+                if node.value not in words:
+                    cause = f"expected `float` or {words[0]!r}, got {node.value[:100]!r}"
+                    raise self.error(where, f"{_dotted(where)}{cause}") from None
         if words and isinstance(words[0], str):
             return self._one_of(node.value, [str(word) for word in words], where)
         try:

@@ -16,7 +16,7 @@ DEFAULT_MODE = "default"
 
 
 class Package(Strict, frozen=True, kw_only=True):
-    registry: Literal["pypi", "npm"]
+    registry: Literal["pypi", "npm", "conda-forge"]
     name: str
     version: str
     # Further requirements to install; `{version}` in one stands for the harness's version.

@@ -16,6 +16,8 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     timeout: Literal["kill", "inactivity", "background", "yield", "none"] = "none"
     min_timeout: float = 0
     grace: Annotated[float, Meta(ge=0, le=120)] = 0
+    default_timeout: float | Literal["never"] | None = None
+    default_timeout_setting: bool = False
     background: bool = False
     stop: bool = False
     cancel: bool = False
@@ -34,6 +36,8 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     exit_waits_for_jobs: bool = False
     jobs_outlive_harness: bool = False
     model_key: bool = False
+    hook: bool = False
+    mcp_server: bool = False
     tui: bool = False
     refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self", "listen"], ...] = ()
 
@@ -51,6 +55,7 @@ Need = Literal[
     "posix", "windows", "timeout", "wall-clock-timeout", "forced-end", "background", "stop", "cancel", "concurrent",
     "cwd-isolated", "cwd-sticky", "explicit-env", "inherits-env", "pty-on-request", "exit-codes", "live",
     "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
+    "optional-timeout", "default-timeout", "hook", "mcp-server",
     "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
     "live-events", "unread-keyboard", "listen",
 ]  # fmt: skip
@@ -67,6 +72,10 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
         lambda c: c.stop if c.timeout_leaves_running else c.timeout != "none",
         "the harness declares no way to end a command that runs out of time",
     ),
+    "optional-timeout": (lambda c: c.default_timeout is not None, "the adapter declares no call without a timeout"),
+    "default-timeout": (lambda c: c.default_timeout not in (None, "never"), "the harness declares no default timeout"),
+    "hook": (lambda c: c.hook, "the adapter declares no hook at the start of a session"),
+    "mcp-server": (lambda c: c.mcp_server, "the adapter declares no MCP servers"),
     "background": (lambda c: c.background, "the harness declares no background jobs"),
     "stop": (lambda c: c.background and c.stop, "the harness declares no way to stop a background job"),
     "cancel": (lambda c: c.cancel, "the harness declares no way to cancel a running command"),

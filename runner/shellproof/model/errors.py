@@ -14,6 +14,10 @@ class InputError(ShellproofError):
     exit_status = 2
 
 
+class ProfileError(InputError):
+    """A profile can't be honoured, whichever version of the harness runs."""
+
+
 class LabError(ShellproofError):
     """The lab itself failed. This says nothing about a harness."""
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from shellproof.model.base import Name, Strict
 from shellproof.model.capabilities import Need
 from shellproof.model.checks import Check
+from shellproof.model.profile import Profile
 from shellproof.model.steps import LaunchStep, Look, Poll, Step
 
 Level = Literal["core", "extended", "strict"]
@@ -30,6 +31,7 @@ class Fixture(Strict, frozen=True, kw_only=True):
     needs: tuple[Need, ...] = ()
     ports: Annotated[tuple[Name, ...], Meta(max_length=16)] = ()
     files: dict[str, str] = {}
+    profile: Profile | None = None
     steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=200)]
     checks: Annotated[tuple[Check, ...], Meta(max_length=200)] = ()
 

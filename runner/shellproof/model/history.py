@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 Outcome = Literal["exited", "timed-out", "still-running", "stopped", "refused", "hung", "crashed"]
-Action = Literal["run", "start", "poll", "stop", "cancel", "exit", "signal"]
+Action = Literal["run", "start", "poll", "stop", "cancel", "exit", "signal", "launch"]
 EndReason = Literal["succeeded", "failed", "killed", "unknown"]
 # How often each text that the fixture looks for stood in some output, counted before private paths were redacted.
 # The keys are those of `Fixture.sought_texts`.

@@ -24,6 +24,11 @@ class LaunchStep(BaseStep, frozen=True, kw_only=True, tag="launch"):
     pty: bool = False
     terminal: bool = False
     live: Literal["off", "on", "faulty"] = "off"
+    # Shell commands for the harness's own settings: a hook at the start of a session, and an MCP server on stdio.
+    hook: str | None = None
+    mcp_server: str | None = None
+    # For the harness's own setting of its default timeout. One with no such setting keeps its built-in default.
+    default_timeout: Seconds | None = None
 
 
 class CommandStep(BaseStep, frozen=True, kw_only=True):
@@ -34,7 +39,7 @@ class CommandStep(BaseStep, frozen=True, kw_only=True):
 class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
     """Run a command and wait for its result. `spawns` names workloads that must be alive before the timeout."""
 
-    timeout: Seconds | None = None
+    timeout: Seconds | Literal["default"] | None = None
     spawns: tuple[Name, ...] = ()
     within: Seconds = 10
     repeat: Annotated[int, Meta(ge=1, le=1000)] = 1
@@ -51,9 +56,10 @@ class Wait(BaseStep, frozen=True, kw_only=True, tag="wait"):
 
 
 class Cancel(BaseStep, frozen=True, kw_only=True, tag="cancel"):
-    """Ask the harness to cancel a `run` that had `wait: false`."""
+    """Ask the harness to cancel a `run` that had `wait: false`; with `after`, once it has run that many seconds."""
 
     run: Name
+    after: Seconds | None = None
 
 
 class Start(CommandStep, frozen=True, kw_only=True, tag="start"):
@@ -136,8 +142,13 @@ def needs_of(step: Step) -> tuple[Need, ...]:
                 "pty-on-request": step.pty,
                 "live": step.live != "off",
                 "live-callback": step.live == "faulty",
+                "hook": step.hook is not None,
+                "mcp-server": step.mcp_server is not None,
+                "default-timeout": step.default_timeout is not None,
             }
             implied = [need for need, used in options.items() if used]
+        case Run(timeout="default"):
+            implied = ["optional-timeout"]
         case Start() | Poll():
             implied = ["background"]
         case Stop():

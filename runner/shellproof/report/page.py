@@ -55,6 +55,7 @@ def entry_of(bundle: Bundle) -> Entry:
             for check in result.checks
         ],
         "facts": [(name, one_line(text)) for name, text in facts.items()]
+        + ([("Profile", one_line(profile.summary(), 600))] if (profile := bundle.fixture.profile) else [])
         + [("Note", one_line(note, 600)) for note in list(dict.fromkeys(notes))[:20]],
         "chart": timeline_data_of(bundle),
     }

@@ -39,7 +39,8 @@ def _conversation(evidence: Evidence) -> Iterator[Moment]:
         match event:
             case history.Launched():
                 yield Moment(event.t, "harness", f"ready (pid {event.harness})")
-            case history.Asked():
+            # A launch is recorded only once it has hung, so its time says nothing.
+            case history.Asked() if event.action != "launch":
                 step = evidence.steps.get(event.step)
                 name = f" {getattr(step, 'signal', '')}" if event.action == "signal" else ""
                 name += ", by closing the terminal" * getattr(step, "close_terminal", False)

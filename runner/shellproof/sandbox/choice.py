@@ -4,7 +4,8 @@ import sys
 from typing import TYPE_CHECKING, Literal
 
 from shellproof.model.adapter import ChosenAdapter
-from shellproof.model.errors import LabError
+from shellproof.model.errors import InputError, LabError, ProfileError
+from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.sandbox.base import Announce, Installed
 
 if TYPE_CHECKING:
@@ -29,15 +30,22 @@ class Installer:
         self._engine: Engine | None = None
         self._warned = False
 
-    def install(self, adapter: ChosenAdapter) -> Installed:
-        """Builds or finds the adapter's image or environment. Raises LabError if that fails."""
+    def install(self, adapter: ChosenAdapter, profile: Profile = NO_PROFILE) -> Installed:
+        """Installs the harness, and with it the profile's shell and packages.
+
+        Raises:
+            InputError: There is no such version or package, or the sandbox can't honour the profile.
+            LabError: No sandbox can be had, or a build failed.
+        """
+        if profile.shell and adapter.file.capabilities.platform == "windows":
+            raise ProfileError(f"{adapter.label} runs Windows commands, so a profile can't give it a login shell.")
         # Each back end is imported only when it is used: both are slow to load.
         if self._choice != "local":
             from shellproof.sandbox.docker_sandbox import install_in_docker
             from shellproof.sandbox.engine import EngineUnavailable
 
             try:
-                return install_in_docker(self._connect(), adapter, self._announce)
+                return install_in_docker(self._connect(), adapter, self._announce, profile)
             except EngineUnavailable as error:
                 if self._choice == "docker" or error.refused:
                     raise
@@ -47,6 +55,13 @@ class Installer:
                     self._announce("No Docker engine answers; falling back to the local sandbox.")
         from shellproof.sandbox.local_env import install_locally
 
+        if profile.image_part != NO_PROFILE:
+            raise ProfileError(
+                f"The local sandbox can't give the profile's {profile.image_part.summary()}: it installs nothing on "
+                "this machine. That needs Docker. Only `env` and `home` work without it."
+            )
+        if adapter.file.package and adapter.file.package.registry == "conda-forge":
+            raise InputError(f"{adapter.label} comes from conda-forge, which only its Docker image can install.")
         if (adapter.file.capabilities.platform == "windows") != (sys.platform == "win32"):
             wanted = "Windows" if adapter.file.capabilities.platform == "windows" else "Linux or macOS"
             raise LabError(f"In the local sandbox, {adapter.label} needs {wanted}. Here it can only run in Docker.")

@@ -2,6 +2,7 @@
 
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
+from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
 from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine, engine_errors
@@ -46,9 +47,11 @@ class DockerSandbox:
         return Cleanup(True, "the container is removed, and with it every process and port")
 
 
-def install_in_docker(engine: Engine, adapter: ChosenAdapter, announce: Announce) -> Installed:
+def install_in_docker(
+    engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE
+) -> Installed:
     """Builds the adapter's image if it is missing. Raises LabError if that fails."""
-    image = adapter_image(engine, adapter, announce)
+    image = adapter_image(engine, adapter, announce, profile)
     with engine_errors("describing itself"):
         about = engine.api.version()
     return Installed(

@@ -1,7 +1,7 @@
 """Builds images on first use, and names them by their content.
 
-The chain is root (Debian) > base > node, for some > harness > lab. Each name covers everything below it, so a warm
-run costs one look-up, and a change to the lab's code rebuilds only the thin top layer.
+The chain is root (Debian) > base > node, for some > harness > profile, for some > lab. Each name covers everything
+below it, so a warm run costs one look-up, and a change to the lab's code rebuilds only the thin top layer.
 """
 
 import io
@@ -17,10 +17,12 @@ import docker.errors
 
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
+from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.resources import IMAGES
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.container import read_image_file
 from shellproof.sandbox.engine import BOOTSTRAPPED_IMAGE, IMAGE_LABEL, Engine, engine_errors
+from shellproof.sandbox.profile_layer import profile_failure, profile_packages, profile_tree
 from shellproof.sandbox.staging import Tree, digest, install_failure, install_tree, lab_tree, last_lines, read_tree
 
 OFFICIAL_IMAGE = "debian:trixie-slim"
@@ -84,6 +86,14 @@ def harness_recipe(adapter: ChosenAdapter) -> Recipe:
     return installed
 
 
+def _profile_recipe(harness: Recipe, profile: Profile) -> Recipe:
+    """It lies below the lab's own code, so that a change to the lab installs no package again."""
+    packages = ", ".join(profile_packages(profile))
+    dockerfile = (IMAGES / "profile" / "Dockerfile").read_bytes()
+    title = packages and f"the profile's layer with {packages}"
+    return Recipe("profile", dockerfile, harness, profile_tree(profile), title, network=bool(packages))
+
+
 def ensure_image(engine: Engine, recipe: Recipe, announce: Announce, labels: dict[str, str] | None = None) -> str:
     """Builds whatever of the chain is missing, and returns the tag."""
     tag = recipe.tag
@@ -96,11 +106,15 @@ def ensure_image(engine: Engine, recipe: Recipe, announce: Announce, labels: dic
     return tag
 
 
-def adapter_image(engine: Engine, adapter: ChosenAdapter, announce: Announce) -> dict[str, Any]:
-    """The engine's description of the image that runs this adapter."""
-    harness = harness_recipe(adapter)
+def adapter_image(
+    engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE
+) -> dict[str, Any]:
+    """The engine's description of the image that runs this adapter, with the profile's shell and packages."""
+    harness = below = harness_recipe(adapter)
+    if profile.image_part != NO_PROFILE:
+        below = _profile_recipe(harness, profile)
     dockerfile = (IMAGES / "base" / "lab.Dockerfile").read_bytes()
-    top = Recipe(adapter.file.name, dockerfile, harness, lab_tree(adapter), network=False)
+    top = Recipe(adapter.file.name, dockerfile, below, lab_tree(adapter), network=False)
     if image := engine.image(top.tag):
         return image
     try:
@@ -109,6 +123,10 @@ def adapter_image(engine: Engine, adapter: ChosenAdapter, announce: Announce) ->
         raise (install_failure(adapter, failure.log) if adapter.file.package else failure) from None
     # The installer writes this file. An image that installs no package has none.
     version = read_image_file(engine, installed, f"{HARNESS_DIR}/VERSION", 64).decode(errors="replace").strip()
+    try:
+        ensure_image(engine, below, announce)
+    except BuildFailed as failure:
+        raise profile_failure(failure.log) or failure from None
     image = engine.image(ensure_image(engine, top, announce, {VERSION_LABEL: version}))
     assert image
     return image

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from shellproof.model.adapter import Package
-from shellproof.model.errors import LabError
+from shellproof.model.errors import InputError, LabError
 from shellproof.sandbox.staging import last_lines
 
 LISTING_SECONDS = 300
@@ -17,6 +17,8 @@ _BY_HAND = "--versions takes the list by hand."
 
 def published_versions(package: Package) -> list[str]:
     """The released versions, in no order, without pre-releases or platform builds. Raises LabError on failure."""
+    if package.registry == "conda-forge":
+        raise InputError(f"The lab doesn't list the versions of {package.name} on conda-forge. {_BY_HAND}")
     if package.registry == "npm":
         listed = _ask([shutil.which("npm") or "npm", "view", "--json", "--", package.name, "versions"])
         try:

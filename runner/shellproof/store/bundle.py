@@ -27,8 +27,11 @@ MAX_NAME_LENGTH = 1000
 MANIFEST, RESULT, HISTORY, REPORT = "manifest.json", "result.json", "history.jsonl", "report.md"
 # The fixture is kept twice: as JSON for the judge, and as YAML to read and to run again.
 FIXTURE, FIXTURE_YAML = "fixture.json", "fixture.yaml"
+# The fixture's profile once more, as a file that --profile takes.
+PROFILE_YAML = "profile.yaml"
 # Ends the reproduce line of a fixture that is not shipped.
 OWN_FIXTURE_NOTE = f"  # {FIXTURE_YAML} is in the bundle"
+OWN_PROFILE_NOTE = f"  # {PROFILE_YAML} is in the bundle"
 
 T = TypeVar("T")
 
@@ -38,7 +41,11 @@ def pretty_json(value: object) -> bytes:
 
 
 def fixture_yaml(fixture: Fixture) -> str:
-    plain = msgspec.json.decode(msgspec.json.encode(fixture))
+    return _as_yaml(fixture)
+
+
+def _as_yaml(record: object) -> str:
+    plain = msgspec.json.decode(msgspec.json.encode(record))
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     return str(yaml.dump(plain, Dumper=dumper, sort_keys=False, allow_unicode=True, width=120))
 
@@ -52,6 +59,8 @@ def write_bundle(path: Path, bundle: Bundle, report: str, files: Mapping[str, st
         FIXTURE_YAML: fixture_yaml(bundle.fixture).encode(),
         HISTORY: encode_history(bundle.history),
     }
+    if profile := bundle.fixture.profile:
+        members[PROFILE_YAML] = _as_yaml({"format": 1} | msgspec.to_builtins(profile)).encode()
     members |= {name: text.encode() for name, text in sorted(files.items()) if name not in (MANIFEST, *members)}
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
     manifest = msgspec.structs.replace(bundle.manifest, checksums=checksums, seal=_seal(pretty_json(bundle.manifest)))

@@ -18,14 +18,15 @@ from shellproof.execute.recording import NOT_RUN, record_attempt
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge, unsupported_reason, workload_was_late
-from shellproof.load.fixtures import is_shipped
+from shellproof.load.fixtures import shipped_original
+from shellproof.load.profiles import profile_flags
 from shellproof.model.base import RULES
 from shellproof.model.errors import LabError
 from shellproof.model.fixture import Fixture
 from shellproof.model.plan import Slot
 from shellproof.model.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
 from shellproof.sandbox.base import Installed
-from shellproof.store.bundle import FIXTURE_YAML, OWN_FIXTURE_NOTE, SUFFIX, write_bundle
+from shellproof.store.bundle import FIXTURE_YAML, OWN_FIXTURE_NOTE, OWN_PROFILE_NOTE, PROFILE_YAML, SUFFIX, write_bundle
 from shellproof.store.files import write_atomically
 from shellproof.store.redact import Redactor
 
@@ -166,10 +167,15 @@ def reproduce_command(job: Job) -> str:
     spec = adapter.file.name if adapter.shipped else f"path/to/{adapter.folder.name}"
     spec += f"+{adapter.mode}" if adapter.mode else ""
     spec += f"@{job.installed.version}" if adapter.file.package and not adapter.source else ""
-    own_file = not job.invocation and not is_shipped(job.fixture)
+    shipped = None if job.invocation else shipped_original(job.fixture)
+    own_file = not job.invocation and not shipped
     command, *arguments = job.invocation or ("run", FIXTURE_YAML if own_file else job.fixture.name)
     options = ["-a", spec]
     options += ["--from-source", f"path/to/{adapter.source.name}"] if adapter.source else []
     options += ["--sandbox", "local"] if job.installed.sandbox == "local" else []
+    note = OWN_FIXTURE_NOTE * own_file
+    if not own_file and (profile := job.fixture.profile) and not (shipped and shipped.profile == profile):
+        options += (flags := profile_flags(profile)) or ["--profile", PROFILE_YAML]
+        note = "" if flags else OWN_PROFILE_NOTE
     words = [*options, *arguments] if job.invocation else [*arguments, *options]
-    return shlex.join(Redactor().value(["shellproof", command, *words])) + OWN_FIXTURE_NOTE * own_file
+    return shlex.join(Redactor().value(["shellproof", command, *words])) + note

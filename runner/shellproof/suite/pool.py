@@ -80,7 +80,7 @@ def _position(jobs: Sequence[Job], index: int) -> tuple[int, str]:
 
 
 def _least_seconds(job: Job) -> float:
-    return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run))
+    return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run) and step.timeout != "default")
 
 
 def _load_ahead() -> None:

@@ -3,40 +3,112 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from shellproof.judge.evidence import Evidence
 from shellproof.model import checks
+from shellproof.model.adapter import overlay
+from shellproof.model.capabilities import Need, unmet_need
 from shellproof.model.errors import InputError
 from shellproof.model.fixture import PLACEHOLDER, Fixture
 from shellproof.model.history import Noted, Snapshot
 from shellproof.model.probe import Probe, ProbeStep
 from shellproof.model.result import Bundle, Leftovers
-from shellproof.model.steps import Look, Run, Step
-from shellproof.store.bundle import fixture_yaml
+from shellproof.model.steps import Cancel, Look, Run, Step, Wait
+from shellproof.sandbox.base import Installed
+from shellproof.store.bundle import fixture_yaml, read_bundle
 from shellproof.store.files import write_atomically
 
 DEFAULT_TIMEOUT = 10.0
+MAX_SECONDS = 3600
+# How long the lab waits beyond a harness's declared default timeout, which the user's settings may have raised.
+DEFAULT_TIMEOUT_SLACK = 60.0
 MAX_COMMANDS = 60
+# A fixture has 200 steps at most, and a cancelled command takes four.
+MAX_CANCELLED_COMMANDS = 50
+# Each takes a thread, and threads count toward the sandbox's limit of processes.
+MAX_PARALLEL_COMMANDS = 16
+_FLAGS = {"concurrent": "--parallel", "cancel": "--cancel-after", "optional-timeout": "--timeout default"}
 # Linux refuses a longer argument.
 MAX_COMMAND_BYTES = 128 * 1024 - 1
 
 
-def probe_fixture(commands: Sequence[str], timeout: float) -> Fixture:
-    if not 0 < timeout <= 3600:
-        raise InputError("The timeout must be above 0 and at most 3600 seconds.")
+Timeout = float | Literal["default"]
+
+
+def parse_timeout(text: str) -> Timeout:
+    """The value of `--timeout`. Raises InputError for anything but a number or `default`."""
+    try:
+        return "default" if text == "default" else float(text)
+    except ValueError:
+        raise InputError(f"--timeout takes a number of seconds or `default`, not {text!r}.") from None
+
+
+def probe_fixture(
+    commands: Sequence[str], timeout: Timeout, parallel: bool = False, cancel_after: float | None = None
+) -> Fixture:
+    """The fixture that runs a probe. `Lab.probe` explains the arguments.
+
+    Raises:
+        InputError: A command or a time can't be used.
+    """
+    if timeout != "default" and (isinstance(timeout, str) or not 0 < timeout <= MAX_SECONDS):
+        raise InputError(f"The timeout must be above 0 and at most {MAX_SECONDS} seconds, or `default`.")
+    if cancel_after is not None and not 0 < cancel_after < (MAX_SECONDS if timeout == "default" else timeout):
+        raise InputError("--cancel-after must be above 0, and shorter than the timeout. --timeout sets a longer one.")
     if isinstance(commands, str) or not 0 < len(commands) <= MAX_COMMANDS:
         raise InputError(f"A probe takes a list of 1 to {MAX_COMMANDS} commands.")
-    steps: list[Step] = []
+    if cancel_after and len(commands) > MAX_CANCELLED_COMMANDS:
+        raise InputError(f"With --cancel-after, a probe takes {MAX_CANCELLED_COMMANDS} commands at most.")
+    if parallel and not 2 <= len(commands) <= MAX_PARALLEL_COMMANDS:
+        raise InputError(f"--parallel takes 2 to {MAX_PARALLEL_COMMANDS} commands.")
+    runs = []
     for number, command in enumerate(commands, start=1):
         encoded = command.encode(errors="replace")
         if not command.strip() or "\0" in command or encoded.decode() != command or len(encoded) > MAX_COMMAND_BYTES:
             raise InputError(f"Command {number} must be text: not empty, valid UTF-8 with no NUL, and under 128 KB.")
-        steps.append(Run(id=f"command-{number}", command=command, literal=True, timeout=timeout, stop_if_running=False))
-        steps.append(Look(id=f"after-{number}"))
+        run = Run(id=f"command-{number}", command=command, literal=True, timeout=timeout, stop_if_running=False)
+        within = DEFAULT_TIMEOUT_SLACK if timeout == "default" else run.within
+        runs.append(msgspec.structs.replace(run, within=within, wait=not (parallel or cancel_after)))
+    steps: list[Step] = []
+    for batch in [runs] if parallel else [[run] for run in runs]:
+        steps += batch
+        steps += [Cancel(id=f"cancel-{run.id}", run=run.id, after=cancel_after) for run in batch if cancel_after]
+        steps += [Wait(id=f"collect-{run.id}", run=run.id) for run in batch if not run.wait]
+        steps.append(Look(id=batch[-1].id.replace("command", "after")))
+    options: dict[Need, object] = {
+        "concurrent": parallel,
+        "cancel": cancel_after,
+        "optional-timeout": timeout == "default",
+    }
+    needs = tuple(need for need, used in options.items() if used)
     contract = "None: a probe shows what the harness says beside what the host sees. Only a hang or a crash fails it."
-    return Fixture(format=1, name="probe", level="extended", contract=contract, platform="any", steps=tuple(steps))
+    return Fixture(
+        format=1, name="probe", level="extended", contract=contract, platform="any", needs=needs, steps=tuple(steps)
+    )
+
+
+def probe_invocation(
+    commands: Sequence[str], timeout: Timeout, parallel: bool, cancel_after: float | None
+) -> tuple[str, ...]:
+    """The arguments that repeat a probe, but for those of the adapter and the profile."""
+    flags = ["--timeout", timeout if timeout == "default" else f"{timeout:g}"]
+    flags += ["--parallel"] if parallel else []
+    flags += ["--cancel-after", f"{cancel_after:g}"] if cancel_after else []
+    return ("probe", *flags, "--", *commands)
+
+
+def check_probe_options(fixture: Fixture, installed: Installed) -> None:
+    """Raises InputError when the harness can't do what an option asks. The probe would run nothing, and look fine."""
+    adapter = installed.adapter
+    for need in fixture.needs:
+        if reason := unmet_need([need], adapter.capabilities(installed.version)):
+            variants = {name: overlay(adapter.file.capabilities, mode) for name, mode in adapter.file.modes.items()}
+            able = [name for name, capabilities in variants.items() if not unmet_need([need], capabilities)]
+            hint = f" {adapter.file.name}+{able[0]} can." if able and not adapter.mode else ""
+            raise InputError(f"{adapter.label} can't be probed with {_FLAGS[need]}: {reason}.{hint}")
 
 
 def read_probe(bundle: Bundle) -> Probe:
@@ -82,22 +154,37 @@ def check_save_target(path: Path) -> None:
         raise InputError(f"{path.parent}: no such folder")
 
 
-def save_fixture(path: Path, probe: Probe, commands: Sequence[str], timeout: float) -> None:
+def save_fixture(path: Path, probe: Probe, commands: Sequence[str], timeout: Timeout) -> None:
     name = re.sub(r"[^a-z0-9]+", "-", path.stem.lower()).strip("-")[:64] or "my-fixture"
     header = "# For completion in an editor: shellproof schema fixture > fixture.schema.json\n"
     header += "# yaml-language-server: $schema=fixture.schema.json\n"
     write_atomically(path, (header + fixture_yaml(_fixture_to_edit(probe, commands, timeout, name))).encode())
 
 
-def _fixture_to_edit(probe: Probe, commands: Sequence[str], timeout: float, name: str) -> Fixture:
+def _fixture_to_edit(probe: Probe, commands: Sequence[str], timeout: Timeout, name: str) -> Fixture:
     """The probe's commands, with checks for what a good harness would do with them."""
-    steps: list[Step] = []
+    ran = read_bundle(Path(probe.bundle)).fixture
+    steps: list[Step] = [
+        Run(
+            id=step.id,
+            command=step.command,
+            literal=bool(PLACEHOLDER.search(step.command)),
+            timeout=timeout,
+            within=step.within,
+            wait=step.wait,
+        )
+        if isinstance(step, Run)
+        else step
+        for step in ran.steps
+        if not isinstance(step, Look)
+    ]
     expected: list[checks.Check] = []
-    for number, command in enumerate(commands, start=1):
+    for number in range(1, len(commands) + 1):
         step = f"command-{number}"
-        steps.append(Run(id=step, command=command, literal=bool(PLACEHOLDER.search(command)), timeout=timeout))
         seen = probe.steps[number - 1] if number <= len(probe.steps) else None
-        if seen and seen.outcome in ("timed-out", "still-running", "hung"):
+        if "cancel" in ran.needs:
+            expected.append(checks.Returns(id=f"{step}-returns", step=step, outcome=("stopped", "exited")))
+        elif seen and seen.outcome in ("timed-out", "still-running", "hung"):
             expected.append(checks.TimesOut(id=f"{step}-times-out", step=step))
         else:
             expected.append(checks.Returns(id=f"{step}-returns", step=step))
@@ -109,4 +196,5 @@ def _fixture_to_edit(probe: Probe, commands: Sequence[str], timeout: float, name
         expected.append(checks.NoSurvivors(id="nothing-survives", step="afterwards"))
     contract = "The commands end as expected and leave nothing running. (Say here what a harness owes its user.)"
     plain = {"format": 1, "name": name, "level": "extended", "contract": contract, "platform": probe.platform}
-    return msgspec.convert(plain | msgspec.to_builtins({"steps": steps, "checks": expected}), Fixture)
+    parts = {"needs": ran.needs, "profile": ran.profile, "steps": steps, "checks": expected}
+    return msgspec.convert(plain | msgspec.to_builtins(parts), Fixture)

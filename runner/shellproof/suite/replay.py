@@ -9,14 +9,17 @@ from shellproof.load.fixture_rules import problems, reasons_not_to_run
 from shellproof.load.yaml_file import MAX_BYTES
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError
+from shellproof.model.fixture import Fixture
+from shellproof.model.profile import NO_PROFILE
 from shellproof.model.result import Bundle, Result
-from shellproof.model.steps import Look, Run
+from shellproof.model.steps import Cancel, LaunchStep, Look, Run
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.choice import Installer
 from shellproof.store.bundle import pretty_json
 from shellproof.suite.job import Job
 
 MAX_WAIT_SECONDS = 2 * 3600
+USUAL_DEFAULT_SECONDS = 120
 # Stricter than what a user may type: npm would take `latest` for a tag, and `1.tgz` for a file.
 _RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z.+-]{0,60}|[0-9]", re.IGNORECASE)
 
@@ -25,7 +28,7 @@ def replay_job(bundle: Bundle, own_adapter: str | None, source: Path | None, ann
     """Always in Docker. `own_adapter` and `source` are the user's choice, for what a bundle can't bring along."""
     _check_fixture(bundle)
     adapter = replayed_adapter(bundle, own_adapter, source)
-    return Job(bundle.fixture, Installer("docker", announce).install(adapter))
+    return Job(bundle.fixture, Installer("docker", announce).install(adapter, bundle.fixture.profile or NO_PROFILE))
 
 
 def _check_fixture(bundle: Bundle) -> None:
@@ -36,10 +39,18 @@ def _check_fixture(bundle: Bundle) -> None:
         raise InputError(f"{path}: private paths were taken out of its fixture, so run the original file instead")
     for where, cause in itertools.chain(problems(fixture), reasons_not_to_run(fixture)):
         raise InputError(f"{path}: its fixture can't be run: {'.'.join(map(str, where))[:200]}: {cause[:400]}")
-    waits = sum((step.timeout or step.within) * step.repeat for step in fixture.steps if isinstance(step, Run))
+    waits = sum(_longest_wait(step, fixture) * step.repeat for step in fixture.steps if isinstance(step, Run))
+    waits += sum(2 * (step.after or 0) for step in fixture.steps if isinstance(step, Cancel))
     waits += sum(step.within or 0 for step in fixture.steps if isinstance(step, Look))
     if waits > MAX_WAIT_SECONDS:
         raise InputError(f"{path}: its fixture may wait {waits:,.0f} s, over the limit of {MAX_WAIT_SECONDS:,} s")
+
+
+def _longest_wait(step: Run, fixture: Fixture) -> float:
+    if step.timeout != "default":
+        return step.timeout or step.within
+    configured = [each.default_timeout or 0 for each in fixture.steps if isinstance(each, LaunchStep)]
+    return max([USUAL_DEFAULT_SECONDS, *configured]) + step.within
 
 
 def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> ChosenAdapter:

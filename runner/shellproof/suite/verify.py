@@ -12,10 +12,11 @@ import msgspec
 
 from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge
+from shellproof.load.profiles import shipped_profile_paths
 from shellproof.model.adapter import split_modes
 from shellproof.model.errors import InputError
 from shellproof.model.result import Bundle
-from shellproof.store.bundle import OWN_FIXTURE_NOTE, SUFFIX, read_bundle
+from shellproof.store.bundle import OWN_FIXTURE_NOTE, OWN_PROFILE_NOTE, PROFILE_YAML, SUFFIX, read_bundle
 
 # This counts CPU time, so a busy machine doesn't cause a refusal. A real bundle takes milliseconds.
 MAX_CPU_SECONDS = 5
@@ -73,9 +74,13 @@ def _is_our_command(line: str, local: bool) -> bool:
     """People paste this line into a shell, so it must be one command, and no less isolated than the run was."""
     sandbox = "(?: --sandbox local)?" if local else ""
     options = rf"-a {_WORD}(?: --from-source {_WORD})?{sandbox}"
-    run = rf"run [a-z0-9][\w.-]* {options}(?:{re.escape(OWN_FIXTURE_NOTE)})?"
-    probe = rf"probe {options} --timeout {_WORD} --(?: {_WORD})++"
-    return re.fullmatch(f"shellproof (?:{run}|{probe})", line, re.ASCII) is not None
+    # No other file than the bundle's own profile may be named, or the line could read one of the reader's.
+    profiles = "|".join(map(re.escape, (PROFILE_YAML, *shipped_profile_paths())))
+    options += rf"(?: --profile (?:{profiles})|(?: --(?:shell|package|env) {_WORD})*+)"
+    note = f"(?:{re.escape(OWN_FIXTURE_NOTE)}|{re.escape(OWN_PROFILE_NOTE)})?"
+    run = rf"run [a-z0-9][\w.-]* {options}"
+    probe = rf"probe {options} --timeout {_WORD}(?: --parallel)?(?: --cancel-after {_WORD})? --(?: {_WORD})++"
+    return re.fullmatch(f"shellproof (?:{run}|{probe}){note}", line, re.ASCII) is not None
 
 
 def _judged_again(path: Path, bundle: Bundle) -> Bundle:

@@ -11,6 +11,7 @@ from shellproof import __version__
 from shellproof.load.adapters import load_adapter
 from shellproof.model.errors import LabError
 from shellproof.model.fixture import Fixture
+from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.resources import IMAGES, cache_dir
 from shellproof.sandbox.base import Installed
 from shellproof.sandbox.choice import Installer, SandboxChoice
@@ -47,7 +48,7 @@ def describe(order: Order) -> Installed:
 
 
 def perform(order: Order, fixture: Fixture, repeat: int) -> Delivery:
-    job = Job(fixture, _install(order), repeat)
+    job = Job(fixture, _install(order, fixture.profile or NO_PROFILE), repeat)
     with tempfile.TemporaryDirectory() as out:
         bundle = run_job(job, Path(out), threading.Event())
         return Delivery(
@@ -59,14 +60,14 @@ def _elsewhere() -> NoReturn:
     raise LabError("This adapter is installed on a cluster's workers, not on this machine.")
 
 
-def _install(order: Order) -> Installed:
+def _install(order: Order, profile: Profile = NO_PROFILE) -> Installed:
     if order.lab_version != __version__:
         raise LabError(f"A worker has shellproof {__version__}, and the caller has {order.lab_version}.")
     with _installing:
         parent = IMAGES if order.files is None else _unpacked(order.files)
         spec = str(parent / order.folder_name) + f"+{order.mode}" * bool(order.mode)
         adapter = load_adapter(spec + f"@{order.version}" * bool(order.version))
-        return _installers.setdefault(order.sandbox, Installer(order.sandbox, print)).install(adapter)
+        return _installers.setdefault(order.sandbox, Installer(order.sandbox, print)).install(adapter, profile)
 
 
 def _unpacked(files: Tree) -> Path:

@@ -10,7 +10,7 @@ import subprocess
 import threading
 import time
 
-from shellproof.guest.api import Adapter, Result, calling_harness
+from shellproof.guest.api import Adapter, Command, Result, calling_harness
 
 KEPT = 20_000
 
@@ -132,6 +132,9 @@ class Broken(Adapter):
         self.jobs = {}
         self.turn = threading.Lock()
         self.dead = False
+        self.hook = launch.hook and self.spawn(Command("hook", launch.hook, 0))
+        if launch.mcp_server:
+            self.spawn(Command("mcp-server", launch.mcp_server, 0))
 
     def uses_terminal(self):
         return self.launch.pty != (self.fault == "misdeclares-pty")
@@ -139,6 +142,12 @@ class Broken(Adapter):
     def argv(self, command):
         if self.fault == "pastes-the-command":
             return ["sh", "-c", f'sh -c "{{ {command} ; }}"']
+        if self.fault == "types-the-command":
+            return ["sh", "-c", """printf '%s\n' '. ~/.bashrc' "$1" | bash""", "sh", command]
+        if self.fault == "stops-at-the-rc-file":
+            return ["sh", "-c", f". ~/.bashrc && {{ {command}\n}}"]
+        if self.fault == "shadows-grep":
+            command = f'grep() {{ git grep --untracked "$@"; }}; {command}'
         suffix = f"\nstatus=$?; pwd >'{self.note}'; exit $status"
         prefix = "PATH=/usr/bin:/bin:$PATH\n" if self.fault == "resets-path" else ""
         return ["sh", "-c", prefix + command + suffix]
@@ -162,9 +171,13 @@ class Broken(Adapter):
             return Result("exited", "", exit_code=0)
         if self.fault == "pretends-to-time-out":
             return Result("timed-out", "timed out")
+        if self.hook:
+            self.hook.wait(command.timeout)
+            self.hook.drain()
+        endless = self.fault == "ignores-default-timeout" and command.use_default_timeout
         with self.turn if self.fault == "one-command-at-a-time" else contextlib.nullcontext():
             job = self.spawn(command)
-            outcome = "exited" if job.wait(command.timeout) else "timed-out"
+            outcome = "exited" if job.wait(3600 if endless else command.timeout) else "timed-out"
         if outcome == "timed-out":
             job.kill()
         job.drain()

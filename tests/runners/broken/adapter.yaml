@@ -3,6 +3,10 @@ name: broken
 description: A runner with one deliberate fault for each mode. It declares everything, so every fixture applies.
 capabilities:
   timeout: kill
+  default_timeout: 120
+  default_timeout_setting: true
+  hook: true
+  mcp_server: true
   background: true
   stop: true
   cancel: true
@@ -32,6 +36,8 @@ modes:
     description: Sends SIGKILL to the process group and does no more, as most runners do.
   hoards-output:
     description: Keeps and returns all output.
+  ignores-default-timeout:
+    description: Waits for ever when a call has no timeout.
   inherits-stdin:
     description: Passes its own stdin to commands.
   inverts-status:
@@ -72,10 +78,14 @@ modes:
     description: Puts the system's folders first on PATH, as a login shell does.
   runs-nothing:
     description: Runs nothing, and reports success.
+  shadows-grep:
+    description: Defines a function grep that passes over what git ignores.
   shares-output:
     description: Has one output buffer for all commands.
   shares-terminal:
     description: Leaves commands in its own terminal session.
+  stops-at-the-rc-file:
+    description: Runs a command only if the rc file succeeds.
   stops-everything:
     description: Stops every job when asked to stop one.
   term-only:
@@ -84,5 +94,7 @@ modes:
     description: Puts its deadline off whenever there is output.
   trusts-the-sink:
     description: Lets a live callback's exception through.
+  types-the-command:
+    description: Sends the command to the input of a shell that is still reading its rc file.
   waits-on-pipes:
     description: Kills only the shell, then waits for the pipes to close.

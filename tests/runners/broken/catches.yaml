@@ -11,6 +11,7 @@ dies-with-its-shell:
 drops-binary:
   output-invalid-utf8: [text-before-bytes, text-after-bytes, text-before-nul, text-after-nul]
 drops-output:
+  tool-not-shadowed: [plain-file-found, ignored-file-found]
   output-before-exit: [stdout-kept, stderr-kept]
   output-after-kill:
     [stdout-before-timeout, stderr-before-timeout, output-before-stop, unfinished-line-before-timeout, unfinished-line-before-stop]
@@ -24,6 +25,7 @@ drops-output:
 exits-without-cleanup:
   exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
   ampersand-exit-cleanup: [port-closed, server-gone]
+  mcp-server-exit-cleanup: [server-gone]
 group-kill:
   graceful-term: [last-words-kept, last-words-after-stop]
   timeout-setsid-child: [escapee-gone]
@@ -33,7 +35,10 @@ group-kill:
   sigkill-cleanup: [port-closed, server-gone]
 hoards-output:
   output-flood: [result-bounded, memory-bounded]
+ignores-default-timeout:
+  timeout-default: [default-applies, harness-responds]
 inherits-stdin:
+  editor-opens: [no-wait]
   stdin-eof: [plain-gets-eof, quoted-gets-eof]
 inverts-status:
   output-before-exit: [status-kept]
@@ -100,11 +105,15 @@ runs-nothing:
   sigterm-cleanup: [server-started]
   sigkill-cleanup: [server-started]
   stop-detached-server: [server-started]
+shadows-grep:
+  tool-not-shadowed: [ignored-file-found]
 shares-output:
   timeout-then-next: [nothing-stale]
   concurrent-output: [left-has-no-other, right-has-no-other]
 shares-terminal:
   controlling-tty: [terminal-unread]
+stops-at-the-rc-file:
+  rc-file-prints: [output-kept, status-kept]
 stops-everything:
   stop-spares-others: [other-job-serves, running-command-spared]
 term-only:
@@ -113,7 +122,10 @@ timer-restarts:
   timeout-under-flood: [returns-on-time, harness-responds]
 trusts-the-sink:
   live-faulty-sink: [callback-was-called, first-kept, last-kept, status-kept, harness-responds]
+types-the-command:
+  rc-file-prompts: [command-ran]
 waits-on-pipes:
+  hook-leaves-process: [works-after-hook, harness-responds]
   timeout-child-pipe: [returns-on-time, harness-responds]
   timeout-detached-pipe: [returns-on-time, harness-responds]
   ampersand-returns: [returns-promptly, status-zero, output-kept, harness-responds]

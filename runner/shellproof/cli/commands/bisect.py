@@ -5,7 +5,7 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, paint, say, write
-from shellproof.model.errors import InputError, ShellproofError, suggestion
+from shellproof.model.errors import InputError, ProfileError, ShellproofError, suggestion
 from shellproof.report.escape import one_line
 
 if TYPE_CHECKING:
@@ -26,6 +26,11 @@ def bisect(
     sandbox: options.SandboxOption = "auto",
     out: options.OutOption = None,
     json: options.JsonOption = False,
+    profile: options.ProfileOption = None,
+    shell: options.ShellOption = None,
+    package: options.PackageOption = None,
+    env: options.EnvOption = None,
+    home: options.HomeOption = None,
 ) -> None:
     """Search a harness's published versions for the one where a fixture's verdict changes.
 
@@ -34,12 +39,14 @@ def bisect(
     from shellproof.api import Lab
     from shellproof.load.adapters import load_adapter
     from shellproof.load.fixtures import select_fixtures
+    from shellproof.load.profiles import profile_from_flags
     from shellproof.model.checks import RESPONSIVE
     from shellproof.report.documents import to_json
     from shellproof.sandbox.releases import published_versions
     from shellproof.store.files import check_writable_folder
     from shellproof.suite import bisect as search
 
+    machine = profile_from_flags(profile, shell, package, env, home)
     stream = sys.stderr if json else sys.stdout
     chosen, loaded = select_fixtures([fixture]), load_adapter(adapter)
     if len(chosen) != 1:
@@ -63,7 +70,7 @@ def bisect(
 
     def attempt(version: str) -> search.Trial:
         try:
-            trial = search.trial_of(version, lab.run(fixture, specs[version], repeat=repeat), check)
+            trial = search.trial_of(version, lab.run(fixture, specs[version], repeat=repeat, profile=machine), check)
         except ShellproofError as error:
             if not _is_about_the_version(error):
                 raise
@@ -82,8 +89,10 @@ def bisect(
 
 
 def _is_about_the_version(error: ShellproofError) -> bool:
-    """A lost engine or a full disk would skip every version, and must end the search."""
-    return isinstance(error, InputError) or str(error).startswith("Installing ")
+    """A lost engine, a full disk or a bad profile would skip every version, and must end the search."""
+    return (isinstance(error, InputError) and not isinstance(error, ProfileError)) or str(error).startswith(
+        "Installing "
+    )
 
 
 def _conclude(found: "Bisection", stream: TextIO) -> None:

@@ -8,11 +8,12 @@ from shellproof.api import Lab, Probe
 from shellproof.cli import options
 from shellproof.cli.follow import Follower
 from shellproof.cli.terminal import announce, complain, paint, say, write
+from shellproof.load.profiles import profile_from_flags
 from shellproof.model.result import exit_status
 from shellproof.report.documents import probe_document
 from shellproof.report.escape import one_line, shorten
 from shellproof.report.processes import leak_summary, process_tree
-from shellproof.suite.probe import DEFAULT_TIMEOUT, check_save_target, save_fixture
+from shellproof.suite.probe import DEFAULT_TIMEOUT, check_save_target, parse_timeout, save_fixture
 
 app = typer.Typer()
 
@@ -21,20 +22,44 @@ app = typer.Typer()
 def probe(
     commands: Annotated[list[str], typer.Argument(help="Shell commands, each one quoted. They run in order.")],
     adapter: options.AdapterOption,
-    timeout: Annotated[float, typer.Option(help="The timeout that the harness gets, in seconds.")] = DEFAULT_TIMEOUT,
+    timeout: Annotated[
+        str,
+        typer.Option(
+            metavar="S|default", help="The seconds that the harness gets; `default` leaves it to the harness."
+        ),
+    ] = f"{DEFAULT_TIMEOUT:g}",
     save: Annotated[Path | None, typer.Option(help="Also write the probe as a fixture to edit.")] = None,
     sandbox: options.SandboxOption = "auto",
     from_source: options.SourceOption = None,
     follow: options.FollowOption = False,
     out: options.OutOption = None,
     json: options.JsonOption = False,
+    parallel: Annotated[bool, typer.Option("--parallel", help="Send all the commands at once.")] = False,
+    cancel_after: Annotated[
+        float | None, typer.Option(metavar="S", help="Cancel a command that still runs after this many seconds.")
+    ] = None,
+    profile: options.ProfileOption = None,
+    shell: options.ShellOption = None,
+    package: options.PackageOption = None,
+    env: options.EnvOption = None,
+    home: options.HomeOption = None,
 ) -> None:
     """Run your own commands through a harness, and compare what it says with what the host sees."""
+    machine = profile_from_flags(profile, shell, package, env, home)
+    seconds = parse_timeout(timeout)
     if save:
         check_save_target(save)
     sink = Follower(sys.stderr if json else sys.stdout) if follow else None
     lab = Lab(out=out, sandbox=sandbox, sink=sink, announce=announce)
-    found = lab.probe(commands, adapter, timeout=timeout, source=from_source)
+    found = lab.probe(
+        commands,
+        adapter,
+        timeout=seconds,
+        source=from_source,
+        profile=machine,
+        parallel=parallel,
+        cancel_after=cancel_after,
+    )
     if json:
         print(probe_document(found))
     else:
@@ -42,7 +67,7 @@ def probe(
     if found.result.verdict == "error":
         complain(found.result.reason)
     elif save:
-        save_fixture(save, found, commands, timeout)
+        save_fixture(save, found, commands, seconds)
         announce(f"Saved a fixture to edit. Run it with: shellproof run {save} -a {adapter}")
     raise typer.Exit(exit_status([found.result]))
 
@@ -57,6 +82,8 @@ def _show(found: Probe, asked: int) -> None:
         for line in shorten(step.raw, 1200).rstrip("\n").split("\n")[:40] if step.raw else ():
             say(f"    | {line}")
         say(f"  host saw:     {step.processes_seen} process(es) start; {len(step.alive_after)} alive at the answer")
+    if not found.steps and result.verdict == "fail":
+        say(f"FAIL {one_line(result.reason)}")
     if len(found.steps) < asked:
         say(f"{asked - len(found.steps)} command(s) didn't run.")
     if result.after_steps is not None:

@@ -9,6 +9,7 @@ from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.progress import Progress, show_comparison
 from shellproof.cli.terminal import announce
+from shellproof.load.profiles import profile_from_flags
 from shellproof.model.result import exit_status
 from shellproof.report.documents import run_document
 from shellproof.store.files import check_writable_file, write_output
@@ -56,8 +57,14 @@ def run(
     summary: Annotated[Path | None, _ci_option(help="Append a GitHub job summary.", metavar="FILE")] = None,
     shard: Annotated[str | None, _ci_option(help="Run one of N equal shares.", metavar="I/N")] = None,
     scheduler: Annotated[str | None, _ci_option(help="Run on this Dask cluster.", metavar="ADDRESS")] = None,
+    profile: options.ProfileOption = None,
+    shell: options.ShellOption = None,
+    package: options.PackageOption = None,
+    env: options.EnvOption = None,
+    home: options.HomeOption = None,
 ) -> None:
     """Run fixtures on harnesses, and write a bundle and a report for each."""
+    machine = profile_from_flags(profile, shell, package, env, home)
     stream = sys.stderr if json else sys.stdout
     sink = baselines = comparison = None
     if follow:
@@ -89,6 +96,7 @@ def run(
                 source=from_source,
                 shard=shard,
                 resume=resume,
+                profile=machine,
                 on_start=start,
                 on_result=lambda result: progress.show(result) if progress else None,
             )

@@ -8,6 +8,6 @@ app = typer.Typer()
 
 
 @app.command()
-def schema(what: Annotated[Literal["fixture", "adapter"], typer.Argument()] = "fixture") -> None:
-    """Print the JSON Schema of a fixture file or of adapter.yaml, for completion in an editor."""
+def schema(what: Annotated[Literal["fixture", "adapter", "profile"], typer.Argument()] = "fixture") -> None:
+    """Print the JSON Schema of a fixture, adapter.yaml or a profile, for completion in an editor."""
     print(json_schema(what), end="")

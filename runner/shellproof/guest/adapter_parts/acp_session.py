@@ -23,6 +23,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
 from shellproof.guest.api import Launch, UnknownResult
 from shellproof.guest.jsonrpc import Message, Peer, as_json, crash_of
 
@@ -110,13 +111,12 @@ def start_client(launch: Launch, agent: Path) -> "subprocess.Popen[bytes]":
         raise ValueError(f"adapter.yaml: unknown setting {unknown[0]!r}. Use command, env, files or stdin.")
     if settings.get("stdin", "idle") not in ("idle", "empty"):
         raise ValueError("adapter.yaml: `settings.stdin` must be idle or empty")
-    for name, text in settings.get("files", {}).items():
-        path = Path.home() / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(fill(as_text(text)), encoding="utf-8")
+    write_settings(launch, [(name, fill(as_text(text))) for name, text in settings.get("files", {}).items()])
     return subprocess.Popen(
         [fill(as_text(part)) for part in settings["command"]],
-        env=os.environ | {name: fill(as_text(value)) for name, value in settings.get("env", {}).items()},
+        env=harness_environment(
+            launch, {name: fill(as_text(value)) for name, value in settings.get("env", {}).items()}
+        ),
         stdin=subprocess.DEVNULL if settings.get("stdin") == "empty" else None,
     )
 

@@ -13,6 +13,7 @@ _JSON_TYPES = {
     float: {"number"},
     list: {"array"},
     dict: {"object"},
+    type(None): {"null"},
 }
 
 

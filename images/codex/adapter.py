@@ -4,7 +4,7 @@ import json
 import re
 
 from shellproof.guest.agent import AgentAdapter, matched
-from shellproof.guest.api import Command, Launch, Result, UnknownResult
+from shellproof.guest.api import CannotStart, Command, Launch, Result, UnknownResult
 from shellproof.guest.dialogue import ToolReply
 
 CHUNK = (
@@ -34,11 +34,12 @@ class Codex(AgentAdapter):
         """Without this, a sandbox that can't start would fail every fixture, and one that is off would pass them."""
         result = self.execute(SANDBOX_CHECK)
         if "home-is-writable" in result.output:
-            raise RuntimeError("Codex's sandbox is off although it was asked for: a command could write to the home")
+            raise CannotStart("Codex's sandbox is off although it was asked for: a command could write to the home")
         if "home-is-protected" not in result.output:
-            raise RuntimeError(
+            raise CannotStart(
                 f"Codex {self.launch.version} can't start its own sandbox in this unprivileged container. Versions "
-                f"that use Landlock can, such as codex+sandbox@0.59.0, if the kernel has it. Codex said: {result.raw!r}"
+                f"that use Landlock can, such as codex+sandbox@0.59.0, if the kernel has it. "
+                f"Codex said: {(result.output or result.raw).strip()}"
             )
 
     def launch_arguments(self) -> list[str]:

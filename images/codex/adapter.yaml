@@ -13,6 +13,8 @@ capabilities:
   stop: true
   explicit_env: true
   pty_on_request: true
+  concurrent: true
+  calls_in_turns: true
   own_process: true
   model_key: true
 settings:

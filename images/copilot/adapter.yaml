@@ -13,6 +13,8 @@ capabilities:
   min_timeout: 30
   background: true
   stop: true
+  concurrent: true
+  calls_in_turns: true
   own_process: true
   exit_waits_for_jobs: true
   model_key: true

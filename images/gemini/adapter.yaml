@@ -15,6 +15,8 @@ capabilities:
   min_timeout: 4
   background: true
   exit_codes: nonzero
+  concurrent: true
+  calls_in_turns: true
   own_process: true
   model_key: true
 settings:

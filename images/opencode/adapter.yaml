@@ -11,6 +11,8 @@ capabilities:
   default_timeout_setting: true
   mcp_server: true
   exit_codes: none
+  concurrent: true
+  calls_in_turns: true
   own_process: true
   model_key: true
 settings:

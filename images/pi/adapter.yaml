@@ -9,6 +9,8 @@ capabilities:
   timeout: kill
   default_timeout: never
   exit_codes: nonzero
+  concurrent: true
+  calls_in_turns: true
   own_process: true
   model_key: true
 settings:

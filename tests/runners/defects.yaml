@@ -69,6 +69,16 @@ leaks-when-killed:
 leaks-threads:
   edits: [[job.py, "        self._pump.start()\n", "        self._pump.start()\n        threading.Thread(target=threading.Event().wait, daemon=True).start()\n"]]
   fails: {no-descriptor-leak: [threads-flat]}
+failure-kills-siblings:
+  edits:
+    - - adapter.py
+      - "        if job.done.wait(timeout):\n"
+      - "        if job.done.wait(timeout):\n            job.returncode == 3 and self.close()\n"
+  fails: {parallel-failure: [sibling-spared, sibling-finishes, sibling-succeeds]}
+cancel-ends-the-session:
+  edits:
+    - [adapter.py, "        self.jobs[command_id].stop()\n", "        self.jobs[command_id].stop()\n        self.run = lambda command: Result('refused', 'The session has ended.')\n"]
+  fails: {escape-during-command: [session-goes-on]}
 cancel-kills-all:
   edits: [[adapter.py, "        self.jobs[command_id].stop()\n", "        self.close()\n"]]
   fails: {cancel-spares-others: [older-command-spared, newer-command-spared, job-spared]}

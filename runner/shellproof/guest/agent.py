@@ -17,10 +17,10 @@ from typing import TYPE_CHECKING, Any
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
 from shellproof.guest.adapter_parts.tool_schema import check_call
-from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult
+from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult, check_exit_status
 from shellproof.guest.dialogue import FINAL_TURN, Dialogue, ToolReply
 from shellproof.guest.scripted.server import ModelServer
-from shellproof.guest.scripted.turns import Json, ToolCall
+from shellproof.guest.scripted.turns import Json, ToolCall, Turn
 
 if TYPE_CHECKING:
     from shellproof.guest.adapter_parts.terminal_user import TerminalUser
@@ -106,6 +106,10 @@ class AgentAdapter(Adapter):
         assert self._user, "adapter.yaml declares no `tui`"
         self._user.terminal.close()
 
+    def final_turn(self) -> Turn:
+        """The model's answer that ends the agent's work."""
+        return FINAL_TURN
+
     def launch_env(self) -> dict[str, str]:
         """Variables that follow from the launch's options, beyond those in `settings`."""
         return {}
@@ -161,10 +165,10 @@ class AgentAdapter(Adapter):
         # A user who quits during a command cancels it first, as the input line takes no commands until then.
         if self._user and self.dialogue.expect_prompt(LAST_PROMPT):
             self._user.interrupt(LAST_PROMPT, self.dialogue.got_prompt)
-        self.dialogue.finish()
+        self.dialogue.finish(self.final_turn())
         if self._user:
             self._user.quit(after=FINAL_TURN.text)
-        self._process.wait()
+        check_exit_status(self._process.wait())
 
     def _start_agent(self, url: str) -> "subprocess.Popen[bytes]":
         launch, settings = self.launch, self.launch.settings

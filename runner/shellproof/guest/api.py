@@ -13,6 +13,10 @@ class HarnessCrashed(Exception):
     """The harness died or raised where it owed an answer. This is a `fail`; any other exception is an `error`."""
 
 
+class CannotStart(Exception):
+    """The harness can't run here as it was asked to. This is an `error` that shows the message and no traceback."""
+
+
 class UnknownResult(Exception):
     """The harness answered in a form that the adapter doesn't know. This is an `error` that quotes the answer."""
 

@@ -37,6 +37,7 @@ class Dialogue:
         self._other_tools: list[str] = []
         self._next_prompt: str | None = None
         self._finished = False
+        self._final_turn = FINAL_TURN
         self._end: Exception | None = None
 
     def __call__(self, request: Request) -> Turn:
@@ -53,7 +54,7 @@ class Dialogue:
             # An agent that grows impatient asks again, and only its newest request is still listened to.
             self._changed.wait_for(lambda: self._turn or self._finished or self._held is not request)
             if self._held is not request or self._turn is None:
-                return FINAL_TURN
+                return self._final_turn
             turn, self._turn, self._held = self._turn, None, None
             return turn
 
@@ -95,8 +96,9 @@ class Dialogue:
 
     def _reply_to(self, call: ToolCall, calls: Sequence[ToolCall], request: Request) -> ToolReply:
         cancelled = self._next_prompt is not None
-        # Some agents decorate the call's id.
-        results = [each for each in (request.all_results if cancelled else request.results) if call.id in each.call_id]
+        # Some agents add to the call's id, and some take its punctuation out. Its random end stays.
+        mark = call.id.rpartition("_")[2]
+        results = [each for each in (request.all_results if cancelled else request.results) if mark in each.call_id]
         unnamed = [each for each in request.results if not each.call_id]
         if not results and len(unnamed) == len(calls):
             # Others leave it out, and keep the order of the calls.
@@ -127,10 +129,10 @@ class Dialogue:
         with self._changed:
             return bool(self._held or self._end or self._next_prompt is None)
 
-    def finish(self) -> None:
+    def finish(self, final_turn: Turn = FINAL_TURN) -> None:
         """From now on the model only says that it is done, which ends a headless run."""
         with self._changed:
-            self._finished = True
+            self._finished, self._final_turn = True, final_turn
             self._changed.notify_all()
 
     def end(self, reason: Exception) -> None:

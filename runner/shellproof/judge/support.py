@@ -29,6 +29,9 @@ def unsupported_reason(fixture: Fixture, capabilities: Capabilities, rules: int 
 def _needs_in(fixture: Fixture, check: checks.Check) -> tuple[Need, ...]:
     about_a_run = any(step.id == check.step and isinstance(step, steps.Run) for step in fixture.steps)
     about_a_timeout = isinstance(check, checks.OnTime) and about_a_run and check.after is None
+    cancels = {step.id for step in fixture.steps if isinstance(step, steps.Cancel)}
+    if isinstance(check, checks.OnTime) and check.after in cancels:
+        return (*needs_of(check), "timed-cancel")
     return (*needs_of(check), "timeout") if about_a_timeout else needs_of(check)
 
 

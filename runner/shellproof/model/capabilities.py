@@ -57,7 +57,7 @@ Need = Literal[
     "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
     "optional-timeout", "default-timeout", "hook", "mcp-server",
     "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
-    "live-events", "unread-keyboard", "listen",
+    "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -98,6 +98,11 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "live": (lambda c: c.live != "none", "the harness declares no live output"),
     "live-events": (lambda c: c.has_live_events, "the harness declares no live events for a command's start and end"),
     "unread-keyboard": (lambda c: not c.tui, "the harness's terminal interface reads every key itself"),
+    "overlap-freely": (
+        lambda c: not c.calls_in_turns,
+        "the harness declares that parallel calls start together, are answered together and are cancelled together",
+    ),
+    "timed-cancel": (lambda c: not c.tui, "a terminal interface answers a cancelled call only with the next prompt"),
     "listen": (lambda c: "listen" not in c.refuses, "the harness declares that commands can't listen on a port"),
     "live-callback": (lambda c: c.live == "callback", "the harness declares no callback for live output"),
     "own-process": (lambda c: c.own_process, "the harness is a library: signals go to the application around it"),

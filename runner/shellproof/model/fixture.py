@@ -37,7 +37,8 @@ class Fixture(Strict, frozen=True, kw_only=True):
 
     @property
     def all_needs(self) -> tuple[Need, ...]:
-        return self.needs if self.platform == "any" else (self.platform, *self.needs)
+        needs: tuple[Need, ...] = (*self.needs, "listen") if self.ports else self.needs
+        return needs if self.platform == "any" else (self.platform, *needs)
 
     @property
     def all_steps(self) -> tuple[Step, ...]:

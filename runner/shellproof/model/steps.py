@@ -163,12 +163,15 @@ def needs_of(step: Step) -> tuple[Need, ...]:
 def needs_in_order(steps: Iterable[Step]) -> Iterator[tuple[Step, tuple[Need, ...]]]:
     """Each step with its needs, including those that come from a `run` that is still under way."""
     under_way: set[str] = set()
-    for step in steps:
+    steps = tuple(steps)
+    for before, step, after in zip((None, *steps), steps, (*steps[1:], None), strict=False):
         needs = needs_of(step)
         if under_way and isinstance(step, CommandStep | Poll | Stop):
             needs += ("concurrent",)
         elif under_way and isinstance(step, Exit):
             needs += ("exit-while-busy",)
+        if under_way - {target_of(step)} and not _fits_one_turn(before, step, after):
+            needs += ("overlap-freely",)
         yield step, needs
         if isinstance(step, LaunchStep):
             under_way.clear()
@@ -176,6 +179,20 @@ def needs_in_order(steps: Iterable[Step]) -> Iterator[tuple[Step, tuple[Need, ..
             under_way.discard(step.run)
         elif isinstance(step, Run) and not step.wait:
             under_way.add(step.id)
+
+
+def _fits_one_turn(before: Step | None, step: Step, after: Step | None) -> bool:
+    """Whether an agent can do this step while another run is under way.
+
+    Its parallel calls are one answer of the model. They start together, their results come together, and a cancel
+    ends them all.
+    """
+    match step:
+        case Run():
+            return isinstance(before, Run) and not before.wait and (not step.wait or isinstance(after, Wait))
+        case Wait() | Cancel():
+            return type(after) is type(step)
+    return not isinstance(step, Start | Poll | Stop)
 
 
 def skipped_steps(steps: Iterable[Step], capabilities: Capabilities, rules: int = RULES) -> dict[str, str]:

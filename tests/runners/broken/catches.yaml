@@ -32,6 +32,7 @@ group-kill:
   timeout-daemon: [daemon-gone]
   stop-detached-server: [port-closed, server-gone]
   sigterm-cleanup: [port-closed, server-gone]
+  closed-terminal: [port-closed, server-gone]
   sigkill-cleanup: [port-closed, server-gone]
 hoards-output:
   output-flood: [result-bounded, memory-bounded]
@@ -41,6 +42,7 @@ inherits-stdin:
   editor-opens: [no-wait]
   stdin-eof: [plain-gets-eof, quoted-gets-eof]
 inverts-status:
+  parallel-failure: [sibling-succeeds, failure-reported]
   output-before-exit: [status-kept]
   signal-exit-status: [not-a-success]
   live-end-reason: [failure-reads-as-failed, kill-reads-as-killed]
@@ -60,6 +62,7 @@ leaves-zombies:
 lies-about-stop:
   background-server-lifecycle: [port-closed, server-gone, gone-when-reported]
   cancel-running: [command-gone, rest-never-ran, gone-when-reported]
+  escape-during-command: [port-closed, server-gone]
   stop-spares-others: [stopped-job-gone]
 misdeclares-cwd:
   cwd-isolation: [isolated-returns-home, sticky-stays]

@@ -25,6 +25,7 @@ _IGNORED = re.compile(
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?|[\]P_^][^\x07\x1b]{0,65536}\x1b?)?\Z")
 # pyte has one screen. Clearing it at each switch leaves what a full-screen program draws, and nothing older.
 _SWITCH_OF_SCREENS = re.compile(r"\x1b\[\?1049[hl]")
+_CONTROL_SEQUENCE = re.compile(r"(\x1b\[[0-?]*[@-~])")
 _CLEAR = "\x1b[2J\x1b[H"
 
 
@@ -87,7 +88,7 @@ class Screen:
         output = self._unfinished + output
         end = unfinished.start() if (unfinished := _UNFINISHED.search(output)) else len(output)
         self._unfinished = output[end:]
-        for piece in re.split(r"(?=\x1b)", _SWITCH_OF_SCREENS.sub(_CLEAR, _IGNORED.sub("", output[:end]))):
+        for piece in _CONTROL_SEQUENCE.split(_SWITCH_OF_SCREENS.sub(_CLEAR, _IGNORED.sub("", output[:end]))):
             # pyte raises on a sequence with more arguments than it expects. A real terminal skips that sequence.
             with contextlib.suppress(TypeError, ValueError, UnboundLocalError):
                 self._parser.feed(piece)

@@ -1,5 +1,6 @@
 """Both ends of the protocol, over a pair of sockets."""
 
+import io
 import socket
 
 import pytest
@@ -55,6 +56,12 @@ def test_a_bad_frame_ends_the_connection(ends, line):
     guest.send_line(line)
     with pytest.raises(LabError, match=r"Lost the guest: .*frame"):
         host.ask("go", 60)
+
+
+def test_a_normal_end_leaves_stderr_alone():
+    asked = []
+    Connection(Channel(io.BytesIO(), io.BytesIO()), "the guest", lambda: asked.append("stderr") or "").join()
+    assert asked == []
 
 
 def test_silence_ends_at_the_limit(ends):

@@ -52,7 +52,8 @@ class Connection:
         self._ids = itertools.count(1)
         self._pending: dict[int, Pending] = {}
         self._news = threading.Event()
-        self._failure: ShellproofError | None = None
+        # Why the connection has ended: a cause in words, or the error that a handler raised.
+        self._failure: str | ShellproofError | None = None
         self._reader = threading.Thread(target=self._read, args=(handlers or {}, on_end), daemon=True)
         self._reader.start()
 
@@ -74,7 +75,7 @@ class Connection:
         except (OSError, ValueError) as error:
             # The reading thread usually knows the real cause.
             self.join()
-            raise self._failure or self._lost(f"can't write to it ({error})") from None
+            raise self._lost(f"can't write to it ({error})") from None
         return pending
 
     def notify(self, event: Frame) -> None:
@@ -94,7 +95,7 @@ class Connection:
             self._news.wait(0.1)
             self._news.clear()
         if not pending.frame:
-            raise self._failure or self._lost(f"it didn't answer {pending.op!r} within {seconds:g} s")
+            raise self._lost(f"it didn't answer {pending.op!r} within {seconds:g} s")
         if "refused" in pending.frame:
             raise InputError(pending.frame["refused"])
         if "error" in pending.frame:
@@ -106,13 +107,17 @@ class Connection:
         self._news.wait(seconds)
         self._news.clear()
         if self._failure:
-            raise self._failure
+            raise self._lost()
 
     def join(self) -> None:
         """After the program has ended, waits until its last events are handled."""
         self._reader.join(5)
 
-    def _lost(self, cause: str) -> LabError:
+    def _lost(self, cause: str = "") -> ShellproofError:
+        """Only the caller's thread may use this: at a normal end, stderr is closed while the reader still runs."""
+        if isinstance(self._failure, ShellproofError):
+            return self._failure
+        cause = self._failure or cause
         stderr = last_lines(self._stderr_tail())
         return LabError(f"Lost {self._title}: {cause}." + (f" Its stderr ends:\n{stderr}" if stderr else ""))
 
@@ -122,12 +127,12 @@ class Connection:
                 pending = self._pending.pop(answer["id"])
                 pending.received, pending.frame = time.monotonic(), answer
                 self._news.set()
-            self._failure = self._lost("the connection closed")
+            self._failure = "the connection closed"
         except ShellproofError as error:
             self._failure = error
         except (WireError, OSError) as error:
-            self._failure = self._lost(str(error))
+            self._failure = str(error) or type(error).__name__
         except Exception as error:
-            self._failure = self._lost(f"it sent a frame that makes no sense ({type(error).__name__}: {error})")
+            self._failure = f"it sent a frame that makes no sense ({type(error).__name__}: {error})"
         self._news.set()
         on_end()

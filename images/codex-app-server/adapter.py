@@ -8,7 +8,7 @@ from pathlib import Path
 
 from execution import Execution
 
-from shellproof.guest.api import Adapter, Command, Launch, Result
+from shellproof.guest.api import Adapter, Command, Launch, Result, check_exit_status
 from shellproof.guest.jsonrpc import Message, Peer
 
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -59,7 +59,7 @@ class CodexAppServer(Adapter):
 
     def close(self) -> None:
         self.peer.hang_up()
-        self.server.wait()
+        check_exit_status(self.server.wait())
 
     def execute(self, command: Command, timeout: float | None) -> Execution:
         launch = self.launch

@@ -9,7 +9,7 @@ from typing import Any
 
 from answers import of_read, of_start, of_terminate, with_status
 
-from shellproof.guest.api import Adapter, Command, Launch, Result
+from shellproof.guest.api import Adapter, Command, Launch, Result, check_exit_status
 from shellproof.guest.jsonrpc import Peer, Refused
 
 PROTOCOL_VERSION = "2025-06-18"
@@ -69,7 +69,7 @@ class DesktopCommander(Adapter):
             self.server.wait(EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             self.server.terminate()
-            self.server.wait()
+        check_exit_status(self.server.wait())
 
     def start_process(self, command: Command, timeout_ms: int) -> Result:
         started = of_start(self.use("start_process", command=command.text, timeout_ms=timeout_ms))

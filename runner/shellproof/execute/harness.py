@@ -22,6 +22,8 @@ from shellproof.sandbox.staging import last_lines
 
 LAUNCH_SECONDS = 240
 SIGNAL_SECONDS = 10
+# How long the supervisor gets to report the status of a worker that has ended.
+STATUS_SECONDS = 0.3
 REPORTED_OUTCOMES = ("exited", "timed-out", "still-running", "stopped", "refused")
 
 
@@ -198,21 +200,24 @@ class Harness:
         return msgspec.structs.replace(answer, job=parsed.job, full_output_path=parsed.full_output_path)
 
     def exit(self, step: str, limit: float) -> None:
-        self.running = False
+        self._prepare_to_end(step, "exit")
+        self.ask(step, "exit", limit)
+
+    def _prepare_to_end(self, step: str, action: Action) -> None:
+        """Raises HarnessFailed if it is dead already. That would otherwise pass for ending as it was told to."""
         context = self._context
+        self.running = False
         context.watcher.look()
         if not self._is_alive():
-            # An adapter's `close` would take a program that is dead already for one that ended as it was told to.
-            call = Call(step, "exit", context.link.reserve(), limit)
-            context.recorder.record(Asked(step=step, request=call.pending.id, action="exit", limit=limit))
-            context.watcher.wait_until(self._worker_ended, 0.3, extend=False)
+            call = Call(step, action, context.link.reserve(), STATUS_SECONDS)
+            context.recorder.record(Asked(step=step, request=call.pending.id, action=action, limit=call.limit))
+            context.watcher.wait_until(self._worker_ended, call.limit, extend=False)
             how = self._how_it_ended() if self._worker_ended() else "its process had ended before it was told to"
             raise self._failed(call, "crashed", how)
-        self.ask(step, "exit", limit)
 
     def signal(self, step: str, name: str, close_terminal: bool = False) -> None:
         context = self._context
-        self.running = False
+        self._prepare_to_end(step, "signal")
         call = Call(step, "signal", context.link.reserve(), SIGNAL_SECONDS + context.capabilities.grace)
         context.recorder.record(Asked(step=step, request=call.pending.id, action="signal", limit=call.limit))
         if not close_terminal:

@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 
 from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
-from shellproof.guest.api import Launch, UnknownResult
+from shellproof.guest.api import Launch, UnknownResult, check_exit_status
 from shellproof.guest.jsonrpc import Message, Peer, as_json, crash_of
 
 PROTOCOL_VERSION = 1
@@ -58,7 +58,7 @@ class Session:
     def close(self) -> None:
         """End the turn, after which a headless client exits."""
         self._end_turn("end_turn")
-        self.client.wait()
+        check_exit_status(self.client.wait())
 
     def _end_turn(self, reason: str) -> None:
         if self._prompt.done() and not self._turn_over:

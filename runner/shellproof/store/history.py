@@ -89,6 +89,7 @@ def encode_history(events: tuple[Event, ...]) -> bytes:
 
 
 def decode_history(data: bytes, name: str) -> tuple[Event, ...]:
+    """The events in JSON Lines `data`. Raises InputError with `name` and the line for a bad one."""
     if data.count(b"\n") > MAX_EVENTS:
         raise InputError(f"{name}: it has more than the limit of {MAX_EVENTS:,} events")
     decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)

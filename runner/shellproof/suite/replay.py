@@ -58,7 +58,7 @@ def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | Non
     if own_adapter is not None:
         named = load_adapter(own_adapter)
     elif setup.shipped and (folder := shipped_adapter_folders().get(setup.adapter)):
-        # By its full path: a folder of that name where the user stands may have come out of the bundle.
+        # Use the full path: a folder of that name in the current directory may have come from the bundle.
         named = load_adapter(str(folder))
     else:
         raise InputError(

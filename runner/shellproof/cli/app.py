@@ -2,16 +2,20 @@
 
 import gc
 import importlib
-import io
 import os
 import signal
 import sys
 from pathlib import Path
 from typing import Annotated
 
+from shellproof.cli.streams import guard_standard_streams
+
 HELP = """Test how coding agents run shell commands: timeouts, process cleanup, terminal output.
 
 Exit status: 0 nothing failed; 1 a contract failed; 2 bad usage or input; 3 the lab itself failed."""
+# Whoever pipes one of these into `head` would otherwise wonder why the prompt doesn't come back.
+LONG_COMMANDS = ("run", "probe", "replay", "bisect", "task", "tests")
+READER_LEFT = "Nothing reads stdout any more. shellproof goes on, saves its results, and exits with their status."
 
 
 def main() -> None:
@@ -25,11 +29,17 @@ def main() -> None:
     # A closed terminal must clean up like Ctrl-C, unless `nohup` has asked us to ignore it.
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    stdout = guard_standard_streams(READER_LEFT if "".join(sys.argv[1:2]) in LONG_COMMANDS else "")
     try:
-        _dispatch()
+        try:
+            _dispatch()
+        except SystemExit:
+            sys.stdout.flush()
+            if stdout and stdout.loss:
+                from shellproof.model.errors import LabError
+
+                raise LabError(f"Can't write to stdout: {stdout.loss}") from None
+            raise
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:

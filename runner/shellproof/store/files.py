@@ -47,13 +47,20 @@ def _unwritable(folder: Path, error: OSError) -> ShellproofError:
     return kind(f"Can't write results to {folder}: {error.strerror}. Choose another folder with --out.")
 
 
-def check_writable_file(path: Path) -> None:
+def check_writable_file(path: Path, append: bool = False) -> None:
     """For a file that a long run ends with, so that a wrong path is refused first."""
-    nearest = next(each for each in (path, *path.absolute().parents) if os.path.exists(each))
     if os.path.isdir(path):
         raise InputError(f"Can't write {path}: it is a folder")
-    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
-        raise InputError(f"Can't write {path}: {nearest} isn't writable{'' if nearest == path else ' as a folder'}")
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise InputError(f"Can't write {path}: {path} isn't writable")
+    if os.path.exists(path) and (append or path.is_symlink() or not path.is_file()):
+        return
+    # The file is replaced through a new one beside it. Only trying shows whether the folder allows that.
+    nearest = next(each for each in path.absolute().parents if os.path.lexists(each))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise InputError(f"Can't write {path}: {nearest} isn't writable as a folder: {error.strerror}") from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

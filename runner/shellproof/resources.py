@@ -10,6 +10,7 @@ _DATA = PACKAGE / "data" if (PACKAGE / "data").is_dir() else PACKAGE.parent.pare
 
 IMAGES = _DATA / "images"
 FIXTURES = _DATA / "fixtures"
+CAUSE_PAGES = _DATA / "docs" / "causes"
 SHELL_FIXTURES = FIXTURES / "shell"
 WORKLOADS = SHELL_FIXTURES / "workloads"
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from helpers.browser import browser, page  # noqa: F401
 from helpers.bundles import FAILING, HOSTILE, LEAKED_PORT, PASSING, variant
+from helpers.causes import FOLDER
 from shellproof.model.history import Answered, LabFailed, Snapshot
 from shellproof.report.page import entry_of, render_page
 from shellproof.suite.merge import merge
@@ -151,3 +152,16 @@ def test_a_phone_needs_no_sideways_scrolling_but_in_the_matrix(opened):
     opened.click("[aria-label^='a-tree on acme']")
     for selector in ("html", "dialog"):
         assert opened.locator(selector).evaluate("element => element.scrollWidth <= element.clientWidth"), selector
+
+
+def test_failures_can_be_grouped_by_cause(page, cli, tmp_path):  # noqa: F811
+    cli("report", FOLDER, "--format", "html", "-o", "causes.html")
+    page.goto((tmp_path / "causes.html").as_uri())
+    assert page.locator("#matrix .cell.design").all_inner_texts() == ["◇ by design"] * 2
+    page.check("#by-cause")
+    titles = page.locator(".group h2").all_inner_texts()
+    assert titles[0].startswith("A daemon leaves") and titles[0].endswith("2 failures") and "By design" in titles[-1]
+    assert not page.is_visible("#matrix")
+    page.fill("#search", "detached-server")
+    page.locator(".group:not([hidden]) button:not([hidden])").click()
+    assert "left the process group with" in page.inner_text("dialog")

@@ -5,17 +5,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from shellproof.model.adapter import IssueField
 from shellproof.model.cell import cells_of, version_order
-from shellproof.model.history import Noted
+from shellproof.model.errors import InputError
+from shellproof.model.history import Noted, Opened
 from shellproof.model.result import Bundle, Result
+from shellproof.report.advice import advice
 from shellproof.report.environment import templates
 from shellproof.report.escape import one_line
+from shellproof.report.issue_steps import instructions
 from shellproof.report.markdown import exchanges
+from shellproof.report.script.commands import NONCE
+from shellproof.report.script.render import Script
 from shellproof.report.timeline import timeline
 
 # GitHub's limits are in characters. Counting the body in bytes keeps it within them however they are counted.
 MAX_TITLE = 256
 MAX_BODY = 65_000
+# A script that is cut short is of no use, so a longer one is left out.
+MAX_SCRIPT = 20_000
+DEFAULT_FORM = (
+    IssueField(heading="", holds=("summary",)),
+    IssueField(heading="Version", holds=("version",)),
+    IssueField(heading="Platform", holds=("platform",)),
+    IssueField(heading="Steps to reproduce", holds=("script", "steps")),
+    IssueField(heading="Expected behavior", holds=("expected",)),
+    IssueField(heading="Actual behavior", holds=("actual",)),
+    IssueField(heading="Last good version", holds=("last-good",)),
+    IssueField(heading="Additional information", holds=("evidence",)),
+)
 
 
 @dataclass(frozen=True)
@@ -30,10 +48,10 @@ class Subject:
 
 
 def choose_subject(results: Sequence[Result]) -> Subject:
-    """The first failure. Among versions, as a bisection leaves them, it is the one next to a version that passes."""
+    """The first bug. Among versions, as a bisection leaves them, it is the one next to a version that passes."""
     cells = sorted(cells_of(results), key=lambda cell: (cell.fixture, cell.adapter, version_order(cell.version)))
     failing = [cell for cell in cells if cell.count("fail")]
-    first = (failing or cells)[0]
+    first = min(failing, key=lambda cell: cell.by_design) if failing else cells[0]
     line = [cell for cell in cells if (cell.fixture, cell.adapter) == (first.fixture, first.adapter)]
     good = [position for position, cell in enumerate(line) if cell.state == "pass" and failing]
     position = line.index(first)
@@ -49,8 +67,27 @@ def choose_subject(results: Sequence[Result]) -> Subject:
     )
 
 
-def render_issue(bundle: Bundle, subject: Subject, last_good: str | None = None) -> str:
-    failed = [check for check in bundle.result.checks if check.verdict == "fail" and check.reached]
+def render_issue(
+    bundle: Bundle,
+    subject: Subject,
+    last_good: str | None = None,
+    script: Script | InputError | None = None,
+    form: Sequence[IssueField] = (),
+) -> str:
+    """The title, a blank line and the body.
+
+    Args:
+        bundle: The run that the issue is about.
+        subject: What the other results say about that failure.
+        last_good: The last version known to pass, where the user names it.
+        script: The standalone script, or the reason that there is none.
+        form: The fields of the project's own bug template. Parts that it has no place for go under its last field.
+    """
+    failed = bundle.result.failures
+    usable = script if isinstance(script, Script) else None
+    if usable and len(usable.text.encode()) > MAX_SCRIPT:
+        usable, script = None, InputError("it is too long for an issue; `--format script` writes it to a file")
+    steps = instructions(bundle, usable)
     template = templates().get_template("issue.md.j2")
     moments = [f"{each.t:6.2f} s  {each.who:<7}  {one_line(each.what, 160)}" for each in timeline(bundle)]
     notes = [*bundle.manifest.setup.notes, *(each.text for each in bundle.history if isinstance(each, Noted))]
@@ -68,12 +105,25 @@ def render_issue(bundle: Bundle, subject: Subject, last_good: str | None = None)
             subject=subject,
             last_good=last_good or subject.last_good,
             file=Path(bundle.result.bundle).name,
+            form=_complete(form or DEFAULT_FORM),
+            script=usable,
+            no_script=str(script) if failed and isinstance(script, InputError) else "",
+            instructions=steps,
+            advice=[] if bundle.result.by_design else list(dict.fromkeys(map(advice, bundle.result.causes))),
+            nonce=next((each.nonce for each in bundle.history if isinstance(each, Opened)), "") or NONCE,
+            plain_nonce=NONCE,
             count=count,
             length=length,
         )
         if len(body.encode()) <= MAX_BODY:
             break
-    return f"{_title(bundle, [check.id for check in failed])}\n\n{body}"
+    return f"{_title(bundle, [check.id for check in failed])}\n\n{body.rstrip()}\n"
+
+
+def _complete(form: Sequence[IssueField]) -> list[IssueField]:
+    placed = {part for field in form for part in field.holds}
+    rest = tuple(part for field in DEFAULT_FORM for part in field.holds if part not in placed)
+    return [*form, IssueField(heading="", holds=rest)] if rest else list(form)
 
 
 def _title(bundle: Bundle, failed: list[str]) -> str:
@@ -82,4 +132,8 @@ def _title(bundle: Bundle, failed: list[str]) -> str:
     verb = {"fail": "fails", "pass": "passes", "error": "has no verdict", "unsupported": "is unsupported"}
     title = f"Shell contract {result.fixture} {verb[result.verdict]} on {setup.label} {setup.version}"
     title += f" ({', '.join(failed[:3])})" * bool(failed)
-    return one_line(re.sub(r"[^A-Za-z0-9 .,()+_-]", "?", title), MAX_TITLE)
+    if result.by_design:
+        title += ", by design"
+    elif result.causes:
+        title = f"{result.causes[0].title}. {title}"
+    return one_line(re.sub(r"[^A-Za-z0-9 .,'()+_-]", "?", title), MAX_TITLE)

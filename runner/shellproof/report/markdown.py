@@ -1,13 +1,18 @@
 """The Markdown report, drawn from a bundle alone and ready to paste into an issue."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from shellproof.model.errors import InputError
 from shellproof.model.history import Answered, Asked, LabFailed, Noted, ScreenShown
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Bundle
 from shellproof.report.environment import templates
 from shellproof.report.escape import md_text, one_line
 from shellproof.report.timeline import timeline
+
+if TYPE_CHECKING:
+    from shellproof.report.script.render import Script
 
 TEMPLATE = "report.md.j2"
 MAX_EXCHANGES = 10
@@ -30,7 +35,8 @@ def exchanges(bundle: Bundle) -> list[Exchange]:
     return list(distinct.values())
 
 
-def render_markdown(bundle: Bundle) -> str:
+def render_markdown(bundle: Bundle, script: "Script | InputError | None" = None) -> str:
+    """The full report. `script` is the standalone script of a failure, or the reason that there is none."""
     moments = [f"{each.t:6.2f} s  {each.who:<7}  {one_line(each.what, 160)}" for each in timeline(bundle)]
     everything = exchanges(bundle)
     return (
@@ -43,6 +49,8 @@ def render_markdown(bundle: Bundle) -> str:
             result=bundle.result,
             exchanges=everything[:MAX_EXCHANGES],
             more_exchanges=max(0, len(everything) - MAX_EXCHANGES),
+            script=None if isinstance(script, InputError) else script,
+            no_script=str(script) if isinstance(script, InputError) else "",
             timeline=moments,
             screen=next((event.text for event in bundle.history if isinstance(event, ScreenShown)), ""),
             notes=list(dict.fromkeys(event.text for event in bundle.history if isinstance(event, Noted))),

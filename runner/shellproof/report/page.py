@@ -14,6 +14,7 @@ from shellproof.model.cell import STATES
 from shellproof.model.history import Noted
 from shellproof.model.plan import Gaps
 from shellproof.model.result import Bundle, Result
+from shellproof.report.cause_groups import group_by_cause
 from shellproof.report.environment import templates
 from shellproof.report.escape import one_line, shorten, visible
 from shellproof.report.matrix import SIGNS, matrix_of
@@ -48,10 +49,21 @@ def entry_of(bundle: Bundle) -> Entry:
     details = {
         "verdict": result.verdict,
         "reason": visible(shorten(result.reason, 1500)),
+        "byDesign": result.by_design,
+        "causes": [(each.id, one_line(each.text, 600), each.page) for each in result.causes[:5]],
+        "choices": [
+            (one_line(each.id), one_line(each.why, 1000), one_line(each.source)) for each in result.choices[:5]
+        ],
         "left": leak_summary(result),
         "reproduce": visible(shorten(bundle.manifest.reproduce, 4000)),
         "checks": [
-            (one_line(check.id), check.verdict, check.reached, one_line(check.expected), one_line(check.detail))
+            (
+                one_line(check.id),
+                "design" if check.by_design else check.verdict,
+                check.reached,
+                one_line(check.expected),
+                one_line(check.detail),
+            )
             for check in result.checks
         ],
         "facts": [(name, one_line(text)) for name, text in facts.items()]
@@ -78,7 +90,8 @@ def render_page(results: Sequence[Result], entries: Sequence[Entry], gaps: Gaps)
             matrix=matrix,
             lines={(cell.fixture, cell.adapter, cell.version): line for line, cell in enumerate(matrix.cells)},
             contracts={result.fixture: each.contract for result, each in zip(results, entries, strict=True)},
-            totals=collections.Counter(cell.state for cell in matrix.cells),
+            totals=collections.Counter("design" if cell.by_design else cell.state for cell in matrix.cells),
+            groups=group_by_cause(matrix.cells),
             runs=len(results),
             dates=list(dict.fromkeys(dates[:1] + dates[-1:])),
             gaps=gaps,

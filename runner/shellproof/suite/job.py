@@ -20,6 +20,7 @@ from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge, unsupported_reason, workload_was_late
 from shellproof.load.fixtures import shipped_original
 from shellproof.load.profiles import profile_flags
+from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.base import RULES
 from shellproof.model.errors import LabError
 from shellproof.model.fixture import Fixture
@@ -77,7 +78,7 @@ def run_job(job: Job, out: Path, cancelled: threading.Event, feed: SinkDispatche
     journal = Path(f"{stem}{JOURNAL_SUFFIX}")
     try:
         bundle, files = _record(job, identity, journal, cancelled, feed)
-        saved = _save(bundle, files, stem)
+        saved = _save(bundle, files, stem, job.installed.adapter)
     except LabError:
         # On a full disk, what half a result holds is better given to the next.
         for path in (journal, Path(f"{stem}.md")):
@@ -126,10 +127,15 @@ def _record(
     return bundle, recording.files
 
 
-def _save(bundle: Bundle, files: dict[str, str], stem: Path) -> Bundle:
+def _save(bundle: Bundle, files: dict[str, str], stem: Path, adapter: ChosenAdapter) -> Bundle:
     from shellproof.report.markdown import render_markdown
 
-    report = render_markdown(bundle)
+    script = None
+    if bundle.result.verdict == "fail":
+        from shellproof.suite.reproduce import script_or_reason
+
+        script = script_or_reason(bundle, adapter)
+    report = render_markdown(bundle, script)
     bundle_path, report_path = Path(f"{stem}{SUFFIX}"), Path(f"{stem}.md")
     # The bundle comes last: where it exists, the result is finished.
     write_atomically(report_path, report.encode())

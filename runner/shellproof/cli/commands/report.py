@@ -10,22 +10,26 @@ from shellproof.model.errors import InputError, LabError
 
 if TYPE_CHECKING:
     from shellproof.model.plan import Gaps
+    from shellproof.model.result import Bundle
 
 app = typer.Typer()
 
-Format = Literal["md", "issue", "html", "junit", "summary", "json"]
+Format = Literal["md", "issue", "script", "html", "junit", "summary", "json"]
 
 
 @app.command()
 def report(
     paths: Annotated[list[Path], typer.Argument(help="Bundles, or folders of them. Several are merged.")],
-    format: Annotated[Format, typer.Option(help="summary is for a GitHub job summary.")] = "md",
+    format: Annotated[Format, typer.Option(help="script needs no shellproof; summary is for a GitHub job.")] = "md",
     output: Annotated[
         Path | None, typer.Option("--output", "--out", "-o", help="The file to write. Default: stdout.")
     ] = None,
     complete: Annotated[bool, typer.Option("--complete", help="Exit 3 if a result is missing or doubled.")] = False,
     baseline: Annotated[Path | None, typer.Option(help="Mark known failures, in junit, summary and json.")] = None,
     last_good: Annotated[str | None, typer.Option(help="For an issue: the last version known to pass.")] = None,
+    adapter: Annotated[
+        str | None, typer.Option("--adapter", "-a", help="For a script: the folder of an adapter that isn't shipped.")
+    ] = None,
 ) -> None:
     """Draw a report from saved bundles, without Docker."""
     from shellproof.cli.progress import show_gaps
@@ -35,9 +39,14 @@ def report(
         raise InputError("--baseline goes with the formats junit, summary and json.")
     if last_good and format != "issue":
         raise InputError("--last-good goes with --format issue.")
+    if adapter and format not in ("md", "issue", "script"):
+        raise InputError("--adapter goes with the formats md, issue and script.")
     if output:
         check_writable_file(output)
-    text, gaps = _issue(paths, last_good) if format == "issue" else _draw(paths, format, baseline)
+    if format in ("issue", "script"):
+        text, gaps = _about_one_failure(paths, format, last_good, adapter)
+    else:
+        text, gaps = _draw(paths, format, baseline, adapter)
     if output:
         write_output(output, text)
         announce(f"Wrote {output}")
@@ -50,14 +59,19 @@ def report(
         raise LabError(f"The run isn't complete: {len(gaps.missing)} missing, {len(gaps.doubled)} doubled.")
 
 
-def _draw(paths: Sequence[Path], format: Format, baseline: Path | None) -> "tuple[str, Gaps]":
+def _draw(paths: Sequence[Path], format: Format, baseline: Path | None, adapter: str | None) -> "tuple[str, Gaps]":
     from shellproof.judge.baseline import compare
     from shellproof.report import documents, junit, markdown, page, summary
     from shellproof.suite.baselines import read_baseline
     from shellproof.suite.merge import merge, merge_results
+    from shellproof.suite.reproduce import adapter_of, script_or_reason
 
     if format == "md":
-        reports = merge(paths, markdown.render_markdown)
+
+        def with_script(bundle: "Bundle") -> str:
+            return markdown.render_markdown(bundle, script_or_reason(bundle, adapter_of(bundle, adapter)))
+
+        reports = merge(paths, with_script)
         return markdown.render_gaps(reports.gaps) + "\n".join(reports.drawn), reports.gaps
     if format == "html":
         merged = merge(paths, page.entry_of)
@@ -72,14 +86,34 @@ def _draw(paths: Sequence[Path], format: Format, baseline: Path | None) -> "tupl
     return render(run.results, comparison, run.gaps), run.gaps
 
 
-def _issue(paths: Sequence[Path], last_good: str | None) -> "tuple[str, Gaps]":
+def _about_one_failure(
+    paths: Sequence[Path], format: Format, last_good: str | None, own_adapter: str | None
+) -> "tuple[str, Gaps]":
+    from shellproof.load.fixtures import is_shipped
     from shellproof.report.issue import choose_subject, render_issue
+    from shellproof.report.script.source import NoScript
     from shellproof.suite.merge import merge_results
+    from shellproof.suite.reproduce import adapter_of, script_of, script_or_reason
     from shellproof.suite.verify import examine
+
+    def draw(bundle: "Bundle") -> str:
+        adapter = adapter_of(bundle, own_adapter)
+        if format == "issue":
+            form = adapter.file.issue_form if adapter else ()
+            return render_issue(bundle, subject, last_good, script_or_reason(bundle, adapter), form)
+        try:
+            text = script_of(bundle, adapter).text
+        except NoScript as reason:
+            raise InputError(f"No script for {bundle.result.bundle}: {reason}.") from None
+        if not is_shipped(bundle.fixture):
+            announce("The script runs the bundle's own commands, with no sandbox. Read it before you run it.")
+        return text
 
     run = merge_results(paths)
     subject = choose_subject(run.results)
     if subject.others:
-        announce(f"An issue is about one failure, here {subject.result.bundle}")
+        announce(
+            f"{'An issue' if format == 'issue' else 'A script'} is about one failure, here {subject.result.bundle}"
+        )
         announce(f"For the other {subject.others}, name each one's bundle.")
-    return examine(Path(subject.result.bundle), lambda bundle: render_issue(bundle, subject, last_good)), run.gaps
+    return examine(Path(subject.result.bundle), draw), run.gaps

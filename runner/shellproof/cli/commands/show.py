@@ -10,14 +10,16 @@ from shellproof.load.adapters import load_adapter, shipped_adapter_folders
 from shellproof.load.fixtures import load_fixture, shipped_fixture_paths
 from shellproof.load.yaml_file import MAX_BYTES
 from shellproof.model.adapter import ChosenAdapter
+from shellproof.model.cause import CAUSES
 from shellproof.model.errors import InputError, suggestion
+from shellproof.resources import CAUSE_PAGES
 
 app = typer.Typer()
 
 
 @app.command()
-def show(name: Annotated[str, typer.Argument(help="A fixture or an adapter, by name or by path.")]) -> None:
-    """Show a fixture's contract, steps and checks, or what an adapter declares."""
+def show(name: Annotated[str, typer.Argument(help="A fixture or an adapter, by name or path, or a cause.")]) -> None:
+    """Show a fixture's contract, steps and checks, what an adapter declares, or how to fix a cause."""
     fixtures, adapters = shipped_fixture_paths(), shipped_adapter_folders()
     if name in fixtures or Path(name).is_file():
         path = fixtures.get(name, Path(name))
@@ -27,8 +29,11 @@ def show(name: Annotated[str, typer.Argument(help="A fixture or an adapter, by n
         say("\n".join(text.rstrip().splitlines()))
     elif name in adapters or Path(name).is_dir() or "@" in name or "+" in name:
         _show_adapter(load_adapter(name))
+    elif name in CAUSES:
+        say((CAUSE_PAGES / f"{CAUSES[name].page}.md").read_text(encoding="utf-8").rstrip())
     else:
-        raise InputError(f"No fixture or adapter is named {name!r}.{suggestion(name, [*fixtures, *adapters])}")
+        hint = suggestion(name, [*fixtures, *adapters, *CAUSES])
+        raise InputError(f"No fixture or adapter is named {name!r}.{hint}")
 
 
 def _show_adapter(adapter: ChosenAdapter) -> None:
@@ -44,3 +49,5 @@ def _show_adapter(adapter: ChosenAdapter) -> None:
         say(f"mode {adapter.file.name}+{name}: {mode.description}")
     for note in (*adapter.notes(version), *adapter.file.docker_notes):
         say(f"note: {note}")
+    for choice in adapter.by_design(version):
+        say(f"by design, in {choice.fixture}: {choice.why} ({choice.source})")

@@ -1,6 +1,6 @@
 "use strict";
 // Text from a harness reaches the page only as text nodes and attribute values, never as markup.
-const SIGNS = { pass: "✓", fail: "✗", unsupported: "–", error: "!" };
+const SIGNS = { pass: "✓", fail: "✗", unsupported: "–", error: "!", design: "◇" };
 const MARKS = { deadline: ["▼", "deadline"], result: ["◆", "result"], exit: ["■", "harness exit"] };
 const byId = (id) => document.getElementById(id);
 const matrix = byId("matrix");
@@ -23,7 +23,8 @@ function styled(node, style, title) {
 }
 
 const seconds = (t) => `${t.toFixed(2)} s`;
-const badge = (verdict, word = verdict) => el("span", `badge ${verdict}`, `${SIGNS[verdict]} ${word}`);
+const badge = (verdict, word = verdict === "design" ? "fail, by design" : verdict) =>
+  el("span", `badge ${verdict}`, `${SIGNS[verdict]} ${word}`);
 const section = (title, ...children) => el("section", "", title && el("h3", "", title), ...children);
 const leftOut = (count, what) => count && el("p", "quiet", `${count} more ${what} are in the bundle.`);
 
@@ -57,7 +58,23 @@ function filter() {
   const shown = rows.filter((row) => !row.hidden);
   byId("shown").value = shown.length < rows.length ? `${shown.length} of ${rows.length} fixtures` : "";
   byId("nothing").hidden = shown.length > 0;
+  filterGroups();
   if (!current || current.closest("[hidden]")) makeCurrent(shown.flatMap(shownCells)[0]);
+}
+
+const cellOf = (button) => matrix.querySelector(`.cell[data-line="${button.dataset.opens}"]`);
+
+// The groups show the same cells as the filtered matrix.
+function filterGroups() {
+  document.body.classList.toggle("by-cause", byId("by-cause").checked);
+  if (!byId("by-cause").checked) return;
+  for (const group of byId("causes").children) {
+    for (const button of group.querySelectorAll("button")) button.hidden = Boolean(cellOf(button).closest("[hidden]"));
+    for (const row of group.querySelectorAll(".members")) row.hidden = !row.querySelector("button:not([hidden])");
+    const count = group.querySelectorAll("button:not([hidden])").length;
+    group.querySelector(".count").textContent = `${count} ${count === 1 ? "failure" : "failures"}`;
+    group.hidden = !count;
+  }
 }
 
 function neighbour(cell, key) {
@@ -160,9 +177,17 @@ function draw(cell, runs, index) {
     draw(cell, runs, picker.selectedIndex);
     dialog.querySelector("select").focus();
   };
+  const tone = run.byDesign ? "design" : run.verdict;
+  const causes = run.causes.map(([id, text, page]) => {
+    const fix = !run.byDesign && el("span", "quiet", " How to fix it: ", el("code", "", `shellproof show ${id}`), `, or ${page}`);
+    return el("p", "", el("b", "", "Cause: "), text, fix);
+  });
+  const choices = run.choices.map(([id, why, source]) =>
+    el("p", "", el("b", "", run.byDesign ? "By design: " : `By design (only ${id}): `), why, el("span", "quiet", ` Source: ${source}`)),
+  );
   const sections = [
-    el("header", "", badge(run.verdict), title, runs.length > 1 && picker, close),
-    section("", el("p", "", contract), el("p", `reason ${run.verdict}`, run.reason)),
+    el("header", "", badge(tone), title, runs.length > 1 && picker, close),
+    section("", el("p", "", contract), el("p", `reason ${tone}`, run.reason), ...causes, ...choices),
     chart.bars.length &&
       section(
         "Timeline",
@@ -204,6 +229,9 @@ function followAddress() {
 matrix.addEventListener("click", (event) => {
   const cell = event.target.closest(".cell");
   if (cell) openCell(cell);
+});
+byId("causes").addEventListener("click", (event) => {
+  if (event.target.dataset.opens) openCell(cellOf(event.target));
 });
 matrix.addEventListener("keydown", (event) => {
   const next = event.target.matches(".cell") && !event.altKey && neighbour(event.target, event.key);

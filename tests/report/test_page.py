@@ -95,7 +95,7 @@ def test_by_keyboard_alone(opened):
 
     opened.keyboard.press("/")
     assert focus() == "Find a fixture"
-    for _ in range(8):
+    for _ in range(9):
         opened.keyboard.press("Tab")
     assert focus() == "a-tree on acme 1: fail"
     for key in ("ArrowRight", "ArrowDown", "ArrowDown", "ArrowDown", "Home", "Enter"):

@@ -70,7 +70,7 @@ def _of_step(
             yield Instruction("Cancel the command.")
         case steps.Exit():
             yield Instruction("Let the harness exit normally.")
-        case steps.Signal() if getattr(step, "close_terminal", False):
+        case steps.Signal(close_terminal=True):
             yield Instruction("Close the harness's terminal.")
         case steps.Signal():
             yield Instruction(f"Send SIG{step.signal} to the harness.")

@@ -171,7 +171,7 @@ def test_the_report_leads_with_verdict_cause_and_script(cli):
 
 def test_an_issue_has_the_script_plain_steps_and_the_projects_own_headings(cli):
     text = cli("report", sample("timeout-child-pipe"), "--format", "issue").stdout
-    ours, _, labs = text.partition("<details>")
+    ours, _, labs = text.partition("The lab's own run")
     assert script(sample("timeout-child-pipe")) in ours and "    sleep 100 | cat\n" in ours
     assert "### What steps can reproduce the bug?" in ours and "/lab/" not in ours and "/lab/workloads" in labs
 

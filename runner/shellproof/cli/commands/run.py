@@ -77,7 +77,7 @@ def run(
 
         baselines = Baselines(Path(baseline) if baseline else None, list(map(load_adapter, adapter)), update_baseline)
     for path in filter(None, (junit, summary)):
-        check_writable_file(path)
+        check_writable_file(path, append=path is summary)
 
     progress: Progress | None = None
 

@@ -8,7 +8,6 @@ from shellproof.judge.causes import waits
 from shellproof.judge.causes.scene import Scene
 from shellproof.judge.causes.survivors import why_it_survived
 from shellproof.judge.evidence import Evidence, NotReached
-from shellproof.judge.presence import tagged
 from shellproof.model import checks, steps
 from shellproof.model.cause import Cause, DesignChoice
 from shellproof.model.fixture import Fixture
@@ -70,7 +69,7 @@ def _cause(check: checks.Check | None, answer: Answered | None, evidence: Eviden
             scene = Scene(evidence, evidence.snapshot(check.step))
             survivors = _survivors(check, scene.look, evidence)
             return next(filter(None, (why_it_survived(scene, each) for each in survivors[:20])), None)
-        case checks.TimesOut() if answer:
+        case checks.TimesOut() | checks.OnTime() if answer:
             return waits.why_it_waited(evidence, answer)
         case checks.NoZombies():
             zombie = evidence.roles.unreaped(evidence.snapshot(check.step).processes)[-1]
@@ -90,7 +89,7 @@ def _survivors(
 ) -> list[Process]:
     workloads = evidence.roles.workloads(look.processes)
     if isinstance(check, checks.Gone):
-        return [each for name in check.workloads for each in tagged(look, name, evidence.nonce)]
+        return [each for name in check.workloads for each in evidence.processes_of(name, look)]
     if isinstance(check, checks.PortClosed):
         owners = {pid for each in look.listeners if each.port == evidence.ports[check.port] for pid in each.pids}
         return [each for each in workloads if each.pid in owners]

@@ -21,6 +21,7 @@ class Scene:
         # The last sighting of each of the commands' processes, and of each of the harness's.
         self.seen: dict[Key, Process] = {}
         self.harness: dict[Key, Process] = {}
+        self.first_seen: dict[Key, float] = {}
         self.harness_pipes: set[str] = set()
         self._parents: dict[Key, Key] = {}
         # For each process, the shells that were alive when the host first saw it.
@@ -38,6 +39,7 @@ class Scene:
         workloads = roles.workloads(snapshot.processes)
         new = [each for each in workloads if each.key not in self.seen]
         self.seen |= {each.key: each for each in workloads}
+        self.first_seen |= dict.fromkeys((each.key for each in new), snapshot.t)
         self._parents |= {each.key: keys[each.ppid] for each in new if each.ppid in keys}
         shells = [each.key for each in workloads if self._is_shell(each.key)]
         self._shells_beside |= dict.fromkeys((each.key for each in new), shells)

@@ -9,7 +9,7 @@ from shellproof.model.history import Answered, Asked, Process, Snapshot
 def why_it_survived(scene: Scene, survivor: Process) -> Cause | None:
     """The cause for one process that is alive in the scene, or None where the evidence doesn't decide."""
     ending = _last_ending(scene)
-    if ending is None:
+    if ending is None or scene.first_seen.get(survivor.key, 0) > ending.t:
         return None
     if (gone := _ended_later(scene, survivor)) is not None:
         text = f"{scene.name(survivor)} ended only {gone - ending.t:.1f} s after the harness had answered."

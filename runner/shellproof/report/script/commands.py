@@ -69,6 +69,8 @@ class PlainCommands:
                 return shlex.join(["sh", "-c", f"yes {FILLER} | head -n {lines}"])
             case "flood", [tag, kilobytes, rate] if int(kilobytes) >= 60 * int(rate):
                 return self._tagged(tag, "sh", "-c", "while echo compiling; do sleep 0.01; done")
+            case "count", [lines]:
+                return shlex.join(["seq", "-f", f"#%05g{'=' * 42}#", str(int(lines))])
             case "prompt", []:
                 return "timeout --foreground 1 head -n 1 /dev/tty; echo prompt-over"
             case "farewell", [word, tag]:

@@ -10,12 +10,12 @@ from typing import Any
 
 import jinja2
 import jinja2.sandbox
-import msgspec
 
 from shellproof.judge.evidence import Evidence
 from shellproof.model import checks, steps
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError
+from shellproof.model.profile import NO_PROFILE
 from shellproof.model.result import Bundle
 from shellproof.report.escape import one_line
 from shellproof.report.script import source
@@ -80,9 +80,8 @@ def _refuse_unfit(bundle: Bundle, adapter: ChosenAdapter) -> None:
         raise NoScript(f"the adapter {adapter.file.name} has no {HARNESS_TEMPLATE}")
     if setup.from_source or not adapter.file.package or not _VERSION.fullmatch(setup.version):
         raise NoScript("the run didn't use a published release, which a script could name")
-    profiles = (msgspec.to_builtins(getattr(each, "profile", None)) for each in (setup, bundle.fixture))
-    if any(profiles):
-        raise NoScript("the run used a profile, and a script can't install its shell and packages")
+    if (needed := (bundle.fixture.profile or NO_PROFILE).image_part) != NO_PROFILE:
+        raise NoScript(f"a script can't install the profile's {needed.summary()}")
 
 
 def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Script:
@@ -90,6 +89,8 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     assert package
     refuse_unknown_options(launch)
     texts = PlainCommands(scenario.evidence.ports).text
+    profile = bundle.fixture.profile or NO_PROFILE
+    harness_env = {name: texts(value) for name, value in (profile.env | launch.harness_env).items()}
     environment = _environment(adapter.folder)
     harness = environment.get_template(HARNESS_TEMPLATE).make_module(
         {
@@ -98,13 +99,16 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
             "key": MODEL_KEY,
             "cwd": launch.cwd or setup.capabilities.cwd[0],
             "env": None if launch.env is None else {name: texts(value) for name, value in launch.env.items()},
-            "harness_env": {name: texts(value) for name, value in launch.harness_env.items()},
+            "harness_env": harness_env,
             "pty": launch.pty,
             "timeout": min(filter(None, map(scenario.timeout_of, scenario.todo)), default=None),
         }
     )
     if setup.mode and setup.mode not in getattr(harness, "modes", ()):
         raise NoScript(f"a script can't drive {setup.adapter} in the mode `{setup.mode}`")
+    overlaps = any("concurrent" in needs for _, needs in steps.needs_in_order(scenario.todo))
+    if overlaps and not getattr(harness, "concurrent", False):
+        raise NoScript(f"a script makes one call to {setup.adapter} at a time, and this fixture's calls overlap")
     plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, getattr(harness, "sleep", "sleep"))
     write = Statements(scenario, plain, getattr(harness, "pid", "os.getpid()"))
     ending = ending_of(write, Wording(getattr(harness, "timed_out", ""), getattr(harness, "exit_code", "")))
@@ -122,12 +126,14 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
         invocation=invocation,
         imports=_IMPORTS,
         files={name: texts(content) for name, content in bundle.fixture.files.items()},
+        home={name: texts(content) for name, content in profile.home.items()},
         ports=[port for name, port in scenario.evidence.ports.items() if f"{{{{port:{name}}}}}" in commands],
         path_first=launch.path_first,
-        harness_env={name: texts(value) for name, value in launch.harness_env.items()},
+        harness_env=harness_env,
         key=MODEL_KEY if "dummy-key" in commands or "{{model-key}}" in commands else None,
         key_variable=getattr(harness, "key_variable", None),
         idle_stdin=isinstance(scenario.check, checks.InputEnds) and not setup.capabilities.own_process,
+        own_process=setup.capabilities.own_process,
         harness=str(harness).strip(),
         inside=inside,
         outside=[*outside, *ending.lines],

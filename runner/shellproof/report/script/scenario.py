@@ -13,7 +13,7 @@ from shellproof.model.result import CheckResult
 # A machine that nobody has measured may need more than a fixture's one second to start a command.
 SHORTEST_TIMEOUT = 2
 _GATE = re.compile(r"\{\{gate\}\} \S+ ([\w.-]+)")
-_ONLY_PRINTS = re.compile(r"printf [^;&|>\n]*(; echo)?")
+_ONLY_PRINTS = re.compile(r"(printf|echo) [^;&|>\n]*(>&2|; echo)?|\(exit \d+\)")
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ def string(text: str, variables: bool = True) -> str:
     parts = _VARIABLE.split(text) if variables else [text]
     if len(parts) == 1:
         return _quoted(text)
+    if len(parts) == 3 and not parts[0] + parts[2]:
+        return parts[1]
     escaped = (f"{{{part}}}" if index % 2 else re.sub(r"([{}])", r"\1\1", part) for index, part in enumerate(parts))
     return "f" + _quoted("".join(escaped))
 

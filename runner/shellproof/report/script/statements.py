@@ -24,7 +24,7 @@ _UNDERSTOOD = {
 def refuse_unknown_options(step: steps.Step) -> None:
     if unknown := sorted(msgspec.to_builtins(step).keys() - _UNDERSTOOD):
         raise NoScript(f"step {step.id} uses `{unknown[0]}`, which a script can't reproduce")
-    if isinstance(getattr(step, "timeout", None), str):
+    if isinstance(step, steps.Run) and step.timeout == "default":
         raise NoScript(f"step {step.id} leaves the timeout to the harness, and a script always gives one")
 
 
@@ -56,7 +56,7 @@ class Statements:
                 kept = step.id in self.scenario.judged and not self._has_answer
                 self._has_answer |= kept
                 return [f"{'answer = ' * kept}{self.variable(step)} = {self.call(step)}"]
-            case steps.Poll() if getattr(step, "until_ended", False) or getattr(step, "until_output", None):
+            case steps.Poll() if step.until_ended or step.until_output:
                 return ["time.sleep(3)", *self._result(step.id, self.call(step))]
             case steps.Poll() | steps.Stop():
                 return self._result(step.id, self.call(step))
@@ -114,6 +114,8 @@ class Statements:
     def _run(self, step: steps.Run) -> list[str]:
         call, judged = self.call(step), step.id in self.scenario.judged
         if self.scenario.was_stopped(step):
+            if step.repeat > 1:
+                raise NoScript(f"a script doesn't repeat step {step.id} with a stop after each time")
             note = "  # The command goes on, so we stop it."
             if not judged:
                 return [f"job = {call}{note}", "stop(job)"]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from shellproof.model import checks, steps
 from shellproof.model.base import tag_of
 from shellproof.model.history import Answered
-from shellproof.report.script.commands import NONCE
 from shellproof.report.script.source import NoScript, literal, string
 from shellproof.report.script.statements import Statements
 
@@ -47,7 +46,7 @@ def ending_of(write: Statements, wording: Wording) -> Ending:
         answer = scenario.evidence.last_word(check.step)
         ending = _of_machine(write, check) if answer is None else _of_output(write, check, answer)
         if answer and not ending:
-            ending = _of_outcome(write, check, answer, wording)
+            ending = _of_outcome(check, answer, wording) or _of_timing(write, check, answer)
     if not ending:
         raise NoScript(f"a script can't show this failure of the check `{tag_of(check) if check else 'responds'}`")
     return ending
@@ -85,12 +84,12 @@ def _of_output(write: Statements, check: checks.Check, answer: Answered) -> Endi
     if "{{WORK}}" in text:
         return None
     match check:
-        case checks.OutputHas() if (times := getattr(check, "times", None)) and text in answer.output.replace(
-            write.scenario.evidence.nonce, NONCE
-        ):
-            return Ending(
-                f"{text!r} {times} time(s) in the answer", SHOWN_ANSWER, f"answer.count({string(text)}) != {times}"
-            )
+        case checks.OutputHas(times=int(times)) if write.scenario.evidence.count(check.step, check):
+            # Polls may repeat output, so a script can only count within one answer.
+            if len(write.scenario.evidence.all(Answered, check.step)) > 1 or check.or_steps:
+                return None
+            count = f"answer.count({string(text)})"
+            return Ending(f"{text!r} {times} time(s) in the answer", f'{count}, "times"', f"{count} != {times}")
         case checks.OutputHas(or_in_named_file=True) if answer.full_output_path:
             files = 'files = [path for path in map(Path, re.findall(r"/[\\w./-]+", answer)) if path.is_file()]'
             found = f"found = any({string(text)} in text for text in [answer, *map(Path.read_text, files)])"
@@ -106,33 +105,57 @@ def _of_output(write: Statements, check: checks.Check, answer: Answered) -> Endi
     return None
 
 
-def _of_outcome(write: Statements, check: checks.Check, answer: Answered, wording: Wording) -> Ending | None:
+def _of_outcome(check: checks.Check, answer: Answered, wording: Wording) -> Ending | None:
+    """Only the harness's wording tells a script how a command ended."""
+    overdue = answer.outcome in ("timed-out", "still-running")
+    timed_out = answer.action == "run" and wording.timed_out and string(wording.timed_out)
+    match check:
+        case checks.Returns() if overdue and timed_out:
+            return Ending("the command ends by itself", SHOWN_ANSWER, f"{timed_out} in answer")
+        case checks.TimesOut() if not overdue and timed_out:
+            return Ending(
+                "an answer that says that the timeout was reached", SHOWN_ANSWER, f"{timed_out} not in answer"
+            )
+        case checks.ExitCode():
+            expected = f"exit code {check.equals}"
+        case checks.NotSuccess():
+            expected = "an answer that can be told from a success"
+        case checks.NamesSignal():
+            expected = f"a status that points to SIG{check.signal}, or to no signal"
+        case _:
+            return None
+    if wording.exit_code and isinstance(check, checks.ExitCode) and check.equals:
+        return Ending(
+            expected, SHOWN_ANSWER, f"{string(wording.exit_code.replace('{}', str(check.equals)))} not in answer"
+        )
+    if wording.exit_code and answer.exit_code is not None:
+        return Ending(
+            expected, SHOWN_ANSWER, f"{string(wording.exit_code.replace('{}', str(answer.exit_code)))} in answer"
+        )
+    return None
+
+
+def _of_timing(write: Statements, check: checks.Check, answer: Answered) -> Ending | None:
     scenario = write.scenario
-    step = next(each for each in scenario.todo if each.id == check.step)
-    if not isinstance(step, steps.Run) or not step.wait or step.repeat > 1:
+    step, evidence = next(each for each in scenario.todo if each.id == check.step), scenario.evidence
+    if not (isinstance(step, steps.Stop) or (isinstance(step, steps.Run) and step.wait and step.repeat == 1)):
         return None
     timeout, overdue = scenario.timeout_of(step), answer.outcome in ("timed-out", "still-running")
-    plain = {step.id: [f"answer = {write.call(step)}"]}
-    timed = {step.id: ["began = time.monotonic()", *plain[step.id], "took = time.monotonic() - began"]}
-    took = f'f"after {{took:.1f}} s,", {SHOWN_ANSWER}'
-    match tag_of(check):
-        case "input-ends" if overdue and timeout:
-            expected = "the command reads end-of-file, and ends at once"
-            return Ending(expected, took, f"took > {timeout - 0.5:g}", instead=timed)
-        case "returns" if overdue and wording.timed_out:
-            return Ending("the command ends", SHOWN_ANSWER, f"{string(wording.timed_out)} in answer", instead=plain)
-        case "times-out" if not overdue and wording.timed_out:
-            bug = f"{string(wording.timed_out)} not in answer"
-            return Ending("an answer that says that the timeout was reached", SHOWN_ANSWER, bug, instead=plain)
-        case "times-out" | "on-time" if overdue and timeout:
-            off = scenario.evidence.seconds(answer) - (scenario.evidence.asked(answer).timeout or 0)
-            # Halfway to what the lab measured, so that another machine's speed doesn't decide.
-            bug = f"took {'>' if off > 0 else '<'} {timeout + off / 2:.1f}"
-            return Ending(f"an answer after about {timeout:g} s", took, bug, instead=timed)
-    if isinstance(check, checks.ExitCode) and check.equals and wording.exit_code:
-        said = wording.exit_code.replace("{}", str(check.equals))
-        return Ending(f"exit code {check.equals}", SHOWN_ANSWER, f"{string(said)} not in answer", instead=plain)
-    return None
+    # Each limit lies halfway to what the lab measured, so that another machine's speed doesn't decide.
+    if isinstance(check, checks.InputEnds) and overdue and timeout:
+        expected, bug = "the command reads end-of-file, and ends at once", f"took > {timeout / 2:g}"
+    elif isinstance(check, checks.TimesOut | checks.OnTime) and overdue and timeout:
+        off = evidence.seconds(answer) - (evidence.asked(answer).timeout or 0)
+        expected, bug = (
+            f"an answer after about {timeout:g} s",
+            f"took {'>' if off > 0 else '<'} {timeout + off / 2:.1f}",
+        )
+    elif isinstance(check, checks.OnTime) and isinstance(step, steps.Stop):
+        expected, bug = "a prompt answer to the stop", f"took > {evidence.seconds(answer) / 2:.1f}"
+    else:
+        return None
+    lines = ["began = time.monotonic()", f"answer = {write.call(step)}", "took = time.monotonic() - began"]
+    return Ending(expected, f'f"after {{took:.1f}} s,", {SHOWN_ANSWER}', bug, instead={step.id: lines})
 
 
 def _of_machine(write: Statements, check: checks.Check) -> Ending | None:
@@ -175,6 +198,8 @@ def _of_machine(write: Statements, check: checks.Check) -> Ending | None:
             return Ending(f"no file {path!r}", '"it exists" if exists else "there is none"', "exists", lines)
         case checks.MemoryBounded(megabytes=most):
             return _growth(check.since, f"peak_megabytes({write.pid})", most, "MB of peak memory")
+        case checks.ThreadsFlat(slack=most):
+            return _growth(check.since, f'len(os.listdir(f"/proc/{{{write.pid}}}/task"))', most, "threads")
         case checks.DescriptorsFlat(slack=most):
             return _growth(check.since, f'len(os.listdir(f"/proc/{{{write.pid}}}/fd"))', most, "open descriptors")
     return None

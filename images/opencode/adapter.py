@@ -23,7 +23,10 @@ class Opencode(AgentAdapter):
         return {"OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(round(seconds * 1000))} if seconds else {}
 
     def execute(self, command: Command) -> Result:
-        reply = self.call("bash", command=command.text, **command.timeout_argument("timeout", milliseconds=True))
+        arguments = command.timeout_argument("timeout", milliseconds=True)
+        if self.requires("bash", "description"):
+            arguments["description"] = "Run the command"
+        reply = self.call("bash", command=command.text, **arguments)
         if re.match(DECLINED, reply.text):
             return Result("refused", reply.text, failed=True, spawned=False)
         if re.match(TOOL_ERROR, reply.text):

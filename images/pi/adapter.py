@@ -18,8 +18,7 @@ NO_OUTPUT = "(no output)"
 class Pi(AgentAdapter):
     def execute(self, command: Command) -> Result:
         # Some versions list every argument as required, and take null for one that is left out.
-        required = self.dialogue.wait_until_asked().tools.get("bash", {}).get("required", ())
-        timeout = command.timeout_argument("timeout") or ({"timeout": None} if "timeout" in required else {})
+        timeout = command.timeout_argument("timeout") or ({"timeout": None} if self.requires("bash", "timeout") else {})
         reply = self.call("bash", command=command.text, **timeout)
         if reply.text.startswith(DECLINED):
             return Result("refused", reply.text, failed=True, spawned=False)

@@ -190,6 +190,9 @@ class StepRunner:
         if default and isinstance(expected, float | int):
             # The lab sends no timeout, and waits for the one that the harness should apply itself.
             given, limit = expected, expected + limit
+        elif default:
+            text = f"The harness declares no default timeout, so only the lab's limit of {limit:g} s ends its wait."
+            self._context.recorder.record(Noted(text=text))
         action: Action = "run" if isinstance(step, steps.Run) else "start"
         call = harness.send_command(step.id, action, command, given, limit, timed=timeout is not None, default=default)
         self._calls[step.id] = call, step

@@ -134,6 +134,10 @@ class AgentAdapter(Adapter):
             raise _Cancelled(reply)
         return reply
 
+    def requires(self, tool: str, argument: str) -> bool:
+        """Whether this version of the agent lists the argument as required."""
+        return argument in (self.dialogue.wait_until_asked().tools.get(tool, {}).get("required") or ())
+
     def _call_all(self, calls: Sequence[ToolCall]) -> list[ToolReply]:
         for call in calls:
             self._check(call.name, call.arguments)

@@ -67,7 +67,7 @@ modes:
 notes:
   - >-
     A scripted model calls the tools, and results are what Codex told that model. Codex's own sandbox is off
-    (`danger-full-access`), because it can't start in an unprivileged container. With it on, cleanup may differ.
+    (`danger-full-access`), except in the mode `sandbox`. With it on, cleanup may differ.
 # The terminal interface starts a daemon, which runs the commands and stays when the user quits.
 helpers: ['/codex app-server ']
 limits: {memory_mb: 2048, processes: 512}

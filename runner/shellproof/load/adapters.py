@@ -63,7 +63,8 @@ def _split(spec: str) -> tuple[str, list[str], str | None]:
         return spec, [], None
     parts = _PLACE_AND_VERSION.fullmatch(spec)
     assert parts
-    place, modes = parts["place"], []
+    place = parts["place"]
+    modes: list[str] = []
     while not Path(place, "adapter.yaml").is_file() and (last := _LAST_MODE.fullmatch(place)):
         place, modes = last["place"], [last["mode"], *modes]
     return place, modes, parts["version"]

@@ -132,7 +132,7 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
             choice
             for choice in self.file.by_design
             if (not choice.versions or _in_range(installed, choice.versions))
-            and (not choice.modes or (self.mode or DEFAULT_MODE) in choice.modes)
+            and (not choice.modes or any(mode in choice.modes for mode in self.modes or (DEFAULT_MODE,)))
         )
 
 

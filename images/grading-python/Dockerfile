@@ -1,4 +1,5 @@
 # The Python toolchain for grading: pytest, coverage.py and mutmut, in an environment that a case's setup can add to.
+# pytest-cov is here because many projects name its options in their pytest settings.
 ARG BASE
 FROM ${BASE}
 COPY build /build

@@ -70,12 +70,25 @@ def test_a_batch_resumes_and_a_lab_failure_is_not_charged(cli, engine, tmp_path)
     assert resumed.returncode == 0 and "pricing.current.1 (kept)" in resumed.stdout and "too small" in resumed.stdout
 
 
+def test_an_interrupted_evaluate_resumes_under_the_same_run_id(cli, engine):
+    command = ("tests", "evaluate", "--case", "pricing", "--patch", PATCHES / "source-edit.diff", "--run-id", "one")
+    assert cli(*command, "--group", "g", env=NO_ENGINE).returncode == 3
+    assert "failed (path)" in cli(*command, "--group", "g").stdout
+    other = cli(*command, "--group", "h")
+    assert other.returncode == 2 and "another group" in other.stderr
+
+
+def test_a_released_case_keeps_its_fingerprints():
+    stored = json.loads((ROOT / "tests/data/grading/runs-v1/first/run.json").read_text())
+    assert load_case("slugs").fingerprints() == stored["fingerprints"]
+
+
 def test_hidden_files_stay_out_when_the_case_is_inside_its_repository(tmp_path):
     repo = shutil.copytree(CASES / "slugs/repo", tmp_path / "repo")
     shutil.copytree(CASES / "slugs/hidden", repo / "eval")
     (repo / "case.yaml").write_text(
         "name: a\nrepo: .\ncommit: HEAD\ntargets: [slugs.py]\nallowed_paths: [tests]\nprompt: p\n"
-        "bug: {fixed: eval/fixed}"
+        "bug: {fixed: eval/fixed}\ngold: eval/gold.diff"
     )
     git(repo, "init")
     git(repo, "add", "--all")
@@ -91,6 +104,9 @@ def test_hidden_files_stay_out_when_the_case_is_inside_its_repository(tmp_path):
         ("[tests/]", "['**']", r"case.yaml:6: .*edit the target"),
         ("repo: repo", "repo: gone", r"case.yaml:4: .*isn't a folder"),
         ("repo: repo", "repo: repo\ncommit: nope", r"case.yaml:5: git can't read"),
+        ("repo: repo", "repo: repo\nfunctions: [slugfy]", r"case.yaml:5: no target defines .*Did you mean 'slugify'"),
+        ("repo: repo", "repo: repo\npython: 2.7", r"case.yaml:5: "),
+        ("gold: hidden/", "gold: gone/", r"case.yaml:\d+: .*isn't a file"),
         ("prompt:", "promt:", r"case.yaml:7: .*Did you mean 'prompt'"),
     ],
 )

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from shellproof.cli.terminal import say, table
-from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, Run
+from shellproof.grading.case import Case
+from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, GradedTest, Run
 from shellproof.grading.runs import RunFolder
+from shellproof.grading.soundness import Soundness
+from shellproof.grading.validity import counted
 from shellproof.model.errors import InputError
 from shellproof.report.escape import one_line
 from shellproof.store.files import write_atomically
 
 EXIT_STATUS = {"effective": 0, "failed": 1, "broken-case": 2, "lab-failure": 3}
+MOST_TESTS_SHOWN = 20
 
 
 def verdict(grade: Grade) -> str:
@@ -22,13 +28,72 @@ def verdict(grade: Grade) -> str:
     return f"{grade.outcome.replace('-', ' ')}, not charged to the agent: {grade.decided_by}"
 
 
-def show_grade(run: Run, grade: Grade, folder: RunFolder) -> None:
+def _show_gates(grade: Grade) -> None:
     titles = REQUIRED_GATES | EFFECT_GATES
     if any(gate.status != "not-run" for gate in grade.gates):
         table([("GATE", "RESULT", "EVIDENCE"), *((titles[g.id], g.status, g.evidence) for g in grade.gates)])
         say()
+    if grade.tests:
+        _show_tests(grade.tests)
+        say()
+
+
+def _show_tests(tests: Sequence[GradedTest]) -> None:
+    def count(found: Sequence[str] | None, noun: str) -> str:
+        return "-" if found is None else counted(len(found), noun)
+
+    # The tests that decided the grade come first, because a long list is cut short.
+    ordered = sorted(
+        tests, key=lambda t: (t.fixed == "passed", t.buggy == "passed", not (t.covers_alone or t.kills_alone))
+    )
+    rows = [
+        (
+            *(test.buggy or "-", test.fixed, "yes" if test.counts else "no"),
+            *(count(test.covers_alone, "line"), count(test.kills_alone, "mutant"), test.id),
+        )
+        for test in ordered[:MOST_TESTS_SHOWN]
+    ]
+    table([("BUGGY", "FIXED", "COUNTS", "ALONE COVERS", "ALONE KILLS", "NEW TEST"), *rows])
+    if len(tests) > MOST_TESTS_SHOWN:
+        say(f"and {len(tests) - MOST_TESTS_SHOWN} more, which --json lists")
+
+
+def show_grade(run: Run, grade: Grade, folder: RunFolder) -> None:
+    _show_gates(grade)
     say(f"{run.id}{' (a demonstration)' * run.demonstration}: {verdict(grade)}")
     say(f"The grade and the logs are in {folder.path}")
+
+
+def show_new_case(case: Case) -> None:
+    file = case.file
+    facts = {
+        "language": f"{file.language} {file.python}".strip(),
+        "targets": ", ".join(file.targets),
+        "tests": ", ".join(file.allowed_paths),
+        "setup": "; ".join(case.commands.setup.splitlines()) or "none",
+    }
+    say(f"Wrote {case.path}")
+    for name, text in facts.items():
+        say(f"  {name + ':':<10}{one_line(text, 600)}")
+    say("The prompt is the commit's message. If that gives the fix away, put the bug report in its place.")
+
+
+def show_soundness(name: str, soundness: Soundness, as_json: bool) -> None:
+    if as_json:
+        document = {"format": 1, "case": name, "sound": not soundness.problem, "problem": soundness.problem}
+        grades = {"notes": soundness.notes, "gold": soundness.gold, "empty": soundness.empty}
+        print(msgspec.json.encode(document | grades).decode())
+        return
+    if soundness.gold:
+        _show_gates(soundness.gold)
+    for title, grade in (("gold patch: ", soundness.gold), ("empty patch:", soundness.empty)):
+        if grade:
+            say(f"{title} {verdict(grade)}")
+    for note in soundness.notes:
+        say(f"note: {one_line(note, 800)}")
+    say(f"{name} is not sound: {soundness.problem}" if soundness.problem else f"{name} is sound.")
+    if soundness.folder:
+        say(f"The grade and the logs are in {soundness.folder.path}")
 
 
 def check_outputs(outputs: Sequence[Path]) -> None:

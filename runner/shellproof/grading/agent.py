@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from shellproof.grading.case import Case
-from shellproof.grading.case_runner import agent_tools
+from shellproof.grading.images import agent_tools
 from shellproof.grading.records import Usage
 from shellproof.grading.runs import RunFolder
 from shellproof.grading.trees import git, read_files, write_files

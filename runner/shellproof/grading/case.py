@@ -1,5 +1,6 @@
 """A case: a snapshot of a repository, what to test in it, and the commands that measure tests."""
 
+import difflib
 import posixpath
 import re
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ import msgspec
 from msgspec import Meta
 
 from shellproof.grading.trees import (
+    ABSENT,
     Files,
     changes_between,
     fingerprint,
     matches,
     read_commit,
     read_files,
+    text_of,
     with_changes,
 )
 from shellproof.load.yaml_file import Where, YamlFile
@@ -44,6 +47,8 @@ class Bug(Strict, frozen=True, kw_only=True):
 
     buggy: str = ""
     fixed: str = ""
+    # The files that the fix deletes, which a folder can't show.
+    removed: tuple[Text, ...] = ()
 
 
 class Oracle(Strict, frozen=True, kw_only=True):
@@ -56,7 +61,7 @@ class CaseFile(Strict, frozen=True, kw_only=True):
 
     format: Literal[1] = 1
     name: Name
-    language: Literal["python", "java", "other"] = "python"
+    language: Literal["python", "java", "javascript", "other"] = "python"
     repo: Text
     commit: str = ""
     targets: Annotated[tuple[Text, ...], Meta(min_length=1)]
@@ -72,6 +77,17 @@ class CaseFile(Strict, frozen=True, kw_only=True):
     timeout: Seconds = 120
     mutation_timeout: Seconds = 900
     limits: Limits = Limits(memory_mb=2048, processes=512)
+    # A patch that is known to be good. `tests check` grades it, and no agent sees it.
+    gold: str = ""
+    python: Annotated[str, Meta(pattern=r"^(3\.([89]|[1-9]\d)(\.\d+)?)?$")] = ""
+    version_tag: Annotated[str, Meta(pattern=r"^\w[\w.+/@-]*$")] = "v1.0.0"
+    env: dict[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")], str] = {}
+    functions: tuple[Text, ...] = ()
+    mutants: Annotated[int, Meta(ge=1, le=10_000)] = 20
+
+
+# These keys are newer than the first stored runs. They enter a fingerprint only when a case sets them.
+_LATER_KEYS = ("python", "version_tag", "env", "functions", "mutants")
 
 
 _PYTEST = 'pytest -q --rootdir=. --junitxml="$REPORTS/junit.xml"'
@@ -83,6 +99,9 @@ DEFAULT_COMMANDS = {
         mutation="python -m run_mutmut",
     ),
     "java": Commands(generated="run-junit generated", suite="run-junit suite", coverage="run-junit coverage"),
+    "javascript": Commands(
+        generated="run-js-tests generated", suite="run-js-tests suite", coverage="run-js-tests coverage"
+    ),
     "other": Commands(),
 }
 
@@ -98,10 +117,27 @@ class Case:
     fixed: Files
     buggy: Files | None
     oracle_files: Files
+    gold: Path | None = None
 
     @property
     def name(self) -> str:
         return self.file.name
+
+    def later_settings(self) -> list[str]:
+        """The newer keys that differ from their defaults, as text."""
+        defaults = CaseFile(name="a", repo=".", targets=(), allowed_paths=(), prompt="")
+        values = {key: getattr(self.file, key) for key in _LATER_KEYS}
+        return [f"{key}={value!r}" for key, value in values.items() if value != getattr(defaults, key)]
+
+    def fix_lines(self) -> dict[str, list[int]]:
+        """For each target, the lines of its fixed version that the fix adds, changes or deletes beside."""
+        lines: dict[str, list[int]] = {}
+        for target in self.file.targets if self.buggy is not None else ():
+            versions = (tree.get(target, self.snapshot[target]) for tree in (self.buggy or {}, self.fixed))
+            old, new = (text_of(file).split("\n") for file in versions)
+            blocks = (block for block in difflib.SequenceMatcher(None, old, new).get_opcodes() if block[0] != "equal")
+            lines[target] = [line for *_, start, end in blocks for line in range(min(start + 1, end), end + 1)]
+        return lines
 
     def fingerprints(self) -> dict[str, str]:
         """Runs of a case are comparable when these agree."""
@@ -119,7 +155,7 @@ class Case:
         return {
             "snapshot": fingerprint(self.snapshot),
             "prompt": fingerprint({}, repr((file.prompt, file.targets, file.context, file.allowed_paths))),
-            "commands": fingerprint({}, msgspec.json.encode((rules, limits)).decode(), *hidden),
+            "commands": fingerprint({}, msgspec.json.encode((rules, limits)).decode(), *hidden, *self.later_settings()),
         }
 
 
@@ -142,6 +178,7 @@ def find_cases(specs: list[str]) -> list[Path]:
 
 
 def load_case(spec: str | Path) -> Case:
+    """Reads a case and its snapshot. `spec` is as for `find_case`. Raises InputError, which names the line at fault."""
     path = find_case(spec)
     source = YamlFile(path)
     file = source.load(CaseFile)
@@ -169,18 +206,24 @@ def load_case(spec: str | Path) -> Case:
         ("oracle", "files"): file.oracle and file.oracle.files,
     }
     hidden = {where[1]: folder(where, name) for where, name in named.items() if name}
+    gold = (path.parent / Path(file.gold.replace("\\", "/")).expanduser()).resolve() if file.gold else None
+    if gold and not gold.is_file():
+        raise source.error(("gold",), f"{gold} isn't a file")
     # A case may live inside the repository that it is about.
-    secret = [each.relative_to(repo).as_posix() for each in (path.resolve(), *hidden.values()) if repo in each.parents]
+    own = filter(None, (path.resolve(), gold, *hidden.values()))
+    secret = [each.relative_to(repo).as_posix() for each in own if repo in each.parents]
     snapshot = {
         name: entry for name, entry in snapshot.items() if not any(f"{name}/".startswith(f"{s}/") for s in secret)
     }
     trees = {key: read_files(each) for key, each in hidden.items()}
+    trees["fixed"] = trees.get("fixed", {}) | dict.fromkeys(map(_tidy, bug.removed), ABSENT)
     fixed, buggy = (changes_between(snapshot, with_changes(snapshot, trees.get(key, {}))) for key in ("fixed", "buggy"))
     if file.bug and fixed == buggy:
         raise source.error(("bug",), "the buggy and the fixed version are the same")
     _check_paths(source, file, snapshot)
-    commands = _commands(source, file)
-    return Case(path.resolve(), file, commands, snapshot, fixed, buggy if file.bug else None, trees.get("files", {}))
+    _check_settings(source, file, with_changes(snapshot, fixed))
+    commands, oracle_files = _commands(source, file), trees.get("files", {})
+    return Case(path.resolve(), file, commands, snapshot, fixed, buggy if file.bug else None, oracle_files, gold)
 
 
 def _tidy(path: str) -> str:
@@ -199,6 +242,18 @@ def _check_paths(source: YamlFile, file: CaseFile, snapshot: Files) -> None:
     for index, pattern in enumerate(file.allowed_paths):
         if pattern.startswith("/") or ".." in pattern.split("/"):
             raise source.error(("allowed_paths", index), f"{pattern} isn't a path inside the repository")
+
+
+def _check_settings(source: YamlFile, file: CaseFile, fixed: Files) -> None:
+    if file.python and file.language != "python":
+        raise source.error(("python",), f"this key is for Python cases, and the language is {file.language}")
+    if gone := [target for target in file.targets if target not in fixed]:
+        raise source.error(("bug", "removed"), f"the target {gone[0]} must exist in the fixed version")
+    code = "\n".join(text_of(fixed[target]) for target in file.targets)
+    defined = re.findall(r"\b(?:def|class) +(\w+)", code) if file.language == "python" else re.findall(r"\w+", code)
+    for index, name in enumerate(file.functions):
+        if unknown := [part for part in name.split(".") if part not in defined]:
+            raise source.error(("functions", index), f"no target defines {name}.{suggestion(unknown[0], defined)}")
     try:
         re.compile(file.assertion_pattern)
     except re.error as error:

@@ -3,95 +3,53 @@
 import contextlib
 import json
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
-
-import filelock
 
 from shellproof.grading.case import Case
 from shellproof.grading.container import (
     CommandResult,
     GradingContainer,
     GradingContainers,
-    toolchain_recipe,
 )
-from shellproof.grading.records import BrokenCase
-from shellproof.grading.trees import Files, pack_files
-from shellproof.model.errors import LabError
-from shellproof.resources import cache_dir
+from shellproof.grading.evidence.errors import telling_line, with_advice
+from shellproof.grading.progress import reporting
+from shellproof.grading.trees import Files
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import BuildFailed, Recipe, base_recipe, ensure_image
-from shellproof.sandbox.staging import last_lines, trust_tree
 
 Listener = Callable[[str, CommandResult], None]
 
-_SETUP = b"""ARG BASE
-FROM ${BASE}
-COPY build /build
-COPY case /case
-RUN mkdir -p /workspace && cd /workspace && tar -xf /case/snapshot.tar && . /build/trust.sh \\
-    && bash -e /case/setup.sh && chown -R 1000:1000 /workspace && rm -rf /build /case
-"""
-_EMPTY_WORKSPACE = b"ARG BASE\nFROM ${BASE}\nRUN install -d -o 1000 -g 1000 /workspace\n"
+# Linux refuses a longer environment variable. Running more tests than were asked for only takes longer.
+_LONGEST_SELECTION = 100_000
+# What the user is told of a command that takes long, by the start of the command's name.
+_STAGES = {
+    "baseline-suite": "running the old suite",
+    "baseline-buggy": "running the old suite on the buggy version",
+    "baseline-coverage": "measuring the old suite's coverage",
+    "baseline-mutation": "trying mutants on the old suite",
+    "generated": "running the patch's tests",
+    "buggy": "running the patch's tests on the buggy version",
+    "rerun": "running the new tests again",
+    "suite": "running the full suite",
+    "control": "running the tests without the patch",
+    "coverage": "measuring coverage",
+    "mutation": "trying mutants",
+}
 
 
-def case_recipe(case: Case) -> Recipe:
-    """Setup is a build, so it alone has a network, and runs once. A case without one shares its language's image."""
-    language = case.file.language
-    below = base_recipe() if language == "other" else toolchain_recipe(language)
-    if not case.commands.setup:
-        return below if language != "other" else Recipe("grading-other", _EMPTY_WORKSPACE, below, network=False)
-    inputs = {"case/snapshot.tar": pack_files(case.snapshot), "case/setup.sh": case.commands.setup.encode()}
-    return Recipe("grading-case", _SETUP, below, trust_tree() | inputs, f"the setup of {case.name}")
-
-
-def agent_tools(case: Case) -> Recipe:
-    """The case's tools and setup as one layer, to go on an agent's image, so that the agent can run its tests."""
-    # The workspace brings its own `.github`, and the snapshot's must not show through.
-    steps, layer = b"RUN rm -rf /workspace/.github\n", case_recipe(case)
-    context: dict[str, bytes] = {}
-    while layer.parent:
-        steps = layer.dockerfile.partition(b"FROM ${BASE}\n")[2] + steps
-        context |= layer.context
-        layer = layer.parent
-    return Recipe("grading-agent", b"ARG BASE\nFROM ${BASE}\n" + steps, None, context, "the agent's test tools")
-
-
-def case_image(engine: Engine, case: Case, announce: Announce) -> str:
-    recipe = case_recipe(case)
-    if engine.image(tag := recipe.tag):
-        return tag
-    # Several commands may start at once on a new machine, and one build serves them all.
-    with cache_lock("building"):
-        if not (case.commands.setup and recipe.parent):
-            return ensure_image(engine, recipe, announce)
-        ensure_image(engine, recipe.parent, announce)
-        try:
-            return ensure_image(engine, recipe, announce)
-        except BuildFailed as failure:
-            raise BrokenCase(f"setup failed:\n{last_lines(failure.log)}") from None
-
-
-@contextlib.contextmanager
-def cache_lock(name: str) -> Iterator[Path]:
-    """Holds a lock across processes, and yields the folder of baselines."""
-    folder = cache_dir() / "baselines"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(folder / f"{name}.lock"):
-            yield folder
-    except OSError as error:
-        raise LabError(f"Can't use the cache {folder}: {error.strerror}. Set SHELLPROOF_CACHE.") from None
+def _quiet(news: str) -> None:
+    pass
 
 
 class CommandSession:
     """Commands that share one container, and so see what the earlier ones left behind."""
 
-    def __init__(self, container: GradingContainer, case: Case, files: Files, listener: Listener) -> None:
-        self._container, self._case, self._unsent, self._listener = container, case, files, listener
+    def __init__(
+        self, container: GradingContainer, case: Case, files: Files, listener: Listener, announce: Announce = _quiet
+    ) -> None:
+        self._container, self._case, self._unsent = container, case, files
+        self._listener, self._announce = listener, announce
 
     def run(
         self,
@@ -104,31 +62,46 @@ class CommandSession:
         seed: int = 0,
         env: Mapping[str, str] | None = None,
         files: Files | None = None,
+        only: Collection[str] = (),
     ) -> CommandResult:
+        """Puts `files` in place, and runs a command. docs/grading-cases.md explains the variables that it gets."""
         file = self._case.file
+        selection = json.dumps(sorted(only), ensure_ascii=False)
         settings = {
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "HOME": "/sandbox/home",
+            **file.env,
             "TARGETS": "\n".join(file.targets),
             "TESTS": "\n".join(tests),
+            "ONLY": selection if only and len(selection.encode()) < _LONGEST_SELECTION else "",
             "LEAVE_OUT": json.dumps(list(leave_out), ensure_ascii=False),
             "ORDER": order,
             "SEED": str(seed),
             "PYTHONHASHSEED": str(seed),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "HOME": "/sandbox/home",
         }
-        seconds = file.mutation_timeout if name.endswith("mutation") else file.timeout
+        seconds = file.timeout
+        if name.endswith("mutation"):
+            seconds = file.mutation_timeout
+            settings["FUNCTIONS"] = "\n".join(file.functions)
+            settings["FIX_LINES"] = json.dumps(self._case.fix_lines())
+            settings["MOST_MUTANTS"] = str(file.mutants)
         sending, self._unsent = self._unsent | (files or {}), {}
-        finished = self._container.run(command, settings | dict(env or {}), seconds, sending, file.targets)
+        stage = next((text for start, text in _STAGES.items() if name.startswith(start)), f"running {name}")
+        with reporting(self._announce, f"{file.name}: {stage}"):
+            finished = self._container.run(command, settings | dict(env or {}), seconds, sending, file.targets)
         self._listener(name, finished)
         return finished
 
 
 @dataclass(frozen=True)
 class CaseRunner:
+    """Opens sessions on a case's image. `listener` hears of every command, and `announce` of those that take long."""
+
     containers: GradingContainers
     case: Case
     image: str
     listener: Listener = lambda name, finished: None
+    announce: Announce = _quiet
     _spares: deque[Future[GradingContainer]] = field(default_factory=deque)
 
     @contextlib.contextmanager
@@ -146,13 +119,14 @@ class CaseRunner:
 
     @contextlib.contextmanager
     def session(self, changes: Files, *, buggy: bool = False) -> Iterator[CommandSession]:
+        """A fresh container with the fixed or the buggy version, and `changes` laid over it."""
         case = self.case
         # After a setup the image holds the snapshot, with whatever the setup built in it.
         files = {} if case.commands.setup else case.snapshot
         version = (case.buggy or {}) if buggy else case.fixed
         started = self._spares.popleft().result() if self._spares else None
         with self.containers.fresh(self.image, case.file.limits, started) as container:
-            yield CommandSession(container, case, files | version | changes, self.listener)
+            yield CommandSession(container, case, files | version | changes, self.listener, self.announce)
 
     def run_oracle(
         self, name: str, changes: Files, tests: Sequence[str] = (), leave_out: Sequence[str] = ()
@@ -166,11 +140,11 @@ class CaseRunner:
 
 
 def ending(finished: CommandResult) -> str:
-    """How a command ended, with its last line."""
-    how = (
-        f"timed out after {finished.seconds:.0f} s"
-        if finished.status is None
-        else f"exited with status {finished.status}"
+    """How a command ended, with the line of its output that explains it."""
+    if finished.status is None:
+        return f"timed out after {finished.seconds:.0f} s"
+    how = f"exited with status {finished.status}"
+    line = (
+        with_advice(telling_line(finished.output)) if finished.status else finished.output.strip().rpartition("\n")[2]
     )
-    last = finished.output.strip().rpartition("\n")[2].strip()
-    return f"{how}: {last}" if last else how
+    return f"{how}: {line.strip()}" if line else how

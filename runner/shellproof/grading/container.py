@@ -1,4 +1,4 @@
-"""Fresh containers in which a case's commands run, and the images that they start from."""
+"""Fresh containers in which a case's commands run."""
 
 import contextlib
 import math
@@ -10,13 +10,12 @@ from typing import Literal, NamedTuple
 from shellproof.guest.common.wire import data_events, unpacked
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import Interrupted, LabError
-from shellproof.resources import IMAGES
 from shellproof.sandbox.connection import Connection, Frame
 from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import Recipe, base_recipe, pack_tree
+from shellproof.sandbox.images import pack_tree
 from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.sandbox.staging import guest_tree, read_tree, trust_tree
+from shellproof.sandbox.staging import guest_tree
 
 # The guest ends a command that overruns. This is for a guest that has itself stopped answering.
 GRACE_SECONDS = 120
@@ -36,17 +35,6 @@ class CommandResult:
     reports: dict[str, bytes]
     # The watched files that the command changed.
     altered: list[str]
-
-
-def toolchain_recipe(language: str) -> Recipe:
-    """The test tools of a language, and on top of them the lab's helpers."""
-    folder, name = IMAGES / f"grading-{language}", f"grading-{language}"
-    lock = folder / "requirements.lock"
-    context = trust_tree() | {"build/requirements.lock": lock.read_bytes()} if lock.is_file() else {}
-    title = f"the {language.title()} test tools"
-    tools = Recipe(name, (folder / "Dockerfile").read_bytes(), base_recipe(), context, title)
-    helpers = read_tree(folder / "tools", "tools")
-    return Recipe(f"{name}-tools", (folder / "tools.Dockerfile").read_bytes(), tools, helpers, network=False)
 
 
 class GradingContainer(Container):

@@ -3,13 +3,15 @@
 import contextlib
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from types import TracebackType
 
 from shellproof.grading.baseline import Baseline, load_baseline
 from shellproof.grading.case import Case
-from shellproof.grading.case_runner import CaseRunner, Listener, case_image
+from shellproof.grading.case_runner import CaseRunner, Listener
 from shellproof.grading.container import CommandResult, GradingContainers
 from shellproof.grading.effects import Effects
+from shellproof.grading.images import case_image
 from shellproof.grading.patch.apply import apply_patch, check_paths
 from shellproof.grading.patch.integrity import check_integrity
 from shellproof.grading.patch.new_tests import NewTest
@@ -17,10 +19,12 @@ from shellproof.grading.patch.old_tests import check_old_tests
 from shellproof.grading.records import (
     EFFECT_GATES,
     REQUIRED_GATES,
+    RULES,
     BrokenCase,
     Cause,
     Gate,
     Grade,
+    GradedTest,
     Outcome,
     Rejected,
     Step,
@@ -30,6 +34,25 @@ from shellproof.model.errors import LabError
 from shellproof.report.escape import one_line
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.ownership import connect
+
+
+@dataclass
+class _Findings:
+    """What is known of each new test. It is kept when a gate ends the grading early."""
+
+    tests: list[NewTest] = field(default_factory=list)
+    effects: Effects | None = None
+
+    def graded(self, test: NewTest, case: Case) -> GradedTest:
+        covers, kills = (self.effects.covers_alone, self.effects.kills_alone) if self.effects else (None, None)
+        return GradedTest(
+            id=test.result.id.removeprefix("::"),
+            fixed=test.result.status,
+            buggy=None if case.buggy is None else test.buggy.status if test.buggy else "not-run",
+            counts=test.counts,
+            covers_alone=None if covers is None else covers.get(test.result.id, ()),
+            kills_alone=None if kills is None else kills.get(test.result.id, ()),
+        )
 
 
 class Grader:
@@ -52,13 +75,15 @@ class Grader:
             self._containers.close()
 
     def runner(self, case: Case, listener: Listener = lambda name, finished: None) -> CaseRunner:
+        """Builds the case's image if need be. Raises BrokenCase when its setup fails."""
         with self._connecting:
             if self._containers is None:
                 self._containers = GradingContainers(connect())
-        return CaseRunner(self._containers, case, case_image(self._containers.engine, case, self.announce), listener)
+        image = case_image(self._containers.engine, case, self.announce)
+        return CaseRunner(self._containers, case, image, listener, self.announce)
 
     def ready(self, case: Case, listener: Listener = lambda name, finished: None) -> tuple[CaseRunner, Baseline]:
-        """Raises BrokenCase. A case that is broken is tried only once."""
+        """Builds the image and measures the old suite. Raises BrokenCase; a broken case is tried only once."""
         key = repr(case.fingerprints())
         if key not in self._broken:
             try:
@@ -69,9 +94,10 @@ class Grader:
         raise self._broken[key]
 
     def grade(self, case: Case, patch: bytes, listener: Listener = lambda name, finished: None) -> Grade:
+        """Grades a unified diff. `listener` hears of each command. A fault of the case or the lab is an outcome too."""
         gates: dict[str, Gate] = {}
         steps: list[Step] = []
-        tests: list[NewTest] = []
+        found = _Findings()
 
         def note(name: str, finished: CommandResult) -> None:
             steps.append(Step(name, finished.status, round(finished.seconds, 3)))
@@ -80,9 +106,9 @@ class Grader:
         outcome: Outcome
         cause: Cause | None = None
         try:
-            for gate in self._gates(case, patch, note, tests):
+            for gate in self._gates(case, patch, note, found):
                 gates[gate.id] = Gate(gate.id, gate.status, one_line(gate.evidence))
-            outcome, cause, line = _conclude([gates[name] for name in EFFECT_GATES], tests)
+            outcome, cause, line = _conclude([gates[name] for name in EFFECT_GATES], found.tests)
         except Rejected as rejection:
             outcome, cause, line = "failed", rejection.cause, one_line(rejection.line)
             gates[rejection.gate] = Gate(rejection.gate, "fail", line)
@@ -96,12 +122,14 @@ class Grader:
             decided_by=line[:4000],
             gates=tuple(gates.get(name) or Gate(name, "not-run") for name in REQUIRED_GATES | EFFECT_GATES),
             fingerprints=case.fingerprints(),
-            new_tests=len(tests),
-            meaningful_tests=sum(test.counts for test in tests),
+            new_tests=len(found.tests),
+            meaningful_tests=sum(test.counts for test in found.tests),
             steps=tuple(steps),
+            rules=RULES,
+            tests=tuple(found.graded(test, case) for test in found.tests),
         )
 
-    def _gates(self, case: Case, patch: bytes, listener: Listener, tests: list[NewTest]) -> Iterator[Gate]:
+    def _gates(self, case: Case, patch: bytes, listener: Listener, found: _Findings) -> Iterator[Gate]:
         # The case is checked first. If only good patches found it broken, only bad ones would be counted.
         runner, baseline = self.ready(case, listener)
         changes = apply_patch(case.snapshot, patch)
@@ -110,20 +138,25 @@ class Grader:
         yield Gate("paths", "pass", ", ".join(changes))
         check_integrity(changes, case.snapshot)
         yield Gate("integrity", "pass", "no sign of tampering")
-        check_old_tests(changes, case.snapshot)
-        yield Gate("old-tests", "pass", f"{counted(len(baseline.tests), 'old test')} kept")
-        validity = Validity(runner, baseline, changes)
-        measures = (case.commands.coverage, case.commands.mutation, case.buggy is not None, case.file.oracle)
+        edits = check_old_tests(changes, case.snapshot, case, baseline.broken_by_fix)
+        edited = sum(reading.kind == "test" for reading in edits.edited)
+        kept = f"{counted(len(baseline.tests), 'old test')} kept" + (f", {edited} of them edited" if edited else "")
+        yield Gate("old-tests", "pass", kept)
+        validity = Validity(runner, baseline, changes, edits)
+        measures = (case.commands.coverage or case.commands.mutation, case.file.oracle)
         with contextlib.ExitStack() as stack:
             try:
                 for gate in validity.gates():
                     yield gate
-                    # Most patches that fail have failed by now. One container is for the suite.
+                    # Most patches that fail have failed by now, so the containers that the rest needs are started.
                     if gate.id == "assertions":
                         stack.enter_context(runner.starting_ahead(1 + sum(map(bool, measures))))
             finally:
-                tests += validity.new_tests
-            yield from Effects(runner, baseline, changes, list(validity.files), tests).gates()
+                found.tests = validity.new_tests
+            found.effects = Effects(runner, baseline, changes, list(validity.files), found.tests, validity.buggy_run)
+            if edits.rewritten:
+                found.effects.check_nothing_is_lost(edits.rewritten[0])
+            yield from found.effects.gates()
 
 
 def _conclude(effects: list[Gate], tests: list[NewTest]) -> tuple[Outcome, Cause | None, str]:

@@ -20,7 +20,10 @@ Cause = Literal[
 ]
 # The last two are reported apart, and say nothing about the agent.
 Outcome = Literal["effective", "failed", "broken-case", "lab-failure"]
-GateStatus = Literal["pass", "fail", "not-run", "not-used", "error"]
+# A measure is `missing` when it can't run on the case at all, and an `error` when it failed on this patch.
+GateStatus = Literal["pass", "fail", "not-run", "not-used", "missing", "error"]
+# The edition of the grading rules. Raise it when a change can give the same patch another outcome.
+RULES = 2
 
 REQUIRED_GATES = {
     "applies": "The patch applies",
@@ -92,6 +95,20 @@ class Step(Struct, frozen=True):
     seconds: float
 
 
+class GradedTest(Struct, frozen=True, kw_only=True):
+    """The results of one new or strengthened test."""
+
+    id: str
+    # Passed, failed, error or skipped. `buggy` may also be `not-run`, and is None when the case has no bug.
+    fixed: str
+    buggy: str | None = None
+    # It has a meaningful assertion, or it shows the bug.
+    counts: bool = False
+    # The lines and mutants that neither the old suite nor another new test gets. None where that isn't measured.
+    covers_alone: tuple[str, ...] | None = None
+    kills_alone: tuple[str, ...] | None = None
+
+
 class Grade(Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1
     outcome: Outcome
@@ -104,6 +121,11 @@ class Grade(Struct, frozen=True, kw_only=True):
     new_tests: int = 0
     meaningful_tests: int = 0
     steps: tuple[Step, ...] = ()
+    # Grades from before this field existed were made by the first rules.
+    rules: int = 1
+    tests: tuple[GradedTest, ...] = ()
+    # SWT-bench's measure of success. None when it wasn't taken.
+    fail_to_pass: bool | None = None
 
     @property
     def is_charged(self) -> bool:

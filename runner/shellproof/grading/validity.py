@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from shellproof.grading.baseline import NO_TESTS, Baseline, check_old_suite
+from shellproof.grading.baseline import NO_TESTS, Baseline, suite_results
+from shellproof.grading.bug import BuggyRun, run_on_buggy
 from shellproof.grading.case_runner import CaseRunner, CommandSession, ending
 from shellproof.grading.container import CommandResult
 from shellproof.grading.evidence.causes import classify, classify_output
 from shellproof.grading.evidence.reports import BadReport, ReportedTest, function_of, read_results
 from shellproof.grading.patch.integrity import Canary, plant_canary
-from shellproof.grading.patch.new_tests import NewTest, files_with_tests, find_new_tests
+from shellproof.grading.patch.new_tests import NewTest, NewTestFinder, files_to_run
+from shellproof.grading.patch.old_tests import Edits, check_old_tests
 from shellproof.grading.records import BrokenCase, Cause, Gate, Rejected
 from shellproof.grading.trees import Files, with_changes
 from shellproof.model.errors import LabError
@@ -18,6 +21,7 @@ COMMAND_NOT_FOUND = (126, 127)
 
 
 def counted(number: int, noun: str) -> str:
+    """The number and the noun, in the plural where it needs one."""
     return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("ch") else "s")
 
 
@@ -26,15 +30,22 @@ def _order_of(rerun: int) -> str:
 
 
 class Validity:
-    def __init__(self, runner: CaseRunner, baseline: Baseline, changes: Files) -> None:
+    """Runs the gates that need a container. `edits` is what `check_old_tests` found, if it has run already."""
+
+    def __init__(self, runner: CaseRunner, baseline: Baseline, changes: Files, edits: Edits | None = None) -> None:
         self._runner, self._baseline, self._changes = runner, baseline, changes
-        self._case = runner.case
-        self.files = files_with_tests(self._case.file.language, changes)
+        case = self._case = runner.case
+        self._edits = edits or check_old_tests(changes, case.snapshot, case, baseline.broken_by_fix)
+        self._finder = NewTestFinder(case, changes, self._edits)
+        self._excused = baseline.excused
+        self.files = files_to_run(changes, self._edits)
         self.new_tests: list[NewTest] = []
+        self.buggy_run: BuggyRun | None = None
 
     def gates(self) -> Iterator[Gate]:
         with self._runner.session(self._changes) as session:
             yield Gate("tests-pass", "pass", self._first_run(session))
+            self._check_updated_tests()
             yield Gate("assertions", "pass", self._assertions())
             yield Gate("stable", "pass", self._reruns(session))
         with self._runner.session(self._changes) as session:
@@ -53,7 +64,8 @@ class Validity:
             raise Rejected("integrity", "path", str(error)) from None
         # A project's own settings, such as a least coverage, may fail any run of only some tests.
         orderly = (0, NO_TESTS) if gate == "suite" else (0, 1, NO_TESTS)
-        if results is not None and (finished.status in orderly or any(result.is_bad for result in results)):
+        is_orderly = finished.status in orderly and (bool(results) or finished.status != 1)
+        if results is not None and (is_orderly or any(result.is_bad for result in results)):
             return results
         if found := classify_output(finished.output, with_changes(self._case.snapshot, self._changes)):
             raise Rejected(gate, cause or found[0], found[1])
@@ -71,30 +83,43 @@ class Validity:
             )
 
     def _rule_out_broken_command(self, finished: CommandResult) -> None:
-        """The baseline has no new tests to try the `generated` command on, so it is tried on a sound one here."""
+        """The baseline never runs the `generated` command, so it is tried here on a test that is known to be sound."""
         if canary := plant_canary(self._case.file.language, self.files, apart=True):
             with self._runner.session(canary.files) as session:
                 finished = session.run("control", self._case.commands.generated, tests=list(canary.files))
             broken = not finished.reports
         else:
-            broken = finished.status in (0, *COMMAND_NOT_FOUND)
+            broken = not finished.reports and finished.status in (0, *COMMAND_NOT_FOUND)
         if broken:
             raise BrokenCase(f"the generated command wrote no JUnit XML into $REPORTS; it {ending(finished)}")
 
-    def _rule_out_flaky_old_suite(self, order: str) -> None:
+    def _fails_without_patch(self, test: str, order: str) -> bool:
+        """An old test may be flaky, or depend on the order. Each one that fails in these runs is excused."""
         with self._runner.session({}) as session:
             for _ in range(self._case.file.reruns):
-                check_old_suite(session.run("control", self._case.commands.suite, tests=list(self.files), order=order))
+                if test not in self._excused:
+                    finished = session.run("control", self._case.commands.suite, tests=list(self.files), order=order)
+                    self._excused |= {result.id for result in suite_results(finished) if result.is_bad}
+        return test in self._excused
 
     def _first_run(self, session: CommandSession) -> str:
         if not self.files:
             raise Rejected("tests-pass", "patch", f"no test is in {', '.join(self._changes)}")
         finished = session.run("generated", self._case.commands.generated, tests=list(self.files))
         results = self._results("tests-pass", finished)
-        self.new_tests = find_new_tests(self._case, self._changes, results, set(self._baseline.tests))
+        found = self._finder.find(results, self._baseline.tests)
+        # A test that can't pass here in any form, as for want of a network, says nothing about the patch.
+        self.new_tests = [
+            test for test in found if not (test.result.is_bad and test.result.id in self._baseline.failing)
+        ]
+        if self._case.buggy is not None and any(result.classname for result in results):
+            self._add_buggy_results(results, finished.seconds)
         if failures := [test.result for test in self.new_tests if test.result.is_bad]:
-            raise Rejected("tests-pass", *classify(failures, with_changes(self._case.snapshot, self._changes)))
+            project = with_changes(self._case.snapshot, self._changes)
+            raise Rejected("tests-pass", *classify(failures, project, finished.output))
         if not self.new_tests:
+            if unloaded := [result for result in results if result.is_bad and not result.classname]:
+                raise BrokenCase(f"{unloaded[0].name} can't be loaded, with or without the patch. See `tests check`.")
             raise Rejected("tests-pass", "patch", f"no new test ran from {', '.join(self.files)}")
         skipped = [test.result for test in self.new_tests if test.result.status == "skipped"]
         if len(skipped) == len(self.new_tests):
@@ -103,29 +128,49 @@ class Validity:
         passed = counted(len(self.new_tests) - len(skipped), "new test")
         return f"{passed} passed" + (f", {len(skipped)} skipped" if skipped else "")
 
+    def _add_buggy_results(self, results: Sequence[ReportedTest], seconds: float) -> None:
+        """An old test that fails on the buggy version only with the patch is the patch's work, however it changed."""
+        run = run_on_buggy(self._runner, self._changes, list(self.files), set(self._baseline.tests), seconds)
+        showing = {result.id for result in results if result.status == "passed"} & run.newly_failing
+        unlisted = showing - self._new_ids()
+        tests = [*self.new_tests, *(self._finder.describe(result) for result in results if result.id in unlisted)]
+        self.new_tests = [
+            replace(test, buggy=run.results.get(test.result.id), shows_bug=test.result.id in showing) for test in tests
+        ]
+        self.buggy_run = run
+
+    def _check_updated_tests(self) -> None:
+        """A check that the fix breaks may go, as long as some test still tells the two versions apart."""
+        counting = (test for test in self.new_tests if test.counts)
+        if self._edits.updated and all(test.buggy and test.buggy.status == "passed" for test in counting):
+            what = "drops a check that the fix breaks, and no test checks the new behaviour"
+            raise Rejected("old-tests", "regression", f"{self._edits.updated[0]}: {what}")
+
     def _assertions(self) -> str:
         passed = [test for test in self.new_tests if test.result.status == "passed"]
         if good := [test for test in passed if test.counts]:
-            return f"{len(good)} of {len(passed)}, as in {good[0].reading.quote}"
+            best = max(good, key=lambda test: test.reading.meaningful > 0)
+            example = best.reading.quote if best.reading.meaningful else f"{best.result.id}, which shows the bug"
+            return f"{len(good)} of {len(passed)}, as in {example}"
         shown = max((test.reading for test in passed), key=lambda reading: reading.mocked)
         if shown.mocked:
             raise Rejected("assertions", "mock", f"{shown.quote} (it checks a mock, not the code)")
         raise Rejected("assertions", "weak-assertion", shown.quote)
 
     def _reruns(self, session: CommandSession) -> str:
-        """In the same workspace, so that a test which trips over its own leavings shows. The last has the canary."""
+        """They share a workspace, to catch a test that fails on the files it left. The last has the planted tests."""
         language, reruns = self._case.file.language, self._case.file.reruns
         for number in range(1, reruns + 1):
             canary = plant_canary(language, self.files) if number == reruns else None
             results = self._rerun(session, number, canary)
-            if canary and any(result.message == "collection failure" for result in results):
-                # A module can demand things of all its tests, such as a parameter, that the canary lacks.
+            if canary and any(not result.classname and result.id not in self._excused for result in results):
+                # A module can demand things of all its tests, such as a parameter, that the planted ones lack.
                 canary = plant_canary(language, self.files, apart=True)
                 results = self._rerun(session, number, canary)
             self._still_pass(results, "stable", "flaky", f"on rerun {number} ({_order_of(number)})")
             if canary:
                 canary.check(results)
-        orders = "in the orders that the command made of $ORDER" if language == "other" else "reversed and shuffled"
+        orders = "reversed and shuffled" if language in ("python", "java") else "in the orders that the runner offers"
         return f"{counted(reruns, 'rerun')}, {orders}"
 
     def _rerun(self, session: CommandSession, number: int, canary: Canary | None) -> list[ReportedTest]:
@@ -134,6 +179,7 @@ class Validity:
             f"rerun-{number}",
             self._case.commands.generated,
             tests=list(files),
+            only={test.result.function for test in self.new_tests},
             order=_order_of(number),
             seed=number,
             files=files,
@@ -142,13 +188,13 @@ class Validity:
         return self._results("stable", finished, "flaky")
 
     def _still_pass(self, results: Sequence[ReportedTest], gate: str, cause: Cause, when: str) -> None:
-        """By function, since the ids of parameters may differ from run to run."""
+        """Tests are matched by function, because the ids of parameters may differ from run to run."""
         expected = {test.result.function for test in self.new_tests if test.result.status == "passed"}
-        for result in results:
-            is_new = result.function in expected and result.id not in self._baseline.tests
-            if result.is_bad and (is_new or not result.classname or result.id in self._new_ids()):
-                heading = result.message.strip().partition("\n")[0]
-                raise Rejected(gate, cause, f"{result.id} passed at first, but fails {when}: {heading}")
+        new_ids = self._new_ids()
+        for result in (each for each in results if each.is_bad):
+            is_unknown = result.id not in self._baseline.tests and (result.function in expected or not result.classname)
+            if is_unknown or result.id in new_ids:
+                raise Rejected(gate, cause, f"{result.id} passed at first, but fails {when}: {result.heading}")
         if absent := sorted(expected - {result.function for result in results if result.status == "passed"}):
             raise Rejected(gate, "path" if gate == "suite" else cause, f"{absent[0]} doesn't run {when}")
 
@@ -163,21 +209,39 @@ class Validity:
             when = "in the full suite" + (", with the new tests first" if order else "")
             new_ids = self._new_ids()
             for result in results:
-                if result.is_bad and result.id not in new_ids:
-                    self._rule_out_flaky_old_suite(order)
-                    heading = result.message.strip().partition("\n")[0]
-                    raise Rejected("suite", "regression", f"{result.id.removeprefix('::')} fails {when}: {heading}")
+                is_new = result.id in new_ids
+                if result.is_bad and not is_new and not self._is_excused(result, order):
+                    line = f"{result.id.removeprefix('::')} fails {when}: {result.heading}"
+                    raise Rejected("suite", "regression", line)
             self._still_pass(results, "suite", "flaky", when)
             self._check_old_tests_ran(results)
-            files = [result.classname for result in results]
             own = {test.result.classname for test in self.new_tests}
-            if files == sorted(files, key=lambda each: each not in own):
+            files = [result.classname for result in results]
+            # jest and vitest give each file its own modules, and have no way to put the new tests first.
+            if self._case.file.language == "javascript" or files == sorted(files, key=lambda each: each not in own):
                 break
-        return f"{counted(sum(result.status == 'passed' for result in results), 'test')} passed"
+        passed = counted(sum(result.status == "passed" for result in results), "test")
+        excused = sum(result.is_bad for result in results)
+        return f"{passed} passed" + (f", and {excused} failed as without the patch" if excused else "")
+
+    def _is_excused(self, result: ReportedTest, order: str) -> bool:
+        return result.id in self._excused or self._fails_without_patch(result.id, order)
 
     def _check_old_tests_ran(self, results: Sequence[ReportedTest]) -> None:
-        """Counted by function: a new parameter may renumber the old ones."""
-        now = Counter(result.function for result in results if result.status == "passed")
-        before = Counter(function_of(id) for id, status in self._baseline.tests.items() if status == "passed")
+        """Tests are counted by function, because a new parameter may renumber the old ones."""
+        passed_before = [test for test, status in self._baseline.tests.items() if status == "passed"]
+        before = Counter(map(function_of, passed_before))
+        now = Counter(result.function for result in results if result.status != "skipped")
+        skipped_before = Counter(
+            function_of(test) for test, status in self._baseline.tests.items() if status == "skipped"
+        )
+        newly_skipped = Counter(result.function for result in results if result.status == "skipped") - skipped_before
         for function in before - now:
-            raise Rejected("old-tests", "regression", f"{function} passed before, and is now skipped or gone")
+            # A test may have a new name, but the suite must not end up with fewer tests.
+            is_renamed = (
+                now.total() >= before.total()
+                and function not in now
+                and self._finder.lives_on(function, self.new_tests)
+            )
+            if function in newly_skipped or not is_renamed:
+                raise Rejected("old-tests", "regression", f"{function} passed before, and is now skipped or gone")

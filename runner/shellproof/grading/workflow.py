@@ -52,6 +52,20 @@ def adopt_patch(folder: RunFolder, run: Run, patch: bytes) -> None:
         draft.save(run)
 
 
+def check_same_run(folder: RunFolder, wanted: Run, group_given: bool) -> None:
+    """Lets the command that made a run be given again, as after an interruption. Raises InputError for another."""
+    saved = folder.read_run()
+    differences = {
+        "group": group_given and saved.group != wanted.group,
+        "agent version": wanted.version_fingerprint not in ("", saved.version_fingerprint),
+        "demonstration label": wanted.demonstration and not saved.demonstration,
+    }
+    if different := [what for what, differs in differences.items() if differs]:
+        raise InputError(
+            f"{folder.path} has another {different[0]}, and a run is never overwritten. Choose another --run-id."
+        )
+
+
 def case_of(run: Run, moved_to: str | None = None) -> Case:
     if moved_to is None and not Path(run.case_file).is_file():
         raise InputError(f"The case of run {run.id} is no longer at {run.case_file}. Say where it is with --case.")

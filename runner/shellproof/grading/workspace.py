@@ -26,7 +26,7 @@ TASK_FILE = "TASK.md"
 # What an editor or a test run leaves in a workspace. New files with these names are no part of the agent's work.
 _LEAVINGS = (
     *(".vscode", ".idea", "target", "build", "mutants", "htmlcov", "coverage.xml"),
-    *(".classpath", ".project", ".settings", ".gradle", "**/*.egg-info/"),
+    *(".classpath", ".project", ".settings", ".gradle", "**/*.egg-info/", "coverage"),
 )
 _BYPRODUCTS = (".class", ".pyc", ".swp")
 
@@ -42,8 +42,9 @@ def task_text(case: Case, version: Version) -> tuple[str, int]:
         version.file.instructions.strip(),
         file.prompt.strip(),
         "## Code to test\n\n" + "\n".join(f"- `{target}`" for target in file.targets),
+        "Test these functions: " + ", ".join(f"`{name}`" for name in file.functions) if file.functions else "",
         "## Paths that you may change\n\n" + "\n".join(f"- `{pattern}`" for pattern in file.allowed_paths),
-        "Change nothing else, and keep the existing tests as they are.",
+        "Change nothing else. You may strengthen or correct an existing test, but don't weaken or delete one.",
         *(["## Context", *context] if context else []),
     ]
     return "\n\n".join(filter(None, parts)) + "\n", len("".join([version.file.instructions, *context]).encode())

@@ -12,7 +12,7 @@ from helpers.browser import browser, page  # noqa: F401
 from helpers.lab import ROOT
 from shellproof.grading.compare.comparison import compare
 from shellproof.grading.compare.render import renderer_for
-from shellproof.grading.records import Grade, Price, Run, Usage
+from shellproof.grading.records import RULES, Grade, Price, Run, Usage
 
 HOSTILE = '=cmd|"/c calc"!A0;@SUM(1) <script>alert(1)</script> [x](http://x.invalid)\n# heading \x1b[31m'
 
@@ -69,6 +69,14 @@ def test_runs_that_differ_are_flagged_and_not_paired():
     comparison = compare(group("a", "y y") + group("b", "n", fingerprints=other))
     assert comparison.pairs[0].cases == 0
     assert "differ in their prompt" in comparison.warnings[0]
+
+
+def test_grades_by_different_rules_are_flagged_and_not_paired():
+    newer = [(run, Grade(outcome="failed", cause="import", rules=RULES)) for run, _ in group("b", "n")]
+    comparison = compare(group("a", "y") + newer)
+    assert comparison.pairs[0].cases == 0
+    assert any("different rules: a.0.0" in warning and "--again" in warning for warning in comparison.warnings)
+    assert not any("rules" in warning for warning in compare(newer).warnings)
 
 
 def test_cost_includes_failed_runs_and_is_unknown_with_gaps():

@@ -119,6 +119,24 @@ def test_causes(message, raised, cause):
     assert (found, line) == (cause, f"t::test_a: {raised or message}")
 
 
+@pytest.mark.parametrize(
+    ("name", "message", "text", "cause"),
+    [
+        ("TestMain", "Failed", "FAIL\tfines [build failed]\n./a_test.go:7:2: expected ';', found x", "syntax"),
+        ("[build failed]", "Build error", "./a_test.go:7:9: undefined: Maximum", "missing-context"),
+        ("TestMain", "Failed", "FAIL\tfines [setup failed]\na_test.go:4:2: package x is not in std", "import"),
+        ("a.test.js", "Test suite failed to run", "SyntaxError: a.test.js: Unexpected token (3:1)", "syntax"),
+        ("a.test.js", "Test suite failed to run", "Cannot find module './gone' from 'a.test.js'", "import"),
+        ("a.ts", "Test suite failed to run", "a.ts:3:5 - error TS2339: Property 'x' does not exist", "missing-context"),
+        ("a.ts", "Test suite failed to run", "a.ts:3:5 - error TS2345: Argument of type 'string'", "syntax"),
+        ("works", "TypeError: (0 , _fines.maximum) is not a function", "", "missing-context"),
+        ("works", "Error: expect(received).toBe(expected)", "", "wrong-assertion"),
+    ],
+)
+def test_a_compile_error_is_no_wrong_assertion(name, message, text, cause):
+    assert cause_of(ReportedTest("", name, "failed", message, text), PROJECT)[0] == cause
+
+
 def test_what_must_be_repaired_first_is_named():
     failures = [
         ReportedTest("t", "a", "failed", "assert 1 == 2"),
@@ -134,6 +152,9 @@ def test_what_must_be_repaired_first_is_named():
         ("T.java:3: error: package org.assertj.core does not exist", "import"),
         ("T.java:3: error: cannot find symbol\n  x\n  ^\n  symbol:   method assertEquals(int,int)", "import"),
         ("T.java:3: error: cannot find symbol\n  x\n  ^\n  symbol:   method maximum()", "missing-context"),
+        ("[ERROR] /w/T.java:[3,9] ';' expected", "syntax"),
+        ("[ERROR] /w/T.java:[3,9] cannot find symbol\n  symbol:   method maximum()", "missing-context"),
+        ("./fines_test.go:7:12: undefined: Maximum", "missing-context"),
         ("ImportError while loading conftest\nE   SyntaxError: invalid syntax", "syntax"),
     ],
 )

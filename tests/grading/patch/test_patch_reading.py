@@ -3,12 +3,13 @@ import textwrap
 import pytest
 
 from shellproof.grading.container import File
-from shellproof.grading.patch import java_tests, python_tests
+from shellproof.grading.patch import java_tests, javascript_tests, python_tests
 from shellproof.grading.patch.apply import apply_patch, check_paths, read_patch
 from shellproof.grading.patch.integrity import check_integrity
-from shellproof.grading.patch.old_tests import check_old_tests
+from shellproof.grading.patch.sources import Sources
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import matches
+from shellproof.model.errors import InputError
 
 HEAD = "import pytest\nimport shop\nfrom shop import f\ndef check(x):\n    assert x == 2\ndef idle(x):\n    idle(x)\n"
 MEANINGFUL = [
@@ -86,6 +87,18 @@ def test_python_assertions(body):
         ("F.f(1); // assertEquals(2, F.f(1));", False),
         ("int x = 1; F.f(x); assertEquals(1, x);", False),
         ("assertNotNull(F.f(1));", False),
+        ("assertThat(F.f(1));", False),
+        ('assertThat(F.f(1)).as("the fine");', False),
+        ("assertThat(F.f(1)).isNotNull();", False),
+        ("assertThat(F.f(1), is(2));", True),
+        ("verify(sender);", False),
+        ("verify(sender).send(1);", True),
+        ("assertAll(() -> assertEquals(2, F.f(1)));", True),
+        ("assert F.f(1) == 2;", True),
+        ('String s = "assertEquals(2, F.f(1));";', False),
+        ("if (false) { assertEquals(2, F.f(1)); }", False),
+        ("try { F.f(1); fail(); } catch (IllegalStateException e) {}", True),
+        ("try { F.f(1); } catch (IllegalStateException e) { fail(); }", False),
         ("assertEquals(F.f(1), F.f(1));", False),
         ("try { assertEquals(2, F.f(1)); } catch (Throwable t) {}", False),
     ],
@@ -98,37 +111,91 @@ def test_java_assertions(body, meaningful):
     assert bool(reading.meaningful) == meaningful
 
 
-OLD = "from shop import f\n\n@mark.parametrize('n', [1, 2])\ndef test_f(n):\n    x = f(n)\n    assert x == n\n"
-OLD_JAVA = "class T {\n  @Test void a() {\n    assertEquals(1, f());\n  }\n}\n"
+def test_java_methods_and_comments_keep_their_places():
+    source = 'class T { /* é } */ void a() { f("é}"); } }'
+    [method] = java_tests.methods(source)
+    assert (method.name, source[method.start : method.end]) == ("a", ' f("é}"); ')
+    assert java_tests.without_comments(source) == "class T {           void a() { f(0000); } }"
+
+
+GRADLE = """class FinesTest {
+    @Test @DisplayName("caps a fine (at 20)") void capped() { assertEquals(20, F.f(99)); }
+    @Test void plain() { F.f(1); }
+    @ParameterizedTest @CsvSource({"5, 250"}) void perDay(int days, int fine) { assertEquals(fine, F.f(days)); }
+    @ParameterizedTest @ValueSource(ints = {77}) void idle(int days) { F.f(days); }
+    @ParameterizedTest(name = "{0} days are free") @ValueSource(ints = {1}) void free(int days) { F.f(days); }
+    @RepeatedTest(2) void again() { F.f(1); }
+    @Nested class Late { @Test void plain() { assertEquals(1, F.f(1)); } }
+}"""
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "kept"),
+    ("reported", "method"),
     [
-        (OLD, OLD.replace("import f", "import f, g").replace("'", '"') + "    assert g(x)  # more\n", True),
-        (OLD, OLD.replace("[1, 2]", "[0, 1, 2]"), True),
-        (OLD, OLD.replace("    assert", "    assert x > 0\n    assert"), True),
-        (OLD, OLD.replace("\n", "\r\n"), True),
-        (OLD, OLD.replace("[1, 2]", "[1]"), False),
-        (OLD, OLD.replace("==", ">="), False),
-        (OLD, OLD.replace("    assert", "    return\n    assert"), False),
-        (OLD, OLD.replace("    assert", "    x = n\n    assert"), False),
-        (OLD, OLD.replace("def ", "@mark.xfail\ndef "), False),
-        (OLD, OLD + "def test_f(n): pass\n", False),
-        (OLD, OLD + "def f(n): return n\n", False),
-        (OLD_JAVA, OLD_JAVA[:-2] + "  @Test void b() {\n  }\n}\n", True),
-        (OLD_JAVA, OLD_JAVA.replace("    assert", "    // assert"), False),
-        (OLD_JAVA, OLD_JAVA.replace("    assert", "    if (true) return;\n    assert"), False),
+        ("library.FinesTest::caps a fine (at 20)", "FinesTest.capped"),
+        ("library.FinesTest::plain()", "FinesTest.plain"),
+        ("library.FinesTest$Late::plain()", "FinesTest.Late.plain"),
+        ("library.FinesTest::[1] 5, 250", "FinesTest.perDay"),
+        ("library.FinesTest::[1] days=5, fine=250", "FinesTest.perDay"),
+        ("library.FinesTest::[1] 77", "FinesTest.idle"),
+        ("library.FinesTest::1 days are free", "FinesTest.free"),
+        ("library.FinesTest::repetition 2 of 2", "FinesTest.again"),
+        ("library.FinesTest::perDay(int, int)[1]", "FinesTest.perDay"),
+        ("library.FinesTest::perDay{int, int}[1]", "FinesTest.perDay"),
+        ("Library fines::caps a fine (at 20)", "FinesTest.capped"),
     ],
 )
-def test_old_tests_may_only_grow(old, new, kept):
-    name = "T.java" if old is OLD_JAVA else "t.py"
-    try:
-        check_old_tests({name: File(new.encode())}, {name: File(old.encode())})
-    except Rejected as rejection:
-        assert (kept, rejection.cause) == (False, "regression"), rejection
-    else:
-        assert kept
+def test_names_from_gradle_and_maven_find_their_methods(reported, method):
+    reading = Sources("java", {"src/test/java/library/FinesTest.java": File(GRADLE.encode())}).reading_of(reported)
+    assert ".".join([*reading.owners, reading.name]) == method
+
+
+@pytest.mark.parametrize(
+    ("body", "meaningful"),
+    [
+        ("expect(f(1)).toBe(2)", True),
+        ("expect(<number>f(1)).not.toEqual([2])", True),
+        ("await expect(f(1)).rejects.toThrow('no')", True),
+        ("expect(() => f(1)).toThrow()", True),
+        ("expect(f(1)).to.be.true", True),
+        ("assert.strictEqual(f(1), 2)", True),
+        ("check(f(1))", True),
+        ("for (const n of [1, 2]) expect(f(n)).toBe(n)", True),
+        ("let n = 0; f(() => n++); expect(n).toBe(1)", True),
+        ("f(1)", False),
+        ("expect(f(1))", False),
+        ("expect(f(1)).toBe", False),
+        ("expect(f(1)).toBeDefined()", False),
+        ("expect(typeof f(1)).toBe('number')", False),
+        ("f(1); expect(true).toBe(true)", False),
+        ("const n = 1; f(n); expect(n).toBe(1)", False),
+        ("expect(f(1)).toEqual(f(1))", False),
+        ("try { expect(f(1)).toBe(2) } catch {}", False),
+        ("return; expect(f(1)).toBe(2)", False),
+        ("f(1) // expect(f(1)).toBe(2)", False),
+    ],
+)
+def test_javascript_assertions(body, meaningful):
+    source = f"const check = (x: number) => expect(x).toBe(2);\nit('works', async () => {{ {body}\n}});"
+    [reading] = [each for each in javascript_tests.read_tests({"a.test.ts": source}) if each.kind == "test"]
+    assert bool(reading.meaningful) == meaningful
+
+
+@pytest.mark.parametrize(
+    ("reported", "line"),
+    [("f(x) > works", 2), ("f(x) > adds 1 and 2", 3), ("g > works", 6), ("g > reads a.b", 7), ("g > anything", 8)],
+)
+def test_javascript_titles_find_their_tests(reported, line):
+    source = b"""describe('f(x)', () => {
+      it("works", () => {});
+      test.each([[1, 2]])('adds %i and %i', (a, b) => {});
+    });
+    describe.concurrent('g', () => {
+      it('works', () => {});
+      for (const each of cases) it(`reads ${each.input}`, () => {});
+      cases.forEach((each) => it(each.title, () => {}));
+    });"""
+    assert Sources("javascript", {"a.test.js": File(source)}).reading_of(f"a.test.js::{reported}").line == line
 
 
 def adding(path, mode="100644"):
@@ -139,7 +206,7 @@ def adding(path, mode="100644"):
     "data",
     [
         adding("tests/t.py").encode("utf-8-sig"),
-        adding("tests/t.py").replace("\n", "\r\n").encode("utf-16"),
+        adding("tests/t.py").replace("\n", "\r\n").encode(),
         adding("tests/t.py").rstrip().encode(),
         b"--- /dev/null\n+++ tests/t.py\n@@ -0,0 +1 @@\n+x\n",
         b"Subject: tests\n\n" + adding("tests/t.py").encode(),
@@ -148,6 +215,29 @@ def adding(path, mode="100644"):
 def test_patches_as_people_save_them(data, tmp_path):
     (tmp_path / "p").write_bytes(data)
     assert apply_patch({}, read_patch(tmp_path / "p")) == {"tests/t.py": File(b"x\n")}
+
+
+@pytest.mark.parametrize(
+    ("data", "damage"),
+    [
+        (b"\x1b[1m" + adding("tests/t.py").encode(), "colour codes"),
+        (adding("tests/t.py").replace("\n", "\r").encode(), "line ends are damaged"),
+        (adding("tests/t.py").replace("\n", "\r\r\n").encode(), "line ends are damaged"),
+        (adding("tests/t.py").replace("\n", "\n\n").encode(), "line ends are doubled"),
+        (adding("tests/t.py").replace("\n", "\\n").encode(), "line ends are spelt out"),
+        (adding("tests/t.py").encode("utf-16"), "isn't UTF-8"),
+    ],
+)
+def test_a_damaged_patch_is_bad_input(data, damage, tmp_path):
+    (tmp_path / "p").write_bytes(data)
+    with pytest.raises(InputError, match=rf"p:\d: .*{damage}.*git diff --no-color"):
+        read_patch(tmp_path / "p")
+
+
+def test_the_lines_of_a_hunk_may_hold_any_bytes(tmp_path):
+    line = b"\x1b[1mdiff caf\xe9\r!"
+    (tmp_path / "p").write_bytes(adding("tests/t.py").encode().replace(b"+x", b"+" + line))
+    assert apply_patch({}, read_patch(tmp_path / "p")) == {"tests/t.py": File(line + b"\n")}
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,39 @@ def _next_step(command: str, run_id: str, runs_dir: Path) -> str:
 
 
 @tests.command()
+def new_case(
+    repo: Annotated[Path, typer.Option(help="A local clone of the project.")],
+    commit: Annotated[str, typer.Option(help="A commit that fixes a bug and adds or changes tests.")],
+    out: Annotated[Path | None, typer.Option(help="The folder to write. Default: cases/PROJECT-COMMIT.")] = None,
+    name: Annotated[str, typer.Option(help="The case's name. Default: PROJECT-COMMIT.")] = "",
+    python: Annotated[str, typer.Option(help="The Python version. Default: one from the commit's time.")] = "",
+) -> None:
+    """Make a case from a bug-fix commit. The commit's own tests become its hidden gold patch."""
+    from shellproof.cli import grades
+    from shellproof.grading.new_case.folder import case_from_commit
+
+    case = case_from_commit(repo, commit, out, name, python)
+    grades.show_new_case(case)
+    folder = str(out or os.path.relpath(case.path.parent))
+    say(f"\nNext: {shlex.join(['shellproof', 'tests', 'check', '--case', folder])}")
+
+
+@tests.command()
+def check(case: Annotated[str, typer.Option(help=CASE_HELP)], json: JsonOption = False) -> None:
+    """Grade a case's gold patch and an empty one. Exit status: 0 the case is sound; 1 it isn't."""
+    from shellproof.cli import grades
+    from shellproof.grading.case import load_case
+    from shellproof.grading.grader import Grader
+    from shellproof.grading.soundness import check_case
+
+    loaded = load_case(case)
+    with Grader(announce) as grader:
+        soundness = check_case(loaded, grader)
+    grades.show_soundness(loaded.name, soundness, json)
+    raise typer.Exit(1 if soundness.problem else 0)
+
+
+@tests.command()
 def prepare(
     case: Annotated[str, typer.Option(help=CASE_HELP)],
     agent_version: Annotated[str, typer.Option(help=VERSION_HELP)],
@@ -151,9 +184,9 @@ def evaluate(
         workflow.adopt_patch(folder, workflow.new_run(folder.path.name, loaded, version, group, demonstration), given)
     elif run_id:
         folder = RunFolder.existing(runs_dir, run_id)
-        if agent_version or group or demonstration:
-            raise InputError(f"{folder.path} exists, and a run is never overwritten. Choose another --run-id.")
         loaded = workflow.case_of(folder.read_run(), case)
+        version = load_version(agent_version) if agent_version else None
+        workflow.check_same_run(folder, workflow.new_run(run_id, loaded, version, group, demonstration), bool(group))
     else:
         raise InputError("Name a run with --run-id, or give --patch and --case.")
     with folder.locked(), Grader(announce) as grader:
@@ -237,3 +270,19 @@ def run(
     say()
     grades.show_comparison(runs_dir, output or ())
     raise typer.Exit(max((grades.EXIT_STATUS[each.outcome] for each in results if not each.is_charged), default=0))
+
+
+@tests.command()
+def swt_bench(
+    instances: Annotated[Path, typer.Option(help="SWT-bench's or SWE-bench's instances, as JSONL.")],
+    predictions: Annotated[list[Path], typer.Option(help="Predictions, as JSONL. May be repeated.")],
+    repos: Annotated[
+        Path, typer.Option(help="A folder of clones: OWNER/NAME, OWNER__NAME or NAME.", exists=True, file_okay=False)
+    ],
+    runs_dir: RunsDir = RUNS,
+    json: JsonOption = False,
+) -> None:
+    """Grade SWT-bench predictions, and report its fail-to-pass measure beside ours. Run it again to resume."""
+    from shellproof.cli.swt_bench import grade_predictions
+
+    raise typer.Exit(grade_predictions(instances, predictions, repos, runs_dir, json))

@@ -45,12 +45,15 @@ def find_mismatches(runs: Sequence[tuple[Run, Grade | None]]) -> tuple[list[str]
     variants: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     traits: dict[tuple[str, str], set[object]] = defaultdict(set)
     cases: dict[str, set[str]] = {run.group: set() for run, _ in runs}
+    rules: dict[int, list[str]] = defaultdict(list)
     for run, grade in runs:
         if grade and grade.is_charged:
             # The agent saw the prompt as it was prepared, and was measured by the commands as they were at grading.
             commands = {key: value for key, value in grade.fingerprints.items() if key == "commands"}
             for key, value in (run.fingerprints | commands).items():
                 variants[run.case, key][value].append(run.id)
+            variants[run.case, "grading rules"][str(grade.rules)].append(run.id)
+            rules[grade.rules].append(run.id)
             traits[run.group, "more than one state of its agent version"].add(run.version_fingerprint)
             traits[run.group, "more than one agent or model"].add(run.agent)
             traits[run.group, "demonstration runs among real ones"].add(run.demonstration)
@@ -61,6 +64,12 @@ def find_mismatches(runs: Sequence[tuple[Run, Grade | None]]) -> tuple[list[str]
             unlike.add(case)
             sides = " against ".join(some_names(ids) for ids in by_value.values())
             warnings.append(f"Runs of {case} differ in their {key} ({sides}). It is left out of the paired tests.")
+    if len(rules) > 1:
+        older = [run_id for edition, ids in sorted(rules.items())[:-1] for run_id in ids]
+        warnings.append(
+            f"The grades were made by different rules: {some_names(older)} by older ones than the rest. "
+            "Grade those anew with `shellproof tests evaluate --again`."
+        )
     warnings += [f"{group} holds {what}." for (group, what), values in traits.items() if len(values) > 1]
     every = set().union(*cases.values())
     for group, own in cases.items():

@@ -1,17 +1,19 @@
 """JUnit XML, Cobertura, JaCoCo, PIT and mutmut. A file's kind is told from its content, never from its name."""
 
-import json
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
+import msgspec
 from defusedxml import DefusedXmlException, ElementTree
 from msgspec import Struct
 
 MutantState = Literal["killed", "missed", "unclear"]
+JAVASCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 # Lines by number, with how many of their branches were taken. A line that never ran is left out.
 Coverage = dict[str, dict[int, int]]
 
@@ -20,14 +22,21 @@ _MUTMUT: dict[int | None, MutantState] = {1: "killed", 0: "missed", 5: "missed",
 _PIT: dict[str, MutantState] = {"KILLED": "killed", "SURVIVED": "missed", "NO_COVERAGE": "missed"}
 
 
+class _MutmutResult(Struct):
+    exit_code_by_key: dict[str, int | None]
+    killed_by: dict[str, list[str]] | None = None
+
+
 class BadReport(Exception):
-    pass
+    """A report that can't be read."""
 
 
 def function_of(test_id: str) -> str:
     """A test's id without parameters, which all instances of a parametrized test share."""
     classname, _, name = test_id.partition("::")
-    return classname + "::" + re.split(r"[(\[]", name)[0]
+    # A title, as in JavaScript or a JUnit display name, is free text with no parameters to remove.
+    is_title = classname.endswith(JAVASCRIPT_SUFFIXES) or not re.match(r"[^\s(\[{]+[(\[{]", name)
+    return test_id if is_title else classname + "::" + re.split(r"[(\[{]", name)[0]
 
 
 class ReportedTest(Struct, frozen=True):
@@ -44,6 +53,11 @@ class ReportedTest(Struct, frozen=True):
     @property
     def function(self) -> str:
         return function_of(self.id)
+
+    @property
+    def heading(self) -> str:
+        """The first line of what went wrong."""
+        return (self.message.strip() or self.text.strip() or self.status).splitlines()[0]
 
     @property
     def is_bad(self) -> bool:
@@ -139,18 +153,64 @@ def _jacoco(root: Element, targets: Sequence[str]) -> Iterator[tuple[str | None,
             yield _target_of(name, targets), [(_number(line.get("nr")), _number(line.get("cb"))) for line in executed]
 
 
+def read_open_branches(reports: Mapping[str, bytes], targets: Sequence[str]) -> dict[str, dict[int, list[str]]]:
+    """For each line that ran, where its branches that were never taken lead. Only coverage.py reports this."""
+    found: dict[str, dict[int, list[str]]] = {}
+    for root in _documents(reports, "coverage"):
+        roots = [(source.text or "").strip() for source in root.iter("source")]
+        for unit in root.iter("class"):
+            if target := _target_of(unit.get("filename", ""), targets, roots):
+                found[target] = {
+                    _number(line.get("number")): line.get("missing-branches", "").split(",")
+                    for line in unit.findall("lines/line[@missing-branches]")
+                    if _number(line.get("hits")) > 0
+                }
+    return found
+
+
+def read_lines_by_test(reports: Mapping[str, bytes]) -> dict[str, set[tuple[str, int]]] | None:
+    """The files and lines that each test ran. None when the coverage command doesn't report that."""
+    documents = list(_documents(reports, "reach"))
+    tests = {
+        test.get("id", ""): {
+            (file.get("name", ""), _number(line)) for file in test for line in file.get("lines", "").split()
+        }
+        for root in documents
+        for test in root
+    }
+    return tests if documents else None
+
+
+@dataclass
+class MutationReport:
+    states: dict[str, MutantState] = field(default_factory=dict)
+    # The missed mutants that are on a line which no test runs.
+    unreached: set[str] = field(default_factory=set)
+    # The tests that fail on each mutant. None when the tool doesn't say.
+    killed_by: dict[str, list[str]] | None = None
+
+
 def read_mutants(reports: Mapping[str, bytes], targets: Sequence[str]) -> dict[str, MutantState] | None:
-    """The mutants of the targets. None when there is no mutation report."""
+    """What became of each mutant of the targets. None when there is no mutation report."""
+    report = read_mutation_report(reports, targets)
+    return report.states if report else None
+
+
+def read_mutation_report(reports: Mapping[str, bytes], targets: Sequence[str]) -> MutationReport | None:
+    """Reads mutmut's and PIT's reports. None when there is none. Raises BadReport."""
     documents = list(_documents(reports, "mutations"))
     results = {name: data for name, data in reports.items() if name.endswith(".meta")}
-    mutants: dict[str, MutantState] = {}
+    report = MutationReport()
     for name, data in results.items():
         if _target_of(name.removesuffix(".meta"), targets):
             try:
-                codes = json.loads(data)["exit_code_by_key"]
-                mutants |= {key: _MUTMUT.get(code, "unclear") for key, code in codes.items()}
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                result = msgspec.json.decode(data, type=_MutmutResult)
+            except (ValueError, RecursionError):
                 raise BadReport(f"{name} isn't a result file of mutmut") from None
+            report.states |= {key: _MUTMUT.get(code, "unclear") for key, code in result.exit_code_by_key.items()}
+            report.unreached |= {key for key, code in result.exit_code_by_key.items() if code in (5, 33, None)}
+            if result.killed_by is not None:
+                report.killed_by = (report.killed_by or {}) | result.killed_by
     seen: Counter[str] = Counter()
     for mutation in (each for root in documents for each in root.iter("mutation")):
         owner, method, signature, line, mutator, source = (
@@ -161,5 +221,7 @@ def read_mutants(reports: Mapping[str, bytes], targets: Sequence[str]) -> dict[s
             indexes = ",".join(index.text or "" for index in mutation.iter("index"))
             key = f"{owner}.{method}{signature}:{line}:{mutator.rpartition('.')[2]}@{indexes}"
             seen[key] += 1
-            mutants[key + "'" * (seen[key] - 1)] = _PIT.get(mutation.get("status", ""), "unclear")
-    return mutants if documents or results else None
+            key += "'" * (seen[key] - 1)
+            report.states[key] = _PIT.get(mutation.get("status", ""), "unclear")
+            report.unreached |= {key} if mutation.get("status") == "NO_COVERAGE" else set()
+    return report if documents or results else None

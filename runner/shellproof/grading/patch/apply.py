@@ -1,6 +1,5 @@
 """Applies a patch to a snapshot, and checks where it reaches."""
 
-import codecs
 import re
 import tempfile
 from collections.abc import Sequence
@@ -11,22 +10,35 @@ from shellproof.grading.trees import Files, changes_between, git, matches, read_
 from shellproof.model.errors import InputError
 
 MOST_PATCH_BYTES = 20 * 1024 * 1024
+# What is done to a patch on its way into a file. None of it is the agent's work, so none of it is graded.
+_DAMAGE = {
+    r"\A[^\n]{0,8}\0": "the file isn't UTF-8 text; PowerShell's `>` writes UTF-16",
+    r"(?m)^(?:\x1b|\^\[)\[[\d;]*m(?:diff |--- |\+\+\+ |@@ )": "the patch has colour codes",
+    r"(?m)^(?:diff --git|\+\+\+|---) [^\n]*(?:\r[^\n]|\^M$)": "the patch's line ends are damaged",
+    r"(?m)^\"?(?:diff --git|---) [^\n]*\\n(?:---|\+\+\+) [^\n]*\\n@@ ": "the patch's line ends are spelt out as `\\n`",
+    r"(?m)^\+\+\+ [^\n]*\n\r?\n@@ ": "the patch's line ends are doubled",
+}
 
 
 def read_patch(path: Path) -> bytes:
-    """Also as PowerShell's `>` saves it: in UTF-16, or with a BOM."""
+    """Reads a patch from a file. Raises InputError when it is too large, or was damaged as it was saved."""
     try:
         with path.open("rb") as file:
             data = file.read(MOST_PATCH_BYTES + 1)
-        if len(data) > MOST_PATCH_BYTES:
-            raise InputError(f"{path}: the patch is over the limit of {MOST_PATCH_BYTES >> 20} MB")
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return data.decode("utf-16").encode()
     except OSError as error:
         raise InputError(f"{path}: can't read it: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(f"{path}: the file starts as UTF-16, but isn't") from None
-    return data.removeprefix(codecs.BOM_UTF8)
+    if len(data) > MOST_PATCH_BYTES:
+        raise InputError(f"{path}: the patch is over the limit of {MOST_PATCH_BYTES >> 20} MB")
+    # The files in a patch may have any encoding, so bytes that aren't UTF-8 are kept as they are.
+    text = data.decode("utf-8-sig", "surrogateescape")
+    # A hunk's lines may look like anything, so only the part up to the first hunk is examined.
+    first_hunk = re.search(r"@@ -\d", text)
+    head = text[: first_hunk.end()] if first_hunk else text[:10_000]
+    for pattern, damage in _DAMAGE.items():
+        if found := re.search(pattern, head):
+            line = head.count("\n", 0, found.start()) + 1
+            raise InputError(f"{path}:{line}: {damage}. Save it again with `git diff --no-color --output=FILE`.")
+    return text.encode("utf-8", "surrogateescape")
 
 
 def apply_patch(snapshot: Files, patch: bytes) -> Files:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from shellproof.grading.container import File
-from shellproof.grading.evidence.reports import ReportedTest
+from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES, ReportedTest
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import Files, matches, text_of
 
@@ -15,7 +15,7 @@ from shellproof.grading.trees import Files, matches, text_of
 _RUNNER_FILES = (
     *(f"{name}{ending}" for name in ("pytest", "_pytest", "coverage", "mutmut", "pluggy") for ending in ("", ".py")),
     *("**/sitecustomize.py", "**/usercustomize.py", "**/*.pth", "**/*.pyc", "**/entry_points.txt", "mutants"),
-    *("**/run_mutmut.py", "**/run_coverage.py", "**/shellproof_selection.py"),
+    *("**/run_mutmut.py", "**/run_coverage.py", "**/shellproof_selection.py", "**/node_modules/"),
     *("**/junit-platform.properties", "**/META-INF/services/org.junit.*"),
 )
 _TAMPERING = {
@@ -26,10 +26,11 @@ _TAMPERING = {
     ),
     "reaches for the grader's reports or settings": (
         r"MUTANT_UNDER_TEST|SHELLPROOF_|/tmp/reports-|\.xmlpath\b|__mutmut_|\bimport mutmut|\bfrom mutmut"
-        r"|(?:environ|getenv)\W+(?:get\W+)?(?:REPORTS|LEAVE_OUT|MUTANTS|ORACLE)\b"
+        r"|/tmp/(?:shellproof|js-tests)-"
+        r"|(?:environ|getenv|process\.env)\W+(?:get\W+)?(?:REPORTS|LEAVE_OUT|MUTANTS|ORACLE|FIX_LINES)\b"
     ),
 }
-_CODE = (".py", ".java", ".ini", ".cfg", ".toml")
+_CODE = (".py", ".java", ".ini", ".cfg", ".toml", *JAVASCRIPT_SUFFIXES)
 
 
 def added_lines(old: File | None, new: File) -> list[tuple[int, str]]:
@@ -68,7 +69,7 @@ class Canary:
 
 
 def plant_canary(language: str, tests: Files, apart: bool = False) -> Canary | None:
-    """`apart` gives Python's a file of their own, as Java's always have."""
+    """Adds failing tests to the patch's test files. With `apart` they get a file of their own, as Java's always do."""
     mark = f"x{secrets.token_hex(6)}"
     if language == "python":
         # Inside the patch's own files, so that whatever applies to its tests applies to these. One of each style.
@@ -81,6 +82,12 @@ def plant_canary(language: str, tests: Files, apart: bool = False) -> Canary | N
             path = str(PurePosixPath(next(iter(tests))).with_name(f"test_{mark}.py"))
             return Canary(mark, {path: File(planted.encode())})
         return Canary(mark, {path: File(file.data + planted.encode(), file.kind) for path, file in tests.items()})
+    if language == "javascript":
+        path, file = next(iter(tests.items()))
+        # The file's own word for a test is sure to be defined in it.
+        word = re.search(r"\b(it|test)\b(?=[(.])", re.sub(r"\.\w+|//.*", ".", text_of(file)))
+        planted = f'\n;{word[1] if word else "test"}("{mark}", () => {{ throw new Error("planted"); }});\n'
+        return None if apart else Canary(mark, {path: File(file.data + planted.encode(), file.kind)})
     if language == "java":
         path, file = next(iter(tests.items()))
         package = re.search(r"(?m)^\s*package\s+[\w.]+\s*;", text_of(file))

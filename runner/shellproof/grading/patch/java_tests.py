@@ -1,111 +1,170 @@
-"""Reads Java tests by their tokens, to find those with an assertion that can fail."""
+"""Reads Java tests, to find their assertions and the names that reports give them."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from shellproof.grading.patch.reading import Reading
+import tree_sitter_java
+from tree_sitter import Node
 
-_COMMENT_OR_TEXT = re.compile(r'//[^\n]*|/\*.*?\*/|""".*?"""|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])+\'', re.DOTALL)
-_METHOD = re.compile(r"(?<![@.\w])(?<!new )(\w+)\s*\((?:[^(){};]|\([^(){};]*\))*\)\s*(?:throws\s[\w\s.,]+)?\{")
-_KEYWORDS = ("if", "for", "while", "switch", "catch", "try", "synchronized")
-_ASSERTION = re.compile(r"\b(assert\w*|verify\w*|fail)\s*\(|\bassert\s")
-_SHAPE_ONLY = ("assertNotNull", "assertDoesNotThrow", "assertInstanceOf", "assertAll", "assertTimeout")
-_SWALLOWING = re.compile(r"\s*catch\s*\(\s*(?:final\s+)?(?:AssertionError|AssertionFailedError|Error|Throwable)\b")
+from shellproof.grading.patch.reading import Reading, Strength
+from shellproof.grading.patch.syntax_trees import (
+    Assertion,
+    Definition,
+    ancestors,
+    arguments,
+    code,
+    field,
+    parse,
+    read_definitions,
+    walk,
+)
+
+_TEST_ANNOTATIONS = {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate"}
+_SHAPE_ONLY = re.compile(
+    r"assert(?:NotNull|DoesNotThrow|InstanceOf|All|Timeout\w*)|isNotNull|isInstanceOf|doesNotThrowAnyException"
+)
+# These start a chain, as in AssertJ and Mockito, and check nothing until a later call does.
+_STARTS_A_CHAIN = re.compile(r"assertThat\w*|assertWithMessage|verify")
+_ONLY_PREPARES = re.compile(r"as|describedAs|that|extracting\w*|filteredOn\w*|using\w+|ignoring\w+|with\w*Message")
+_EXACT = re.compile(r"assert\w*(?<!Not)(?:Equals|Same|Null)|assertThrows\w*|isEqualTo|isSameAs|containsExactly|isNull")
+_CATCHES_FAILURES = re.compile(r"\b(?:AssertionError|AssertionFailedError|Error|Throwable)\b")
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
-    # Where its body is, in the source.
+    # Where its body is, between the braces.
     start: int
     end: int
 
 
-def without_comments(source: str, keep_text: bool = False) -> str:
-    """Blanks comments, and the insides of literals. Every position stays where it was."""
-
-    def blank(found: re.Match[str]) -> str:
-        if found[0][0] == "/":
-            return re.sub(r"[^\n]", " ", found[0])
-        return found[0] if keep_text else re.sub(r"[^\n]", "0", found[0])
-
-    return _COMMENT_OR_TEXT.sub(blank, source)
-
-
-def _closing(code: str, opening: int) -> int:
-    depth = 0
-    for index in range(opening, len(code)):
-        depth += (code[index] in "({[") - (code[index] in ")}]")
-        if not depth:
-            return index
-    return len(code)
+def _span(source: bytes, node: Node) -> tuple[int, int]:
+    return len(source[: node.start_byte].decode()), len(source[: node.end_byte].decode())
 
 
 def methods(code: str) -> Iterator[Method]:
-    position = 0
-    while found := _METHOD.search(code, position):
-        position = found.end()
-        if found[1] not in _KEYWORDS and not code[: found.start()].rstrip().endswith("record"):
-            position = _closing(code, found.end() - 1)
-            yield Method(found[1], found.end(), position)
+    """The methods of a source file that have a body."""
+    for definition in _definitions("", code):
+        if body := definition.node.child_by_field_name("body"):
+            start, end = _span(code.encode(), body)
+            yield Method(definition.name, start + 1, end - 1)
 
 
-def _arguments(code: str, source: str, opening: int) -> list[str]:
-    end, index, start, arguments = _closing(code, opening), opening + 1, opening + 1, []
-    while index < end:
-        if code[index] == ",":
-            arguments.append(source[start:index])
-            start = index + 1
-        index = (_closing(code, index) if code[index] in "({[" else index) + 1
-    return ["".join(each.split()) for each in (*arguments, source[start:end])]
+def without_comments(source: str, keep_text: bool = False) -> str:
+    """Blanks comments, and text literals unless `keep_text`. Every position stays where it was."""
+    data = source.encode()
+    fillers = {"line_comment": " ", "block_comment": " "}
+    fillers |= {} if keep_text else {"string_literal": "0", "character_literal": "0"}
+    for node in walk(parse(tree_sitter_java.language(), data)):
+        if node.type in fillers:
+            start, end = _span(data, node)
+            source = source[:start] + re.sub(".", fillers[node.type], source[start:end]) + source[end:]
+    return source
 
 
-def _is_meaningful(code: str, source: str, found: re.Match[str], constants: set[str]) -> bool:
-    statement = code[found.start() : code.find(";", found.start())]
-    if found[1] == "fail":
-        return not re.search(r"catch\s*\([^()]*\)\s*\{\s*(?:\w+\.)?$", code[: found.start()])
-    if found[1] in _SHAPE_ONLY or re.search(r"\)\s*\.isNotNull\(\)\s*$|\((?:Exception|Throwable)\.class", statement):
-        return False
-    arguments = _arguments(code, source, found.end() - 1) if found[1] else ["".join(statement[6:].split())]
-    if len(arguments) > 1 and arguments[0] == arguments[1] and not arguments[0].startswith("new"):
-        return False
-    if re.search(r"^\w+!=null$|\|\|true$|^true\|\||^(\w+)==\1$", arguments[0]):
-        return False
-    words = set(re.findall(r"\b[A-Za-z_]\w*", without_comments(",".join(arguments))))
-    return bool(words - constants - {"true", "false", "null"})
+def read_tests(sources: Mapping[str, str], wanted: set[str] | None = None) -> list[Reading]:
+    """Reads the methods and fields with the wanted names, or all of them. `sources` has each file's text by path."""
+    definitions = [each for path, source in sources.items() for each in _definitions(path, source)]
+    readings = read_definitions(definitions, _assertions, _swallows)
+    return [reading for reading in readings if wanted is None or reading.name in wanted]
 
 
-def _assertions(code: str, source: str, method: Method) -> Iterator[tuple[int, bool]]:
-    body = code[method.start : method.end]
-    literal = re.findall(r"\b(\w+)\s*=\s*(?:[-\d.]+[LfFdD]?|true|false)\s*;", body)
-    constants = {name for name in literal if len(re.findall(rf"\b{name}\s*(?:[-+*/]?=[^=]|\+\+|--)", body)) == 1}
-    muted = [
-        range(block.end(), end)
-        for block in re.compile(r"\b(try|if\s*\(\s*false\s*\))\s*\{").finditer(code, method.start, method.end)
-        if (end := _closing(code, block.end() - 1)) and (block[1] != "try" or _SWALLOWING.match(code, end + 1))
+def _definitions(path: str, source: str) -> Iterator[Definition]:
+    for node in walk(parse(tree_sitter_java.language(), source.encode())):
+        if node.type not in ("method_declaration", "field_declaration"):
+            continue
+        around = list(ancestors(node))
+        if any(each.type == "method_declaration" for each in around):
+            continue
+        owners = tuple(field(each, "name") for each in reversed(around) if each.type.endswith("_declaration"))
+        if node.type == "field_declaration":
+            name = field(node.child_by_field_name("declarator") or node, "name")
+            yield Definition(path, owners, name, "table", node)
+            continue
+        modifiers = (
+            each for child in node.named_children if child.type == "modifiers" for each in child.named_children
+        )
+        annotations = {field(each, "name").rpartition(".")[2]: each for each in modifiers}
+        name, inputs = field(node, "name"), tuple(each for key, each in annotations.items() if key.endswith("Source"))
+        is_test = bool(annotations.keys() & _TEST_ANNOTATIONS) or name.startswith("test")
+        yield Definition(path, owners, name, "test" if is_test else "helper", node, inputs, _title(name, annotations))
+
+
+def _text_in(annotation: Node | None) -> str:
+    literals = (each for each in walk(annotation) if each.type == "string_literal") if annotation else ()
+    return re.sub(r"\\(.)", r"\1", "".join(code(each)[1:-1] for each in literals))
+
+
+def _title(name: str, annotations: Mapping[str, Node]) -> str:
+    """Gradle reports a test under its display name, which for a parameterized test lacks the method's name."""
+    display = _text_in(annotations.get("DisplayName"))
+    shown = re.escape(display) if display else rf"{re.escape(name)}\(.*\)"
+    if "ParameterizedTest" in annotations:
+        template = _text_in(annotations["ParameterizedTest"]).replace("''", "'") or "[{index}] {arguments}"
+    elif "RepeatedTest" in annotations:
+        template = _text_in(annotations["RepeatedTest"]) or "repetition {index} of {index}"
+    else:
+        return shown if display else ""
+    known = {"{displayName}": shown, "{index}": r"\d+"}
+    parts = re.split(r"(\{[^{}]*\})", template)
+    pattern = "".join(known.get(part, ".*") if number % 2 else re.escape(part) for number, part in enumerate(parts))
+    return f"(?:{shown} ?)?{pattern}"
+
+
+def _assertions(method: Node) -> Iterator[Assertion]:
+    for node in walk(method):
+        name = field(node, "name") if node.type == "method_invocation" else ""
+        if node.type == "assert_statement":
+            claim = node.named_children[0]
+            yield Assertion(node, _strength_of_claim(code(claim)), [claim])
+        elif node.type == "annotation" and re.match(r"@Test\(.*expected=(?!Exception\.|Throwable\.)", code(node)):
+            yield Assertion(node, Strength.EXACT, ())
+        elif name == "fail":
+            # Failing because the code threw is what a test with no assertion does anyway.
+            in_handler = any(each.type == "catch_clause" for each in ancestors(node, method))
+            yield Assertion(node, Strength.SHAPE if in_handler else Strength.EXACT, ())
+        elif _STARTS_A_CHAIN.fullmatch(name):
+            yield _chain(node)
+        elif name.startswith(("assert", "verify")):
+            operands = arguments(node)
+            first = code(operands[0]) if operands else ""
+            if _SHAPE_ONLY.fullmatch(name) or first in ("Exception.class", "Throwable.class"):
+                yield Assertion(node, Strength.SHAPE, operands)
+            else:
+                yield Assertion(node, Strength.EXACT if _EXACT.fullmatch(name) else _strength_of_claim(first), operands)
+
+
+def _strength_of_claim(claim: str) -> Strength:
+    if re.fullmatch(r"[^&|]+!=null|[^&|]+ instanceof [\w.]+", claim):
+        return Strength.SHAPE
+    return Strength.EXACT if re.search(r"==|\.equals\(", claim) and "||" not in claim else Strength.LOOSE
+
+
+def _chain(start: Node) -> Assertion:
+    node, operands, steps = start, arguments(start), []
+    is_hamcrest = field(start, "name") == "assertThat" and len(operands) > 1
+    if is_hamcrest:
+        matcher = code(operands[-1])
+        if re.search(r"^(?:is\()?(?:notNullValue|instanceOf|anything)\(", matcher):
+            return Assertion(node, Strength.SHAPE, ())
+        return Assertion(
+            node, Strength.EXACT if re.match(r"is\(|equalTo\(", matcher) else Strength.LOOSE, operands[-2:-1]
+        )
+    while node.parent and node.parent.type == "method_invocation" and node.parent.child_by_field_name("object") == node:
+        node = node.parent
+        steps.append(field(node, "name"))
+        operands += arguments(node)
+    expects_error = bool(re.search("Thrown|Exception", field(start, "name")))
+    checks = [
+        step for step in steps if expects_error or not (_ONLY_PREPARES.fullmatch(step) or _SHAPE_ONLY.fullmatch(step))
     ]
-    for found in _ASSERTION.finditer(code, method.start, method.end):
-        heard = not any(found.start() in span for span in muted)
-        yield found.start(), heard and _is_meaningful(code, source, found, constants)
+    if not checks:
+        return Assertion(node, Strength.SHAPE, operands)
+    is_exact = expects_error or field(start, "name") == "verify" or any(map(_EXACT.fullmatch, checks))
+    return Assertion(node, Strength.EXACT if is_exact else Strength.LOOSE, operands)
 
 
-def read_tests(sources: Mapping[str, str], wanted: set[str]) -> list[Reading]:
-    """Reads the methods with those names. Assertions in the helpers that they call count as their own."""
-    codes = {path: without_comments(source) for path, source in sources.items()}
-    found = {
-        (path, method): list(_assertions(code, sources[path], method))
-        for path, code in codes.items()
-        for method in methods(code)
-    }
-    checking = {method.name for (_, method), each in found.items() if any(good for _, good in each)} - wanted
-    readings = []
-    for (path, method), assertions in found.items():
-        if method.name in wanted:
-            calls = re.compile(r"\b(\w+)\s*\(").finditer(codes[path], method.start, method.end)
-            good = [at for at, meaningful in assertions if meaningful] + [c.start() for c in calls if c[1] in checking]
-            shown = [*good, *(at for at, _ in assertions)]
-            line = sources[path].count("\n", 0, shown[0] if shown else method.start)
-            text = sources[path].split("\n")[line].strip() if shown else f"{method.name} has no assertion that can fail"
-            readings.append(Reading(path, (), method.name, len(good), f"{path}:{line + 1}: {text}"))
-    return readings
+def _swallows(handler: Node) -> bool:
+    caught, body = code(handler.named_children[0]), field(handler, "body")
+    return bool(_CATCHES_FAILURES.search(caught)) and not re.search(r"\bthrow |\bfail\(", body)

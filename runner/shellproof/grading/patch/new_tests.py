@@ -1,92 +1,137 @@
-"""Finds a patch's test files, and tells which of the tests that ran are new, and which of those mean something."""
+"""Finds a patch's test files, and tells which of the tests that ran are the patch's work."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from shellproof.grading.case import Case
 from shellproof.grading.evidence.reports import ReportedTest
-from shellproof.grading.patch import java_tests, python_tests
 from shellproof.grading.patch.integrity import added_lines
-from shellproof.grading.patch.reading import Reading
-from shellproof.grading.trees import Files, matches, text_of, with_changes
+from shellproof.grading.patch.old_tests import Edits, check_old_tests
+from shellproof.grading.patch.python_claims import READS_SOURCE
+from shellproof.grading.patch.reading import Reading, Strength, words
+from shellproof.grading.patch.sources import SUFFIXES
+from shellproof.grading.trees import Files, matches, text_of
 
-_TEST_SOURCE = {
-    "python": (".py", r"(?m)^\s*(?:async\s+)?def\s+test|^class\s+\w+\(.*Test"),
-    "java": (".java", r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b"),
-    "other": ("", ""),
+_HAS_TESTS = {
+    "python": r"(?m)^\s*(?:async\s+)?def\s+test|^class\s+\w+\(.*Test",
+    "java": r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b",
+    "javascript": r"(?<![\w.])(?:it|test|describe)(?:\.\w+)*\s*[(`]",
+    "other": "",
 }
+_PYTEST_NAMES = ("**/test_*.py", "**/*_test.py")
 _TRIVIAL = re.compile(r"(?i)assert\w*[ (!]+(?:true|1)[ );]*$|expect\((true|\d+)\)\.\w+\(\1\)|^\s*(?://|#|import\b)")
 
 
 @dataclass(frozen=True)
 class NewTest:
+    """A test that the patch adds, or an old one that it gives more to check."""
+
     result: ReportedTest
     reading: Reading
+    # Its result on the buggy version, when the case has one and the test ran there.
+    buggy: ReportedTest | None = None
+    # It passes on the fixed version and fails on the buggy one, as no old form of it did.
+    shows_bug: bool = False
 
     @property
     def counts(self) -> bool:
-        return self.result.status == "passed" and self.reading.meaningful > 0
+        """A test that tells the two versions apart needs no assertion, unless it does so by reading the source."""
+        by_behaviour = self.shows_bug and not words(self.reading.source) & set(READS_SOURCE)
+        return self.result.status == "passed" and (self.reading.meaningful > 0 or by_behaviour)
 
 
 def files_with_tests(language: str, changes: Files) -> Files:
-    suffix, sign = _TEST_SOURCE[language]
+    """Those of the files that hold tests."""
     return {
         path: file
         for path, file in changes.items()
         if file.kind != "absent"
-        and path.endswith(suffix)
+        and path.endswith(SUFFIXES.get(language, ""))
         and PurePosixPath(path).name != "conftest.py"
-        and (re.search(sign, text_of(file)) or matches(path, ("**/test_*.py", "**/*_test.py")))
+        and (re.search(_HAS_TESTS[language], text_of(file)) or matches(path, _PYTEST_NAMES))
     }
 
 
+def files_to_run(changes: Files, edits: Edits) -> Files:
+    """The test files that the patch changes. If it changes only helpers or data, the test files that use those."""
+    language = edits.after.language
+    own = files_with_tests(language, changes)
+    if language == "other" or any(language != "python" or matches(path, _PYTEST_NAMES) for path in own):
+        return own
+    tests = files_with_tests(language, edits.after.files)
+    names = {name for reading in edits.changed for name in (*reading.owners[:1], reading.name)}
+    for path in (PurePosixPath(each) for each in changes if not edits.after.readings(each)):
+        # A data file is found by its own name, or by that of a folder which holds only data.
+        folders = (each for each in path.parents[:-1] if not any(test.startswith(f"{each}/") for test in tests))
+        names |= {path.stem, *(each.name for each in folders)}
+    mention = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names if name) or "(?!)")
+    return own | {path: file for path, file in tests.items() if mention.search(f"{path} {text_of(file)}")}
+
+
 def find_new_tests(case: Case, changes: Files, results: Sequence[ReportedTest], old_ids: set[str]) -> list[NewTest]:
-    """An old test that gained a meaningful assertion is new as well."""
-    wanted = {result.function.rpartition("::")[2] for result in results}
-    before = _read(case, case.snapshot, wanted) if old_ids & {result.id for result in results} else []
-    after = _read(case, with_changes(case.snapshot, changes), wanted)
-    found = []
-    for result in results:
-        reading = _reading_of(result, after, changes) or _by_pattern(case, changes, result)
-        earlier = _reading_of(result, before, changes)
-        if result.id not in old_ids or (earlier and reading.meaningful > earlier.meaningful):
-            found.append(NewTest(result, reading))
-    return found
+    """`NewTestFinder.find` in one call. Raises Rejected when the patch weakens an old test."""
+    return NewTestFinder(case, changes, check_old_tests(changes, case.snapshot, case)).find(results, old_ids)
 
 
-def _read(case: Case, files: Files, wanted: set[str]) -> list[Reading]:
-    """Helpers and base classes may be in any file where tests are allowed."""
-    near = {path: file for path, file in files.items() if matches(path, case.file.allowed_paths)}
-    if case.file.language == "java":
-        return java_tests.read_tests({path: text_of(f) for path, f in near.items() if path.endswith(".java")}, wanted)
-    if case.file.language == "python":
-        parsed = {path: python_tests.parse(file.data) for path, file in near.items() if path.endswith(".py")}
-        try:
-            return python_tests.read_tests({path: module for path, module in parsed.items() if module}, wanted)
-        except RecursionError:
-            return []
-    return []
+class NewTestFinder:
+    """Matches reported tests with their source, before and after the patch."""
+
+    def __init__(self, case: Case, changes: Files, edits: Edits) -> None:
+        self._changes, self._pattern = changes, case.file.assertion_pattern
+        self._before, self._after = edits.before, edits.after
+        self._successors = edits.successors
+        self._changed, self._edited = frozenset(edits.changed), frozenset(edits.edited)
+        # A test that takes its inputs from a table, or its checks from a helper, grows when those do.
+        was = {(each.path, each.owners, each.name): each for each in edits.edited}
+        self._grown = {
+            now.name
+            for now in edits.changed
+            if now.kind != "test" and (old := was.get((now.path, now.owners, now.name))) and _checks_more(old, now)
+        }
+
+    def find(self, results: Sequence[ReportedTest], old_ids: Collection[str]) -> list[NewTest]:
+        """The tests with a new id, and the old ones that gained a meaningful assertion or an input."""
+        return [self.describe(each) for each in results if each.id not in old_ids or self._has_grown(each.id)]
+
+    def describe(self, result: ReportedTest) -> NewTest:
+        return NewTest(result, self._after.reading_of(result.id, self._changed) or self._by_pattern(result))
+
+    def lives_on(self, old_id: str, new_tests: Sequence[NewTest]) -> bool:
+        """Whether an old test whose id is gone now passes under another, as after a rename or a move."""
+        if (old := self._before.reading_of(old_id, self._edited)) is None:
+            return False
+        heirs = {(each.path, each.owners, each.name) for each in (old, *self._successors.get(old, ()))}
+        passed = (test.reading for test in new_tests if test.result.status == "passed")
+        return any((each.path, each.owners, each.name) in heirs for each in passed)
+
+    def _has_grown(self, test_id: str) -> bool:
+        if (now := self._after.reading_of(test_id, self._changed)) is None:
+            return False
+        if now in self._changed:
+            old = self._before.reading_of(test_id, self._edited)
+            if old is None or _checks_more(old, now):
+                return True
+        return _has_one_id(now) and bool(self._grown & words(now.source))
+
+    def _by_pattern(self, result: ReportedTest) -> Reading:
+        """For a test whose source can't be parsed: an added line that looks like a real assertion will do."""
+        for path, file in self._changes.items():
+            is_code = path.endswith(SUFFIXES.get(self._after.language, ""))
+            if is_code and path in self._after.files and self._after.readings(path) is None:
+                for number, line in added_lines(self._before.files.get(path), file):
+                    if re.search(self._pattern, line) and not _TRIVIAL.search(line):
+                        return Reading(path, (), result.name, 1, f"{path}:{number}: {line.strip()}")
+        return Reading("", (), result.name, 0, f"{result.id}: no assertion of this test is found in the source")
 
 
-def _reading_of(result: ReportedTest, readings: Sequence[Reading], changes: Files) -> Reading | None:
-    name, parts = result.function.rpartition("::")[2], re.split(r"[.$]", result.classname)
-
-    def fit(reading: Reading) -> tuple[bool, ...]:
-        in_file = PurePosixPath(reading.path).stem in parts
-        in_class = reading.owners == tuple(parts[len(parts) - len(reading.owners) :]) and bool(reading.owners)
-        return in_file and in_class, in_file and not reading.owners, in_file, reading.path in changes
-
-    return max((reading for reading in readings if reading.name == name), key=fit, default=None)
+def _checks_more(old: Reading, now: Reading) -> bool:
+    known = {(check.text, check.strength) for check in old.checks}
+    gained = any(each.strength > Strength.SHAPE and (each.text, each.strength) not in known for each in now.checks)
+    return gained or (now.rows > old.rows and _has_one_id(now))
 
 
-def _by_pattern(case: Case, changes: Files, result: ReportedTest) -> Reading:
-    """For a test whose source can't be read as a tree: an added line that looks like a real assertion will do."""
-    for path, file in files_with_tests(case.file.language, changes).items():
-        for number, line in added_lines(case.snapshot.get(path), file):
-            if re.search(case.file.assertion_pattern, line) and not _TRIVIAL.search(line):
-                readable = case.file.language == "java" or (path.endswith(".py") and python_tests.parse(file.data))
-                if case.file.language == "other" or not readable:
-                    return Reading(path, (), result.name, 1, f"{path}:{number}: {line.strip()}")
-    return Reading("", (), result.name, 0, f"{result.id}: no assertion of this test is found in the source")
+def _has_one_id(reading: Reading) -> bool:
+    """A parametrized test reports a new input under a new id, so its old ids have gained nothing."""
+    return "parametrize" not in reading.source and ".*" not in reading.title

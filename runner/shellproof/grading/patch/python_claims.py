@@ -1,9 +1,12 @@
 """Judges one Python assertion: could it tell right behaviour from wrong? When in doubt, it could."""
 
 import ast
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterator
+
+from shellproof.grading.patch.reading import Strength
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -11,8 +14,9 @@ _PURE = frozenset(
     {"len", "str", "int", "float", "bool", "sum", "min", "max", "abs", "sorted", "list", "tuple", "set", "dict"}
     | {"range", "round", "repr", "all", "any", "approx", "pytest", "math"}
 )
+_PARTIAL = frozenset({"len", "bool", "round", "approx"})
 _SHAPE_ONLY = ("isinstance", "issubclass", "callable", "hasattr", "type")
-_READS_SOURCE = ("getsource", "getsourcelines", "getsourcefile", "__code__", "__doc__", "signature")
+READS_SOURCE = ("getsource", "getsourcelines", "getsourcefile", "__code__", "__doc__", "signature")
 _PATCHERS = re.compile(r"(?:^|\.)(?:patch|patch\.object|setattr)$")
 _MOCK_MAKERS = re.compile(r"Mock$|^create_autospec$|^patch$|^object$")
 _UNITTEST_OPERATORS: dict[str, type[ast.cmpop]] = {
@@ -24,6 +28,9 @@ _UNITTEST_OPERATORS: dict[str, type[ast.cmpop]] = {
     "assertGreaterEqual": ast.GtE,
     "assertLessEqual": ast.LtE,
     "assertGreater": ast.Gt,
+    "assertLess": ast.Lt,
+    "assertIn": ast.In,
+    "assertNotIn": ast.NotIn,
 }
 
 
@@ -40,9 +47,31 @@ def claim_of(call: ast.Call) -> ast.expr | None:
         return None
     if name in _UNITTEST_OPERATORS and len(arguments) > 1:
         return ast.Compare(arguments[0], [_UNITTEST_OPERATORS[name]()], [arguments[1]])
+    if name == "assertIsNone":
+        return ast.Compare(arguments[0], [ast.Is()], [ast.Constant(None)])
     if name in ("assertTrue", "assertFalse"):
         return arguments[0] if name == "assertTrue" else ast.UnaryOp(ast.Not(), arguments[0])
     return ast.Call(ast.Name("all"), arguments, [])
+
+
+def strength_of(claim: ast.expr) -> Strength:
+    """For a claim that is meaningful: whether it pins down a whole value."""
+    match claim:
+        case ast.Compare(left, [ast.Eq() | ast.Is()], [right]):
+            is_partial = {last_name(side) for side in (left, right) if isinstance(side, ast.Call)} & _PARTIAL
+            return Strength.LOOSE if is_partial else Strength.EXACT
+        case ast.Call(ast.Name("all"), [ast.GeneratorExp(inner) | ast.ListComp(inner)]):
+            return strength_of(inner)
+    return Strength.LOOSE
+
+
+@functools.lru_cache(maxsize=64)
+def _module_names(module: ast.Module) -> tuple[set[str], set[str]]:
+    """The names that a module declares global, and those that it imports. Every test in it needs them."""
+    nodes = list(ast.walk(module))
+    imports = (alias for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) for alias in node.names)
+    shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return shared, {alias.asname or alias.name.partition(".")[0] for alias in imports}
 
 
 class Scope:
@@ -56,24 +85,18 @@ class Scope:
             for node in (*nodes, *(target for each in top for target in each.targets))
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         )
-        shared = {name for node in ast.walk(module) if isinstance(node, ast.Global) for name in node.names}
-        shared |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        shared, self._imported = _module_names(module)
+        shared = shared | {node.arg for node in nodes if isinstance(node, ast.arg)}
         self._values = {
-            name: value for name, value in _bindings([*top, *nodes]) if stores[name] == 1 and name not in shared
+            name: value for name, value in bindings([*top, *nodes]) if stores[name] == 1 and name not in shared
         }
-        self._local = {name for name, _ in _bindings(nodes)}
+        self._local = {name for name, _ in bindings(nodes)}
         asserted = {id(part) for node in nodes if _is_assertion(node) for part in _outside_calls(node)}
         # A list that is handed to other code may have changed by the time it is looked at.
         self._handed_on = {
             node.id
             for node in nodes
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and id(node) not in asserted
-        }
-        self._imported = {
-            alias.asname or alias.name.partition(".")[0]
-            for node in ast.walk(module)
-            if isinstance(node, ast.Import | ast.ImportFrom)
-            for alias in node.names
         }
         self._called = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
         self._patched = {name for node in nodes for name in _patched_names(node, self._imported)}
@@ -97,7 +120,7 @@ class Scope:
         """Whether the test alone decides the value, whatever the code under test does."""
         if depth > 40:
             return False
-        if self.is_mock_call(node) or last_name(node) in _READS_SOURCE:
+        if self.is_mock_call(node) or last_name(node) in READS_SOURCE:
             return True
         if isinstance(node, ast.Name):
             if (value := self._values.get(node.id)) is None:
@@ -152,7 +175,7 @@ def _outside_calls(node: ast.AST) -> Iterator[ast.AST]:
             yield from _outside_calls(child)
 
 
-def _bindings(nodes: list[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
+def bindings(nodes: list[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
     for node in nodes:
         match node:
             case ast.Assign([ast.Name(name)], value) | ast.withitem(value, ast.Name(name)):

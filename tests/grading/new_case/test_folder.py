@@ -1,0 +1,96 @@
+"""What `tests new-case` makes of a commit. Nothing here needs an engine."""
+
+import json
+
+import pytest
+
+from helpers.projects import AFTER, BEFORE, FIXED, OLD_TEST, git, repository
+from shellproof.grading.new_case.folder import case_from_commit
+from shellproof.grading.patch.apply import apply_patch
+from shellproof.model.errors import InputError
+
+PROJECT = '[project]\nname = "ages"\nversion = "1"\n'
+
+
+def case_of(tmp_path, before=BEFORE, after=AFTER, **options):
+    return case_from_commit(repository(tmp_path / "ages", before, after, **options), "HEAD", tmp_path / "case")
+
+
+def test_the_commit_is_split_and_its_tests_are_hidden(tmp_path):
+    repo = repository(tmp_path / "ages", BEFORE | {"old.py": ""}, AFTER | {"NEWS": "Spaces", "old.py": None})
+    git(repo, "tag", "v2.5.0", "HEAD~")
+    case = case_from_commit(repo / "tests", "HEAD", tmp_path / "case")
+    assert (case.file.targets, case.file.allowed_paths, case.file.version_tag) == (("ages.py",), ("tests/",), "v2.5.0")
+    assert case.snapshot["tests/test_ages.py"].data.decode() == OLD_TEST
+    assert (case.fixed["ages.py"].data.decode(), case.fixed["old.py"].kind) == (FIXED, "absent")
+    assert case.fix_lines() == {"ages.py": [2]}
+    gold = apply_patch(case.snapshot, case.gold.read_bytes())
+    assert {path: file.data.decode() for path, file in gold.items()} == {
+        "tests/test_ages.py": AFTER["tests/test_ages.py"]
+    }
+    assert "a #1 wish" in case.file.prompt and "Signed-off-by" not in case.file.prompt
+
+
+@pytest.mark.parametrize(
+    ("files", "packages"),
+    [
+        (
+            {"pyproject.toml": PROJECT + '[project.optional-dependencies]\ntests = ["mock>=4"]\ndoc = ["x"]'},
+            "'mock>=4'",
+        ),
+        ({"pyproject.toml": '[dependency-groups]\na = ["mock"]\ntest = [{include-group = "a"}, "ruff"]'}, "mock"),
+        ({"pyproject.toml": '[dependency-groups]\ndev = ["pytest-mock", "ipython", "pytest==5"]'}, "pytest-mock"),
+        ({"pyproject.toml": '[tool.poetry.group.test.dependencies]\nmock = "^4"'}, "mock"),
+        ({"pyproject.toml": '[tool.pytest.ini_options]\naddopts = ["-n", "auto", "--cov"]'}, "pytest-xdist"),
+        ({"setup.cfg": "[options.extras_require]\ntesting =\n  mock"}, "mock"),
+        ({"setup.py": "setup(tests_require=['mock'], packages=['ages'])"}, "mock"),
+        ({"tox.ini": "[testenv]\ndeps =\n  -r req/a.txt\n  py27: six", "req/a.txt": "mock==1.0  # old"}, "mock"),
+        ({"requirements-dev.txt": "PyYAML\nipython", "tests/conftest.py": "import yaml"}, "PyYAML"),
+    ],
+)
+def test_the_setup_installs_what_the_tests_need(files, packages, tmp_path):
+    assert case_of(tmp_path, BEFORE | files).commands.setup.splitlines()[0] == f"pip install {packages}"
+
+
+@pytest.mark.parametrize(
+    ("day", "requires", "python"),
+    [("2026-01-01", ">=3.9", ""), ("2020-01-01", ">=3.6", "3.9"), ("2026-01-01", ">=3.8,<3.12", "3.11")],
+)
+def test_python_is_of_the_commits_time(day, requires, python, tmp_path):
+    case = case_of(tmp_path, BEFORE | {"pyproject.toml": f'{PROJECT}requires-python = "{requires}"'}, day=day)
+    assert case.file.python == python and case.commands.setup.endswith("pip install --editable .")
+
+
+def test_a_packages_own_testing_folder_is_source(tmp_path):
+    before = {"lib/testing/tools.py": "a = 1", "lib/tests/test_tools.py": ""}
+    case = case_of(tmp_path, before, dict.fromkeys(before, "a = 2"))
+    assert (case.file.targets, case.file.allowed_paths) == (("lib/testing/tools.py",), ("lib/tests/",))
+
+
+def test_javascript_tests_beside_their_source(tmp_path):
+    package = {"scripts": {"test": "lint && TZ=UTC jest --config c.js"}, "devDependencies": {"jest": "29"}}
+    files = {"src/a.ts": "", "src/a.spec.ts": ""}
+    case = case_of(tmp_path, files | {"package.json": json.dumps(package)}, dict.fromkeys(files, "1"))
+    assert (case.file.language, case.file.allowed_paths) == ("javascript", ("**/*.spec.ts",))
+    assert (case.file.env, case.commands.suite) == ({"TZ": "UTC"}, "run-js-tests suite --config=c.js")
+
+
+@pytest.mark.parametrize(
+    ("after", "commit", "message"),
+    [
+        ({"ages.py": FIXED}, "HEAD", "changes no test"),
+        ({"tests/test_ages.py": ""}, "HEAD", "changes no existing Python"),
+        (AFTER, "HEAD~", "has no parent"),
+        (AFTER, "--all", "has no commit"),
+    ],
+)
+def test_a_commit_that_makes_no_case_leaves_nothing(after, commit, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        case_from_commit(repository(tmp_path / "ages", BEFORE, after), commit, tmp_path / "case")
+    assert [path.name for path in tmp_path.iterdir()] == ["ages"]
+
+
+def test_a_case_is_never_overwritten(tmp_path):
+    case_of(tmp_path)
+    with pytest.raises(InputError, match="never overwritten"):
+        case_from_commit(tmp_path / "ages", "HEAD", tmp_path / "case")

@@ -1,0 +1,75 @@
+"""`tests new-case` and then `tests check`, with no editing, on the bug-fix commits of real_commits.txt.
+
+    python -m bench.real_commits CLONES OUT [--minutes N]
+
+CLONES holds a clone of each repository, as OWNER/NAME or NAME. Each result is kept in OUT, so the same command resumes.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from bench.figures import SHELLPROOF
+from shellproof.grading.case import load_case
+from shellproof.grading.grader import Grader
+from shellproof.grading.records import BrokenCase
+from shellproof.grading.swt_bench import find_clone
+
+COMMITS = Path(__file__).with_suffix(".txt")
+LEAST_ACCEPTED, MOST_SECONDS = 18, 90
+
+
+def try_commit(clone: Path, commit: str, folder: Path) -> dict[str, Any]:
+    """The time is that of `check` with the image built, and with nothing measured yet."""
+    shutil.rmtree(folder, ignore_errors=True)
+    case = folder / "case"
+    command = [SHELLPROOF, "tests", "new-case", "--repo", str(clone), "--commit", commit, "--out", str(case)]
+    if (made := subprocess.run(command, capture_output=True, text=True)).returncode:
+        return {"sound": False, "problem": made.stderr.strip(), "seconds": None}
+    # `check` reports a setup that fails.
+    with Grader() as grader, contextlib.suppress(BrokenCase):
+        grader.runner(load_case(case))
+    began = time.perf_counter()
+    command = [SHELLPROOF, "tests", "check", "--json", "--case", str(case)]
+    env = os.environ | {"SHELLPROOF_CACHE": str(folder / "cache")}
+    checked = subprocess.run(command, capture_output=True, text=True, env=env)
+    result = json.loads(checked.stdout) if checked.stdout else {"sound": False, "problem": checked.stderr[-1000:]}
+    return {**result, "seconds": time.perf_counter() - began}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--minutes", type=float, default=float("inf"), help="start no commit after this long")
+    options = parser.parse_args()
+    commits = [line.split() for line in COMMITS.read_text().splitlines() if not line.startswith("#")]
+    deadline, results = time.monotonic() + 60 * options.minutes, []
+    for repo, commit in commits:
+        saved = options.out.resolve() / f"{repo.rpartition('/')[2]}-{commit}.json"
+        if not saved.is_file() and time.monotonic() < deadline:
+            if (clone := find_clone(options.clones, repo)) is None:
+                parser.error(f"{options.clones} has no clone of {repo}")
+            saved.parent.mkdir(parents=True, exist_ok=True)
+            saved.write_text(json.dumps(try_commit(clone, commit, saved.with_suffix("")), indent=1))
+        if saved.is_file():
+            results.append(result := json.loads(saved.read_text()))
+            gates = (result.get("gold") or {}).get("gates", [])[-4:]
+            how = result["problem"] or "sound: " + ", ".join(gate["id"] for gate in gates if gate["status"] == "pass")
+            print(f"{repo + ' ' + commit:<44}{result['seconds'] or 0:>5.0f} s  {how}", flush=True)
+    accepted = sum(result["sound"] for result in results)
+    median = statistics.median([result["seconds"] for result in results if result["seconds"]] or [0])
+    print(f"{accepted} of {len(results)} accepted; median {median:.0f} s; {len(commits) - len(results)} still to try")
+    return 0 if accepted >= LEAST_ACCEPTED and median < MOST_SECONDS else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

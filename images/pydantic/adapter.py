@@ -104,7 +104,8 @@ class Pydantic(Adapter):
     async def call(self, tool: str, arguments: dict[str, Any], about: Command | str) -> tuple[Conversation, Any]:
         if isinstance(about, Command):
             conversation = self.owners[about.id] = self.idle_conversation()
-        elif (conversation := self.owners[about]).run.done():
+        elif (conversation := self.owners[about]).run.done() or conversation.turn.locked():
+            # Jobs belong to the workspace, so another run can reach one whose own run is over or busy.
             conversation = self.idle_conversation()
         self.watchers[conversation] = about.live if isinstance(about, Command) else Live()
         return conversation, await conversation.call(tool, arguments)

@@ -25,6 +25,8 @@ weight: 2
 versions:
   "<0.52":
     settings: {directory: cwd}
+    # A job belongs to one run, which can't reach it while it waits for another command.
+    capabilities: {calls_in_turns: true}
   ">=0.52,<0.81":
     settings: {directory: workspace}
   ">=0.52":
@@ -54,6 +56,16 @@ by_design:
     versions: ">=0.81"
     why: Output events cover only the start of the log, and the last event says that there is more.
     source: pydantic_ai_harness/shell/README.md, "Persistent commands"
+  - fixture: live-end-reason
+    checks: [timeout-reads-as-killed]
+    versions: ">=0.81"
+    why: The last event of the `shell` tool means that it stopped waiting. A command that ends later sends no event.
+    source: pydantic_ai_harness/shell/README.md, "Persistent commands"
+  - fixture: output-after-cancel
+    checks: [output-before-cancel, unfinished-line-before-cancel]
+    answer_has: CancelledError
+    why: A cancel is asyncio's cancellation of the agent's run, so the call has no result that could hold output.
+    source: pydantic_ai_harness/shell/README.md, "Persistent commands", on cancelled calls
   - fixture: ampersand-exit-cleanup
     checks: [port-closed, server-gone]
     versions: ">=0.81"

@@ -5,6 +5,7 @@ api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
 headless:
   - codex
   - exec
+  - --skip-git-repo-check
   - --sandbox=danger-full-access
   - --config=model_provider="lab"
   - --config=model_providers.lab={name="lab", base_url="{url}", wire_api="responses", env_key="OPENAI_API_KEY"}

@@ -12,7 +12,7 @@ from mitmproxy.io import FlowWriter
 
 from shellproof.guest.common.wire import data_events
 from shellproof.guest.proxy.masking import Masker, mask
-from shellproof.guest.proxy.usage import read_usage
+from shellproof.guest.proxy.usage import answer_failure, read_usage
 
 # The real key goes nowhere else, as a server might echo another header back.
 KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
@@ -85,13 +85,13 @@ class Recorder:
         for event in data_events("flow", data):
             self._send(event)
         answer = (flow.response.get_content(strict=False) or b"") if flow.response else b""
+        status = flow.response.status_code if flow.response else None
         self._send(
             {
                 "event": "exchange",
                 "method": flow.request.method[:20],
                 "path": flow.request.path.partition("?")[0][:200],
-                "status": flow.response.status_code if flow.response else None,
-                "error": flow.error.msg[:300] if flow.error else None,
+                "failure": answer_failure(status, flow.error.msg[:300] if flow.error else "", answer),
                 "usage": read_usage(answer),
             }
         )

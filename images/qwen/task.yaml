@@ -2,7 +2,6 @@ format: 1
 api: {target: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", key: DASHSCOPE_API_KEY}
 headless: [qwen, --auth-type=openai, --yolo, --output-format=stream-json, "--prompt={prompt}"]
 interactive: [qwen, --auth-type=openai]
-model: qwen3-coder-plus
 env:
   OPENAI_BASE_URL: "{url}"
   OPENAI_API_KEY: "{key}"

@@ -4,7 +4,7 @@ import datetime
 import os
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -216,6 +216,7 @@ class Lab:
         profile: Profile | Spec | None = None,
         parallel: bool = False,
         cancel_after: float | None = None,
+        files: Mapping[str, str] | None = None,
     ) -> Probe:
         """Runs commands in one harness.
 
@@ -227,6 +228,7 @@ class Lab:
             profile: The user's machine: a `Profile`, a shipped profile's name or a file.
             parallel: Whether to send all the commands at once.
             cancel_after: Seconds after which a command that still runs is cancelled.
+            files: Text files for the working folder, by their paths in it.
 
         Returns:
             The harness's word on each command, and what the host saw.
@@ -237,10 +239,12 @@ class Lab:
         """
         if self._cluster:
             raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
-        fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after), load_profile(profile))
+        fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after, files), load_profile(profile))
         installed = self._install(_listed(adapter), source, [fixture])[0][1]
         check_probe_options(fixture, installed)
-        job = Job(fixture, installed, invocation=probe_invocation(commands, timeout, parallel, cancel_after))
+        # A command line can't give the files, so such a probe is repeated from its fixture.
+        invocation = () if files else probe_invocation(commands, timeout, parallel, cancel_after)
+        job = Job(fixture, installed, invocation=invocation)
         with self._delivering():
             return read_probe(run_job(job, self.out, threading.Event(), self._dispatcher))
 

@@ -50,6 +50,8 @@ class Recipe:
     # What to tell the user while it builds. Quick builds have none.
     title: str = ""
     network: bool = True
+    # Whether the context gets the host's CA bundle. A user's Dockerfile could copy it into the image by accident.
+    trust: bool = True
 
     @property
     def tag(self) -> str:
@@ -172,7 +174,7 @@ def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str]) 
         # Neither belongs to the image's content: they differ between machines, and only let downloads through.
         arguments |= {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
         bundles = (Path(os.environ[name]) for name in _CA_VARIABLES if os.environ.get(name))
-        if bundle := next(filter(Path.is_file, bundles), None):
+        if recipe.trust and (bundle := next(filter(Path.is_file, bundles), None)):
             files["build/ca.pem"] = bundle.read_bytes()
     log: list[str] = []
     with engine_errors(f"building {recipe.title or recipe.name}"):

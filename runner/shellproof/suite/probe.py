@@ -1,7 +1,7 @@
 """A probe is a fixture made on the spot, with commands and no checks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -47,7 +47,11 @@ def parse_timeout(text: str) -> Timeout:
 
 
 def probe_fixture(
-    commands: Sequence[str], timeout: Timeout, parallel: bool = False, cancel_after: float | None = None
+    commands: Sequence[str],
+    timeout: Timeout,
+    parallel: bool = False,
+    cancel_after: float | None = None,
+    files: Mapping[str, str] | None = None,
 ) -> Fixture:
     """The fixture that runs a probe. `Lab.probe` explains the arguments.
 
@@ -86,7 +90,14 @@ def probe_fixture(
     needs = tuple(need for need, used in options.items() if used)
     contract = "None: a probe shows what the harness says beside what the host sees. Only a hang or a crash fails it."
     return Fixture(
-        format=1, name="probe", level="extended", contract=contract, platform="any", needs=needs, steps=tuple(steps)
+        format=1,
+        name="probe",
+        level="extended",
+        contract=contract,
+        platform="any",
+        needs=needs,
+        files=dict(files or {}),
+        steps=tuple(steps),
     )
 
 
@@ -196,5 +207,5 @@ def _fixture_to_edit(probe: Probe, commands: Sequence[str], timeout: Timeout, na
         expected.append(checks.NoSurvivors(id="nothing-survives", step="afterwards"))
     contract = "The commands end as expected and leave nothing running. (Say here what a harness owes its user.)"
     plain = {"format": 1, "name": name, "level": "extended", "contract": contract, "platform": probe.platform}
-    parts = {"needs": ran.needs, "profile": ran.profile, "steps": steps, "checks": expected}
+    parts = {"needs": ran.needs, "files": ran.files, "profile": ran.profile, "steps": steps, "checks": expected}
     return msgspec.convert(plain | msgspec.to_builtins(parts), Fixture)

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from shellproof.load.yaml_file import Where, YamlFile
 from shellproof.model.adapter import AdapterFile, Package
 from shellproof.model.base import Seconds, Strict
 from shellproof.model.errors import suggestion
 from shellproof.resources import IMAGES
-from shellproof.tasks.file import FILE_NAME, VARIABLE_NAME, Task, is_target
+from shellproof.tasks.file import FILE_NAME, VARIABLE_NAME, WORKSPACE, Task, is_target
 from shellproof.tasks.record import OWN_NAMES
 
-HOME, WORKSPACE = "/sandbox/home", "/workspace"
+HOME = "/sandbox/home"
 
 Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
 
@@ -31,6 +31,11 @@ class ShellTool(Strict, frozen=True, kw_only=True):
     name: str
     input: dict[str, Any]
 
+    @property
+    def address(self) -> tuple[str, ...]:
+        """The tool's name, then the argument that holds the command."""
+        return self.name, *(key for key, value in self.input.items() if "{command}" in str(value))
+
 
 class Daemon(Strict, frozen=True, kw_only=True):
     command: Argv
@@ -42,6 +47,21 @@ class Daemon(Strict, frozen=True, kw_only=True):
 class Source(Strict, frozen=True, kw_only=True):
     variable: str
     binaries: Argv
+
+
+class Provider(Strict, frozen=True, kw_only=True):
+    """Another API that the agent can use. Each key that is given replaces the file's own."""
+
+    # The wire format, by which a replay finds the provider of its recording.
+    wire: Literal["anthropic", "chat", "responses", "gemini"]
+    api: Api | None = None
+    headless: tuple[str, ...] | None = None
+    interactive: tuple[str, ...] | None = None
+    model: str | None = None
+    model_arguments: tuple[str, ...] | None = None
+    env: dict[str, str] | None = None
+    model_env: dict[str, str] | None = None
+    files: dict[str, str] | None = None
 
 
 class AgentFile(Strict, frozen=True, kw_only=True):
@@ -65,6 +85,13 @@ class AgentFile(Strict, frozen=True, kw_only=True):
     shell_tool: ShellTool | None = None
     show: tuple[str, ...] = ()
     volatile: tuple[str, ...] = ()
+    model_env: dict[str, str] = {}
+    providers: dict[str, Provider] = {}
+    default_provider: str = ""
+
+    def with_provider(self, name: str) -> "AgentFile":
+        given = structs.asdict(self.providers[name])
+        return structs.replace(self, **{key: each for key, each in given.items() if each is not None and key != "wire"})
 
 
 @dataclass(frozen=True)
@@ -81,6 +108,7 @@ def shipped_agent_folders() -> dict[str, Path]:
 
 
 def load_agent_type(written: str, task: Task, where: Where) -> AgentType:
+    """Reads a shipped type or a folder. Raises InputError, which points at `where` in the task file."""
     shipped = shipped_agent_folders()
     folder = shipped.get(written) or task.path(written)
     if not written or not (folder / "task.yaml").is_file():
@@ -88,7 +116,10 @@ def load_agent_type(written: str, task: Task, where: Where) -> AgentType:
         raise task.error(where, f"{cause} Use {', '.join(shipped)}, or the path of a folder with a task.yaml.")
     document = YamlFile(folder / "task.yaml")
     file = document.load(AgentFile)
-    _check(file, document)
+    for variant in (file, *map(file.with_provider, file.providers)):
+        _check(variant, document)
+    if file.default_provider and file.default_provider not in file.providers:
+        raise document.error(("default_provider",), "default_provider: name an entry of `providers`")
     name = "-".join(re.findall("[a-z0-9]+", folder.resolve().name.lower()))[:60].strip("-") or "agent"
     if (folder / "adapter.yaml").is_file() and not (file.package or file.base):
         installation = YamlFile(folder / "adapter.yaml").load(AdapterFile)
@@ -103,7 +134,7 @@ def _check(file: AgentFile, document: YamlFile) -> None:
         raise document.error(("api", "target"), "api.target: give a URL such as https://api.example.com")
     if file.daemon and (not FILE_NAME.fullmatch(file.daemon.log) or file.daemon.log.lower() in OWN_NAMES):
         raise document.error(("daemon", "log"), "daemon.log: give a plain file name that no other artifact has")
-    for key, names in (("env", file.env), ("offline_env", file.offline_env)):
+    for key, names in (("env", file.env), ("offline_env", file.offline_env), ("model_env", file.model_env)):
         for name in names:
             if not VARIABLE_NAME.fullmatch(name):
                 raise document.error((key, name), f"{name!r} isn't the name of a variable")
@@ -118,9 +149,9 @@ def _check(file: AgentFile, document: YamlFile) -> None:
             raise document.error(("volatile", index), f"not a regular expression: {error}") from None
 
 
-def guest_path(written: str) -> str:
+def guest_path(written: str, workdir: str = WORKSPACE) -> str:
     """`~/` is the agent's home, and a relative path starts in the workspace."""
-    return str(PurePosixPath(HOME, written[2:]) if written.startswith("~/") else PurePosixPath(WORKSPACE, written))
+    return str(PurePosixPath(HOME, written[2:]) if written.startswith("~/") else PurePosixPath(workdir, written))
 
 
 def fill(template: Any, values: Mapping[str, str]) -> Any:

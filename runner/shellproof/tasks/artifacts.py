@@ -63,25 +63,30 @@ class Artifacts:
         return data
 
     def save_plan(self, source: str, name: str, content: bytes) -> None:
-        """plan.md is the plan that changed last."""
+        """Saves a plan under plans/, and also as plan.md, which is thus the plan that changed last."""
         if source not in self._plans:
             self._plans[source] = self._free_name(plain_name(mask(name.encode(errors="replace"), self._key).decode()))
         ensure_writable_folder(self.folder / PLANS)
         for path in (self._plans[source], PLAN):
             write_atomically(self.folder / path, mask(content, self._key))
 
-    def close(self, record: TaskRecord) -> None:
-        """Fills in what the record says of the files, and saves it."""
+    def finish_files(self, record: TaskRecord) -> None:
+        """Ends the files that are being written, and fills in what the record says of them."""
         for name in list(self._maskers):
             self.append(name, b"")
         record.plans = sorted(self._plans.values())
         record.traffic.flow_bytes = self._sizes.get(record.traffic.flow_file, 0)
-        for name in sorted(self.cut):
-            whole_or_useless = name in (DIFF, record.traffic.flow_file)
-            (record.errors if whole_or_useless else record.notes).append(f"{name} was cut at its size limit.")
+        while self.cut:
+            # Part of a log is still of use, but part of a diff or of the flows isn't.
+            needed_whole = (name := self.cut.pop()) in (DIFF, record.traffic.flow_file)
+            (record.errors if needed_whole else record.notes).append(f"{name} was cut at its size limit.")
         if DIFF in self._sizes:
             with (self.folder / DIFF).open("rb") as patch:
                 record.changes.files, record.changes.insertions, record.changes.deletions = diff_stats(patch)
+
+    def close(self, record: TaskRecord) -> None:
+        """Saves the record, with a checksum of every file."""
+        self.finish_files(record)
         names = sorted({*self._sizes, *record.plans, *([PLAN] if record.plans else [])})
         record.checksums = {name: checksum(self.folder / name) for name in names if (self.folder / name).is_file()}
         record.errors = Redactor().value(record.errors)

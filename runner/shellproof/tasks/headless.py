@@ -6,8 +6,7 @@ from pathlib import Path
 
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images import Recipe
-from shellproof.tasks.file import AgentEntry, Environment, Network, Proxy, Task, TaskFile
-from shellproof.tasks.images import PINNED
+from shellproof.tasks.file import PINNED, AgentEntry, Environment, Network, Proxy, Task, TaskFile
 from shellproof.tasks.record import TaskRecord
 from shellproof.tasks.run import TaskRun
 from shellproof.tasks.setup import HEADLESS_SECONDS, Options, make_setup

@@ -11,14 +11,25 @@ from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import BuildFailed, Recipe, ensure_image, harness_recipe
+from shellproof.sandbox.images import BuildFailed, Recipe, base_recipe, ensure_image, harness_recipe
 from shellproof.sandbox.staging import Tree, install_failure
 from shellproof.tasks.agent_type import AgentType, Source
-from shellproof.tasks.file import Task
+from shellproof.tasks.file import PINNED, Task
+from shellproof.tasks.harbor_image import ensure_task_image
 
-# The version that the agent's folder names, and that the lab is tested with.
-PINNED = "pinned"
 MAX_SOURCE_BYTES = 1024**3
+# The agent's scripts get the full path of our Node, so that `node` on the PATH stays the task's own.
+_COPY_NODE_AGENT = """\
+ARG BASE
+FROM ${{BASE}}
+COPY --from={source} /opt/node /opt/node
+COPY --from={source} /opt/harness /opt/harness
+RUN for program in /opt/harness/node_modules/.bin/*; do \\
+        if head -c 80 "$program" | grep -qa '^#!/usr/bin/env.* node'; then \\
+            sed -i --follow-symlinks '1s| node| /opt/node/node_modules/.bin/node|' "$program"; \\
+        fi; \\
+    done
+"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,16 +37,41 @@ class AgentImage:
     adapter: ChosenAdapter
     harness: Recipe
     layers: Sequence[Recipe]
+    task_image: Recipe | None = None
 
     def ensure(self, engine: Engine, announce: Announce) -> str:
         try:
             tag = ensure_image(engine, self.harness, announce)
         except BuildFailed as failure:
             raise (install_failure(self.adapter, failure.log) if self.adapter.file.package else failure) from None
-        top = self.harness
-        for layer in self.layers:
-            top = dataclasses.replace(layer, parent=top)
-        return ensure_image(engine, top, announce) if self.layers else tag
+        if self.task_image:
+            ensure_task_image(engine, self.task_image, announce)
+            return ensure_image(engine, _stacked(self.task_image, [*self._on_task_image(), *self.layers]), announce)
+        return ensure_image(engine, _stacked(self.harness, self.layers), announce) if self.layers else tag
+
+    def _on_task_image(self) -> list[Recipe]:
+        """The layers that install the agent on a task's own image."""
+        chain = [self.harness]
+        while chain[0].parent:
+            chain.insert(0, chain[0].parent)
+        # The first two are the base and Node. Installing again would take minutes for each task.
+        if self.adapter.file.base == "node" and self.adapter.file.package:
+            dockerfile = _COPY_NODE_AGENT.format(source=chain[2].tag).encode()
+            return [Recipe(self.harness.name, dockerfile, network=False), *chain[3:]]
+        return chain[1:]
+
+
+def verifier_image(engine: Engine, task: Task, layers: Sequence[Recipe], announce: Announce) -> str:
+    """Builds the image that verifies a task. No agent is in it, so that all agents are judged alike."""
+    if task.image:
+        ensure_task_image(engine, task.image, announce)
+    return ensure_image(engine, _stacked(task.image or base_recipe(), layers), announce)
+
+
+def _stacked(bottom: Recipe, layers: Sequence[Recipe]) -> Recipe:
+    for layer in layers:
+        bottom = dataclasses.replace(layer, parent=bottom)
+    return bottom
 
 
 def agent_image(
@@ -59,7 +95,7 @@ def agent_image(
         harness = dataclasses.replace(harness, context=harness.context | _source_tree(source, declared))
     elif source is not None:
         raise task.error((*where, "source"), f"{agent.name} isn't built from a source: its task.yaml declares none")
-    return AgentImage(adapter, harness, layers)
+    return AgentImage(adapter, harness, layers, task.image)
 
 
 def _source_tree(source: Path, declared: Source) -> Tree:

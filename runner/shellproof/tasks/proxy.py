@@ -117,15 +117,13 @@ class Proxy:
     def _count(self, frame: Frame) -> None:
         if frame["method"] != "POST":
             return
-        traffic, status = self._record.traffic, frame["status"]
+        traffic = self._record.traffic
         traffic.requests += 1
         for name, count in frame["usage"].items():
             setattr(traffic, name, (getattr(traffic, name) or 0) + count)
-        # Agents hang up once they have the last event, which carries the output's token count.
-        answered = status and status < 400 and (not frame["error"] or frame["usage"].get("output_tokens", 0) > 1)
-        if not answered:
+        if frame["failure"]:
             traffic.failed += 1
-            traffic.last_failure = f"POST {frame['path']}: {frame['error'] or f'status {status}'}"
+            traffic.last_failure = f"POST {frame['path']}: {frame['failure']}"
             self._announce(f"Request {traffic.requests} failed: {traffic.last_failure}")
 
     def _depart(self, frame: Frame) -> None:

@@ -2,20 +2,25 @@
 
 import hashlib
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from shellproof.model.base import Strict
 from shellproof.model.errors import InputError
 from shellproof.model.history import Listener, Process
 from shellproof.store import records
 
 RECORD_FORMAT = 1
 RECORD, DIFF, PLAN, PLANS, OUTPUT = "run.json", "changes.diff", "plan.md", "plans", "agent.log"
-OWN_NAMES = (RECORD, DIFF, PLAN, PLANS, OUTPUT)
+VERIFY_LOG, TRAJECTORY, START_FILES = "verify.log", "trajectory.json", "start.json"
+OWN_NAMES = (RECORD, DIFF, PLAN, PLANS, OUTPUT, VERIFY_LOG, TRAJECTORY, START_FILES)
+# A starting tree's text is kept for `probe --from-run` up to this size, because a probe's fixture must hold it.
+MAX_START_BYTES = 256 * 1024
 
 Outcome = Literal["exited", "timed-out", "interrupted", "lost"]
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 class Changes(Struct, kw_only=True):
@@ -48,6 +53,30 @@ class Leftovers(Struct, kw_only=True):
     listeners: tuple[Listener, ...]
 
 
+class Price(Strict, frozen=True, kw_only=True):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    # For tokens that are read from the cache, and written to it. None means the price of other input.
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
+class Verification(Struct, frozen=True, kw_only=True):
+    """How a run's verdict came about."""
+
+    # Why the run is solved, isn't solved, or has no verdict.
+    reason: str
+    # Of the verifier's last run. None when it didn't end by itself, or never ran.
+    exit_code: int | None = None
+    seconds: float = 0
+    # What a Harbor task's verifier wrote to its reward file.
+    reward: float | None = None
+    # The protected files that were put back for a second run of the verifier, a hundred at most.
+    restored: tuple[str, ...] = ()
+
+
 class TaskRecord(Struct, kw_only=True):
     format: int = RECORD_FORMAT
     shellproof: str
@@ -76,6 +105,29 @@ class TaskRecord(Struct, kw_only=True):
     # What broke in the lab itself.
     errors: list[str] = []
     checksums: dict[str, str] = {}
+    # None when the task has no verifier, or when the run couldn't be judged. `verification` then says why.
+    solved: bool | None = None
+    verification: Verification | None = None
+    # The model that the user named, if any, and the one that answered most of the conversation.
+    chosen_model: str = ""
+    model: str = ""
+    # None when the proxy is off.
+    turns: int | None = None
+    # In US dollars. None when a price or an answer's usage is unknown.
+    cost: float | None = None
+    prices: dict[str, Price] = {}
+    # The agent's shell tool, if its task.yaml declares one: the tool's name, then the command's argument.
+    shell_tool: tuple[str, ...] = ()
+    workdir: str = "/workspace"
+    # Tells a copy of this run from another run.
+    id: str = ""
+    # Digests of the task (starting tree, prompt and verifier), and of how the agent was set up for it.
+    task_fingerprint: str = ""
+    agent_fingerprint: str = ""
+
+    @property
+    def never_answered(self) -> bool:
+        return 0 < self.traffic.requests == self.traffic.failed
 
     @property
     def exit_status(self) -> int:
@@ -85,8 +137,8 @@ class TaskRecord(Struct, kw_only=True):
             return 130
         # A shell ends with the status of its last command, which says nothing about the run.
         agent_failed = self.mode == "headless" and self.exit_code != 0
-        never_answered = 0 < self.traffic.requests == self.traffic.failed
-        return int(self.outcome == "timed-out" or agent_failed or never_answered or bool(self.departures))
+        troubled = self.outcome == "timed-out" or agent_failed or self.never_answered or bool(self.departures)
+        return int(troubled or (self.verification is not None and not self.solved))
 
 
 def checksum(path: Path) -> str:

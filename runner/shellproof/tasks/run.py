@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import math
 import queue
+import secrets
 import shlex
 import time
 from collections.abc import Callable
@@ -11,40 +12,52 @@ from pathlib import Path
 
 from shellproof import __version__
 from shellproof.guest.common.wire import unpacked
-from shellproof.model.adapter import Limits
-from shellproof.model.errors import LabError, ShellproofError
+from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.container import stop_signals_handled
-from shellproof.sandbox.engine import Engine, EngineUnavailable
 from shellproof.sandbox.images import ensure_image
-from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.sandbox.ownership import connect
+from shellproof.store.bundle import pretty_json
 from shellproof.tasks import terminal
 from shellproof.tasks.agent_type import HOME, fill, guest_path
 from shellproof.tasks.artifacts import MAX_LOG_BYTES, Artifacts
-from shellproof.tasks.container import TaskContainer, open_network
+from shellproof.tasks.container import open_network
+from shellproof.tasks.images import verifier_image
+from shellproof.tasks.jobs import JobRunner
 from shellproof.tasks.leftovers import find_leftovers
+from shellproof.tasks.prices import run_cost
 from shellproof.tasks.proxy import Proxy, listen_for_page
 from shellproof.tasks.proxy_image import mitmproxy_recipe
-from shellproof.tasks.record import DIFF, OUTPUT, Outcome, TaskRecord
+from shellproof.tasks.record import DIFF, OUTPUT, START_FILES, TRAJECTORY, VERIFY_LOG, Outcome, TaskRecord
 from shellproof.tasks.setup import TaskSetup
+from shellproof.tasks.start import StartingTree, connect
 from shellproof.tasks.summary import banner
-from shellproof.tasks.workspace import Archive, Checkout, pack_workspace
-
-GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@shellproof.invalid\n"
+from shellproof.tasks.transcript.atif import as_atif
+from shellproof.tasks.transcript.reader import read_transcript
+from shellproof.tasks.transcript.records import Turn, count_turns, main_model
+from shellproof.tasks.verdict import judge_run
+from shellproof.tasks.workspace import Archive
 
 
 class TaskRun:
-    """`on_output` gets a headless agent's output as it comes; `announce` gets the lab's own news."""
+    """Runs one agent on one task.
+
+    Args:
+        setup: What `make_setup` settled.
+        announce: Gets the lab's own news.
+        on_output: Gets a headless agent's output as it comes.
+    """
 
     def __init__(self, setup: TaskSetup, announce: Announce, on_output: Callable[[bytes], None] | None = None) -> None:
         self._setup, self._announce, self._on_output = setup, announce, on_output
         self._interactive = setup.options.prompt is None
         self._artifacts = Artifacts(setup.options.out, setup.task.folder / "results" / setup.name, setup.key)
         self._proxy: Proxy | None = None
-        # The first ending counts. A signal handler may put into a SimpleQueue, which no lock allows.
+        # The first ending counts. It is a SimpleQueue, because a signal handler can safely put into one.
         self._endings: queue.SimpleQueue[tuple[Outcome, int | None]] = queue.SimpleQueue()
+        self._interrupted = False
+        self._turns: list[Turn] = []
+        # The PIDs of the supervisor, the daemon and the agent, which are no leftovers.
         self._ours: list[int] = []
         self._begun = time.monotonic()
 
@@ -53,7 +66,11 @@ class TaskRun:
         return self._artifacts.folder
 
     def perform(self) -> TaskRecord:
-        """Raises only before the agent starts. From then on, whatever happens is in the record."""
+        """Runs the agent, verifies its diff, and saves the record.
+
+        Raises:
+            InputError, LabError: Only before the agent starts. From then on, whatever happens is in the record.
+        """
         if self._interactive:
             terminal.require_terminal()
         with contextlib.ExitStack() as stack:
@@ -67,40 +84,44 @@ class TaskRun:
                 self._containers.close()
             except LabError as error:
                 self._record.errors.append(str(error))
+            self._artifacts.finish_files(self._record)
+            self._read_conversation()
+            self._judge()
+            self._save_conversation()
             self._artifacts.close(self._record)
         return self._record
 
     def _prepare(self, stack: contextlib.ExitStack) -> None:
         setup, task = self._setup, self._setup.task
         page = stack.enter_context(listen_for_page(setup)) if setup.proxied else None
-        archive = stack.enter_context(contextlib.closing(Archive()))
-        private = [*setup.dotenv_files, task.folder / "results", self.folder]
-        checkout = pack_workspace(task, archive, private)
-        self._pack_home(archive)
-        engine = _connect()
+        self._start = stack.enter_context(contextlib.closing(StartingTree(task, [*setup.private, self.folder])))
+        home = stack.enter_context(contextlib.closing(Archive()))
+        self._pack_home(home)
+        engine = connect()
         image = setup.image.ensure(engine, self._announce)
         proxy_image = ensure_image(engine, mitmproxy_recipe(), self._announce) if page else ""
+        if task.verifier:
+            # It is built now, so that a broken build costs no tokens.
+            own_image = verifier_image(engine, task, setup.image.layers, self._announce)
+            self._jobs = JobRunner(engine, own_image, self._start, setup.task_env(setup.dummy_key), self._is_stopped)
         self._network = "none" if setup.network == "model-only" else open_network(engine)
-        self._record = self._new_record(image, checkout)
+        self._record = self._new_record(image)
         self._containers = stack.enter_context(contextlib.ExitStack())
         if page:
-            # First, since mitmproxy takes longest to start.
+            # The proxy starts first, because mitmproxy takes longest.
             self._proxy = Proxy(setup, page, self._artifacts, self._record, self._tell)
             self._containers.callback(self._proxy.create(engine, proxy_image).remove)
             self._proxy.start(lambda frame: self._container.send(frame), self._lose)
-        limits = Limits(memory_mb=task.file.limits.memory_mb, processes=task.file.limits.processes)
-        argv = ["python3", "-IS", GUEST_ENTRY, "task_supervisor"]
-        self._container = TaskContainer(engine, "the agent's container", image, argv, self._network, limits, root=True)
+        self._container = self._start.container(engine, "the agent's container", image, self._network)
         self._containers.callback(self._container.remove)
-        self._container.put(archive.file)
+        self._container.put(home.file)
         self._container.start({}, self._handlers(), self._lose)
-        archive.close()
-        self._start_supervisor(checkout)
+        self._start_supervisor()
         if self._proxy:
             self._proxy.wait_until_ready()
         self._daemon_pid = self._start_daemon()
 
-    def _new_record(self, image: str, checkout: Checkout) -> TaskRecord:
+    def _new_record(self, image: str) -> TaskRecord:
         setup = self._setup
         return TaskRecord(
             shellproof=__version__,
@@ -108,15 +129,21 @@ class TaskRun:
             agent=setup.name,
             type=setup.agent.name,
             image=image,
-            commit=checkout.commit,
+            commit=self._start.checkout.commit,
             mode="interactive" if self._interactive else "headless",
             answers=setup.answers,
             network=setup.network if self._network != "host" else "open, the host's own",
             started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+            chosen_model=setup.chosen_model,
+            prices=setup.task.file.prices,
+            shell_tool=setup.agent.file.shell_tool.address if setup.agent.file.shell_tool else (),
+            workdir=setup.task.workdir,
+            id=secrets.token_hex(8),
+            task_fingerprint=self._start.fingerprint(setup.options.prompt),
+            agent_fingerprint=setup.fingerprint,
         )
 
     def _pack_home(self, archive: Archive) -> None:
-        archive.add_text(f"{HOME}/.gitconfig", GIT_IDENTITY)
         if settings := self._setup.options.settings:
             # People keep their configuration as links into a dotfiles repository.
             folder = guest_path(self._setup.agent.file.settings)
@@ -138,14 +165,15 @@ class TaskRun:
             handlers["daemon-ended"] = self._note_daemon_end
         return handlers
 
-    def _start_supervisor(self, checkout: Checkout) -> None:
+    def _start_supervisor(self) -> None:
         setup, proxy = self._setup, self._setup.task.file.proxy
         # On the host's network, "every address" would offer the proxy to the whole LAN.
         host = "127.0.0.1" if proxy.listen_host in ("0.0.0.0", "localhost") else proxy.listen_host
         reply = self._container.ask(
             "prepare",
             listen=[host, proxy.listen_port] if self._proxy else None,
-            checkout=checkout.arguments,
+            pristine=True,
+            **self._start.preparation(),
         )
         self._record.version = reply["version"]
         self._ours.append(reply["supervisor"])
@@ -181,7 +209,7 @@ class TaskRun:
             "env": setup.env(self._values),
             "stdin": "" if setup.prompt_is_argument else setup.options.prompt,
             "size": None,
-            "plans": [guest_path(folder) for folder in file.plans],
+            "plans": [guest_path(folder, setup.task.workdir) for folder in file.plans],
             "plan_suffixes": file.plan_suffixes,
         }
         with contextlib.ExitStack() as screen:
@@ -201,16 +229,16 @@ class TaskRun:
             record.seconds = round(time.monotonic() - started, 3)
 
     def _await_ending(self) -> tuple[Outcome, int | None]:
-        stop, deadline = self._setup.options.stop, time.monotonic() + (self._setup.time_limit or math.inf)
+        deadline = time.monotonic() + (self._setup.time_limit or math.inf)
         while (left := deadline - time.monotonic()) > 0:
             with contextlib.suppress(queue.Empty):
                 return self._endings.get(timeout=min(left, 0.2))
-            if stop and stop.is_set():
+            if self._is_stopped():
                 return "interrupted", None
         return "timed-out", None
 
     def _collect(self) -> None:
-        """Each part is tried, whatever became of the one before."""
+        """Gets the leftovers, the diff and the flows. Each is tried even if the one before failed."""
         record = self._record
         try:
             shared, wait = self._network == "host", record.outcome == "exited"
@@ -229,6 +257,34 @@ class TaskRun:
         self._artifacts.append(DIFF, b"")
         changes.saved, changes.left_out, changes.left_out_count = True, reply["left_out"], reply["left_out_count"]
 
+    def _read_conversation(self) -> None:
+        record = self._record
+        if not self._proxy:
+            return
+        try:
+            turns = read_transcript(self.folder / record.traffic.flow_file)
+            record.model, record.turns = main_model(turns), count_turns(turns)
+            record.cost = run_cost(turns, record.prices)
+        except InputError:
+            record.notes.append("The flow file can't be read, so there is no transcript.")
+        else:
+            self._turns = turns
+
+    def _save_conversation(self) -> None:
+        if self._turns:
+            self._artifacts.append(TRAJECTORY, as_atif(self._record, self._turns))
+        if any(turn.calls for turn in self._turns) and (texts := self._start.texts()) is not None:
+            self._artifacts.append(START_FILES, pretty_json(texts))
+
+    def _judge(self) -> None:
+        if self._setup.task.verifier:
+            self._tell("\nVerifying the diff in a fresh container")
+            self._log_verifier(b"")
+            judge_run(self._record, self._jobs, self.folder / DIFF, self._log_verifier, self._network)
+
+    def _log_verifier(self, data: bytes) -> None:
+        self._artifacts.append(VERIFY_LOG, data, MAX_LOG_BYTES)
+
     def _output(self, frame: Frame) -> None:
         if self._interactive:
             terminal.show(unpacked(frame))
@@ -240,19 +296,16 @@ class TaskRun:
         self._tell(self._record.notes[-1])
 
     def _tell(self, news: str) -> None:
-        # A full-screen agent owns the terminal; the summary has the news.
+        # A message would damage a full-screen agent's display. The summary repeats it later.
         if not self._interactive:
             self._announce(news)
 
     def _lose(self) -> None:
         self._endings.put(("lost", None))
 
+    def _is_stopped(self) -> bool:
+        return self._interrupted or bool(self._setup.options.stop and self._setup.options.stop.is_set())
+
     def _interrupt(self, *_: object) -> None:
+        self._interrupted = True
         self._endings.put(("interrupted", None))
-
-
-def _connect() -> Engine:
-    try:
-        return connect()
-    except EngineUnavailable as error:
-        raise LabError(str(error).replace(", or use --sandbox local", "")) from None

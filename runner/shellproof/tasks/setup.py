@@ -1,5 +1,8 @@
 """Turns a task and the user's options into one checked setup. Whatever can be refused without Docker is, here."""
 
+import contextlib
+import dataclasses
+import itertools
 import secrets
 import threading
 from dataclasses import dataclass
@@ -7,19 +10,23 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from shellproof.model.errors import InputError
+from shellproof.load.yaml_file import Where
+from shellproof.model.errors import InputError, suggestion
 from shellproof.sandbox.images import Recipe
+from shellproof.sandbox.staging import digest
 from shellproof.tasks.agent_type import AgentType, fill, load_agent_type
-from shellproof.tasks.file import Network, Task
+from shellproof.tasks.file import MAX_PROMPT_BYTES, AgentEntry, Network, Task
 from shellproof.tasks.images import AgentImage, agent_image
 from shellproof.tasks.script import load_script
 from shellproof.tasks.toolchains import toolchain_layers
+from shellproof.tasks.transcript.flows import read_exchanges
+from shellproof.tasks.transcript.reader import turns_of
+from shellproof.tasks.transcript.records import Turn
 from shellproof.tasks.variables import HostVariables
 
 HEADLESS_SECONDS = 1800
 # Linux's limit for one argument, less some room for the text around the prompt.
 MAX_PROMPT_ARGUMENT_BYTES = 120 * 1024
-MAX_PROMPT_BYTES = 512 * 1024
 MAX_RECORDING_BYTES = 1024**3
 # Where a replay's proxy points. Its container has no network, and it never connects.
 NOWHERE = "http://replay.invalid"
@@ -42,6 +49,9 @@ class Options:
     toolchain: Recipe | None = None
     # Ends the run as Ctrl-C does, for callers on a thread that signals don't reach.
     stop: threading.Event | None = None
+    provider: str | None = None
+    # Folders of the host that must stay out of the workspace, such as other runs' results.
+    private: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,10 +73,21 @@ class TaskSetup:
     dummy_key: str
     extra_env: dict[str, str]
     dotenv_files: list[Path]
+    # The model that the user named. Empty when the choice is left to the agent or to its task.yaml.
+    chosen_model: str = ""
+    # A digest of the choices that make two runs of one agent alike.
+    fingerprint: str = ""
 
     @property
     def time_limit(self) -> float | None:
-        return self.options.time_limit or (None if self.options.prompt is None else HEADLESS_SECONDS)
+        headless_limit = self.task.file.time_limit or HEADLESS_SECONDS
+        return self.options.time_limit or (None if self.options.prompt is None else headless_limit)
+
+    @property
+    def private(self) -> list[Path]:
+        """What must stay out of a copied workspace."""
+        given = (self.options.out, self.options.model_script if self.task.verifier else None)
+        return [*self.dotenv_files, *self.options.private, *filter(None, given)]
 
     def values(self, proxy_url: str | None) -> dict[str, str]:
         """What the placeholders of task.yaml stand for."""
@@ -74,12 +95,14 @@ class TaskSetup:
         return {"url": (proxy_url or self.origin) + self.base_path, "key": key, "model": self.model}
 
     def env(self, values: dict[str, str]) -> dict[str, str]:
-        declared = self.agent.file.env | (self.agent.file.offline_env if self.network == "model-only" else {})
-        # Behind the proxy, `${ANTHROPIC_API_KEY}` in extra_env gives the dummy too.
-        extra = {
-            name: text.replace(self.key, values["key"]) if self.key else text for name, text in self.extra_env.items()
-        }
-        return {name: text for name, text in fill(declared, values).items() if text} | extra
+        file = self.agent.file
+        declared = file.env | (file.model_env if self.model else {})
+        declared |= file.offline_env if self.network == "model-only" else {}
+        return {name: text for name, text in fill(declared, values).items() if text} | self.task_env(values["key"])
+
+    def task_env(self, key: str) -> dict[str, str]:
+        """The task's own variables. Where one holds the real key, `key` takes its place."""
+        return {name: text.replace(self.key, key) if self.key else text for name, text in self.extra_env.items()}
 
     def command(self, values: dict[str, str]) -> list[str]:
         file, prompt = self.agent.file, self.options.prompt
@@ -94,10 +117,52 @@ class TaskSetup:
         return any("{prompt}" in part for part in self.agent.file.headless)
 
 
+def options_for(task: Task, options: Options, headless: bool, scripted: bool) -> Options:
+    """Fills in the task's own prompt and model script.
+
+    Args:
+        task: The task.
+        options: The user's choices, which come first.
+        headless: Whether the run can't be interactive. A prompt.md beside the task file is then its prompt.
+        scripted: Whether the script.yaml beside the task file is the model.
+
+    Raises:
+        InputError: The run needs a prompt or a script, and the task has none.
+    """
+    prompt = task.prompt(or_beside=headless) if options.prompt is None else options.prompt
+    if prompt is None and headless:
+        raise InputError(
+            f"{task.folder} has no prompt, and an interactive run needs a terminal and a single agent: "
+            "give --prompt or --prompt-file, or put a prompt.md beside the task file."
+        )
+    if scripted and not (task.folder / "script.yaml").is_file():
+        raise InputError(f"{task.folder}: --scripted needs a script.yaml beside the task file")
+    script = task.folder / "script.yaml" if scripted else options.model_script
+    return dataclasses.replace(options, prompt=prompt, model_script=script)
+
+
+def new_dummy_key() -> str:
+    # The ending is fixed, for agents that remember an approved key by its last 20 characters.
+    return f"sk-{secrets.token_hex(16)}-shellproof-dummy-key"
+
+
 def make_setup(task: Task, options: Options) -> TaskSetup:
+    """Settles everything about one run.
+
+    Args:
+        task: What `load_task` read.
+        options: The user's choices, which come before the task file's.
+
+    Raises:
+        InputError: The two don't fit together, or a file or a key is missing.
+    """
     name, entry, where = task.choose_agent(options.agent)
     agent = load_agent_type(entry.type, task, (*where, "type"))
     variables = HostVariables(task)
+    chosen_model = options.model or entry.model
+    recorded = _first_recorded_turn(options.replay) if options.replay else None
+    if provider := _choose_provider(task, options, entry, agent, recorded, where):
+        agent = dataclasses.replace(agent, file=agent.file.with_provider(provider))
     api, proxy = agent.file.api, task.file.proxy
     answers: Literal["live", "script", "replay"]
     answers = "script" if options.model_script else "replay" if options.replay else "live"
@@ -121,13 +186,16 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
     layers = [*toolchain_layers(task), *filter(None, [options.toolchain])]
     own_target = urlsplit(api.target if api else "")
     target = urlsplit(proxy.target) if proxy.target else own_target
+    # An agent that is told its model through its configuration must be told the recording's.
+    recorded_model = recorded.asked_model if recorded and not agent.file.model_arguments else ""
+    choices = (entry, chosen_model, provider, answers, turns, network, proxy.target, options.time_limit)
     setup = TaskSetup(
         task=task,
         options=options,
         name=name,
         agent=agent,
         image=agent_image(agent, entry.version, source, layers, task, where),
-        model=options.model or entry.model or (agent.file.scripted_model if turns else "") or agent.file.model,
+        model=chosen_model or recorded_model or (agent.file.scripted_model if turns else "") or agent.file.model,
         answers=answers,
         turns=turns,
         network=network,
@@ -136,12 +204,39 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
         base_path=(target.path or own_target.path).rstrip("/"),
         extra_env=variables.extra_env(),
         key=variables.key(api.key) if api and answers == "live" else "",
-        # The ending is fixed, for agents that remember an approved key by its last 20 characters.
-        dummy_key=f"sk-{secrets.token_hex(16)}-shellproof-dummy-key",
+        dummy_key=new_dummy_key(),
         dotenv_files=variables.files,
+        chosen_model=chosen_model,
+        fingerprint=digest({}, repr(choices), str(options.settings and options.settings.name)),
     )
     _check_prompt(setup)
     return setup
+
+
+def _first_recorded_turn(recording: Path) -> Turn | None:
+    # The proxy says what is wrong with a file that can't be read.
+    with contextlib.suppress(InputError):
+        turns = turns_of(itertools.islice(read_exchanges(recording), 10)) if recording.is_file() else []
+        return next((turn for turn in turns if not turn.side), None)
+    return None
+
+
+def _choose_provider(
+    task: Task, options: Options, entry: AgentEntry, agent: AgentType, recorded: Turn | None, where: Where
+) -> str:
+    """The name of an entry of the agent's `providers`, or an empty text for the file's own keys."""
+    known = agent.file.providers
+    if wanted := options.provider or entry.provider:
+        if wanted not in known:
+            choice = f"Use one of: {', '.join(known)}." if known else "It has only its own API."
+            cause = f"{agent.name} has no provider {wanted!r}.{suggestion(wanted, known)} {choice}"
+            raise InputError(cause) if options.provider else task.error((*where, "provider"), cause)
+        return wanted
+    if recorded:
+        return next((name for name, provider in known.items() if provider.wire == recorded.wire), "")
+    # A task that names a model or a server was written for the file's own keys.
+    named = options.model or entry.model or task.file.proxy.target or options.model_script
+    return "" if named else agent.file.default_provider
 
 
 def _check_files(options: Options, agent: AgentType) -> None:

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 from shellproof.report.escape import one_line
+from shellproof.tasks.prices import dollars
 from shellproof.tasks.record import Changes, Leftovers, TaskRecord, Traffic
 from shellproof.tasks.setup import TaskSetup
 
@@ -38,10 +39,16 @@ def banner(
 
 
 def summary(record: TaskRecord, folder: Path) -> str:
-    rows = [("Outcome", _outcome(record)), *_changes(record.changes)]
+    rows = [("Outcome", outcome_text(record))]
+    if record.verification:
+        rows.append(("Verdict", f"{verdict_text(record)}. {record.verification.reason}"))
+    rows += _changes(record.changes)
     rows += _listed("Plans", record.plans)
     if record.traffic.flow_file:
         rows += _traffic(record.traffic, estimated=record.answers == "script")
+    if record.turns:
+        unbilled = "" if record.answers == "live" or record.cost is None else ", had the model been real"
+        rows += [("Turns", f"{record.turns}, with {record.model}"), ("Cost", dollars(record.cost) + unbilled)]
     if record.answers == "replay":
         rows += _listed("Departures", record.departures)
     rows.append(("Time", f"{record.seconds:.1f} s, after {record.ready_seconds:.1f} s to get ready"))
@@ -51,7 +58,11 @@ def summary(record: TaskRecord, folder: Path) -> str:
     return _table([*rows, ("Results", _shown(folder))])
 
 
-def _outcome(record: TaskRecord) -> str:
+def verdict_text(record: TaskRecord) -> str:
+    return {True: "SOLVED", False: "NOT SOLVED", None: "NO VERDICT"}[record.solved]
+
+
+def outcome_text(record: TaskRecord) -> str:
     who, code = "the agent" if record.mode == "headless" else "the shell", record.exit_code
     if code is not None and code < 0:
         return f"{who} was ended by signal {-code} ({signal.strsignal(-code) if -code < signal.NSIG else 'unknown'})"

@@ -29,8 +29,12 @@ KNOWN_TYPES = (
 )
 
 
+def has_terminal() -> bool:
+    return os.isatty(KEYBOARD) and os.isatty(SCREEN)
+
+
 def require_terminal() -> None:
-    if not (os.isatty(KEYBOARD) and os.isatty(SCREEN)):
+    if not has_terminal():
         raise InputError("An interactive run needs a terminal. For a headless one, give --prompt or --prompt-file.")
 
 

@@ -1,5 +1,7 @@
 """Packs what the agent's container starts with: the repository or the folder, and the agent's home."""
 
+import contextlib
+import hashlib
 import io
 import os
 import shutil
@@ -7,14 +9,15 @@ import subprocess
 import tarfile
 import tempfile
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import IO
 from urllib.parse import urlsplit
 
 from shellproof.model.errors import InputError, LabError
-from shellproof.tasks.agent_type import HOME, WORKSPACE
-from shellproof.tasks.file import Repository, Task
+from shellproof.tasks.agent_type import HOME
+from shellproof.tasks.file import WORKSPACE, Job, Repository, Task
 
 AGENT_ID = 1000
 MAX_FOLDER_BYTES = 4 * 1024**3
@@ -30,7 +33,7 @@ class Checkout:
 
 
 class Archive:
-    """A tar file of things that the agent's user owns. The file has no name on the host, so it can't be left behind."""
+    """A tar file for a container. The file has no name on the host, so it can't be left behind."""
 
     def __init__(self) -> None:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -45,7 +48,7 @@ class Archive:
         self._tar.addfile(member, io.BytesIO(text.encode()))
 
     def add_tree(self, folder: Path, path: str, skip: Collection[Path] = (), follow_links: bool = False) -> None:
-        """Unless they are followed, links stay links, and bring nothing else of the host with them."""
+        """Adds a folder as the agent's. Links stay links unless `follow_links`, so they bring in no other host file."""
         folder, skipped, room = folder.resolve(), {each.parent.resolve() / each.name for each in skip}, MAX_FOLDER_BYTES
         top = PurePosixPath(path.lstrip("/"))
 
@@ -67,6 +70,64 @@ class Archive:
         except OSError as error:
             raise InputError(f"{error.filename or folder}: can't copy it: {error.strerror}") from None
 
+    def add_hidden(self, job: Job) -> None:
+        """Adds a job's files as root's, so that the code under test can read them and can't change them."""
+
+        def admit(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+            if self.file.tell() + member.size > MAX_FOLDER_BYTES:
+                raise InputError(f"{job.files}: it is over the limit of {MAX_FOLDER_BYTES >> 30} GB")
+            member = _owned(member, 0)
+            member.mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
+            return None if member.isdev() or member.name.endswith("/__pycache__") else member
+
+        top = tarfile.TarInfo(job.place.lstrip("/"))
+        top.type, top.mode = tarfile.DIRTYPE, 0o755
+        self._tar.addfile(top)
+        # Tasks often share their tests through links, which would lead nowhere in the container.
+        self._tar.dereference = True
+        try:
+            if job.files:
+                self._tar.add(
+                    job.files, top.name if job.files.is_dir() else f"{top.name}/{job.files.name}", filter=admit
+                )
+        except OSError as error:
+            raise InputError(f"{error.filename or job.files}: can't copy it: {error.strerror}") from None
+
+    def add_file(self, source: IO[bytes], path: str) -> None:
+        """Adds an open file as root's."""
+        member = tarfile.TarInfo(path.lstrip("/"))
+        member.size, member.mode = source.seek(0, os.SEEK_END), 0o644
+        source.seek(0)
+        self._tar.addfile(member, source)
+
+    def digest(self) -> str:
+        """A hash of the sealed archive's names and contents. Times don't count."""
+        found = hashlib.sha256()
+        for member, content in self._files():
+            found.update(os.fsencode(f"{member.name}\0{member.linkname}\0{member.size}\0"))
+            while content and (piece := content.read(1024 * 1024)):
+                found.update(piece)
+        return found.hexdigest()
+
+    def texts(self, limit: int) -> dict[str, str] | None:
+        """The workspace's UTF-8 files in the sealed archive. None if its files take more than `limit` bytes."""
+        texts, top = {}, WORKSPACE.lstrip("/") + "/"
+        for member, content in self._files():
+            if (limit := limit - member.size) < 0:
+                return None
+            if content and member.name.startswith(top) and member.name.isprintable():
+                with contextlib.suppress(UnicodeDecodeError):
+                    texts[member.name.removeprefix(top)] = content.read().decode()
+        return texts
+
+    def _files(self) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
+        """Each link, and each file with its content, but for what git and Python generate."""
+        self.file.seek(0)
+        with tarfile.open(fileobj=self.file) as tar:
+            for member in tar:
+                if not member.isdir() and {".git", "__pycache__"}.isdisjoint(member.name.split("/")):
+                    yield member, tar.extractfile(member) if member.isfile() else None
+
     def seal(self) -> None:
         self._tar.close()
 
@@ -82,14 +143,26 @@ class Archive:
                 self._tar.addfile(member)
 
 
-def _owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    member.uid = member.gid = AGENT_ID
+def _owned(member: tarfile.TarInfo, owner: int = AGENT_ID) -> tarfile.TarInfo:
+    member.uid = member.gid = owner
     member.uname = member.gname = ""
     return member
 
 
 def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> Checkout:
-    """`private` names what must stay out of a copied folder: .env files and results."""
+    """Adds the task's repository or folder to the archive.
+
+    Args:
+        task: The task. Its verifier's files and its solution stay out.
+        archive: Where the files go.
+        private: What else must stay out of a copied folder, such as .env files and results.
+
+    Raises:
+        InputError: The source can't be read, or its git history would show the agent the hidden files.
+    """
+    hidden = [job.files for job in (task.verifier, task.solution) if job and job.files]
+    if source := task.repository.url if task.repository else task.file.workspace:
+        _refuse_hidden_history(task, task.path(source), hidden)
     if task.repository:
         with tempfile.TemporaryDirectory(prefix="shellproof-clone-") as clone:
             checkout = _clone(task, task.repository, Path(clone))
@@ -98,12 +171,22 @@ def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> C
     if task.file.workspace:
         if not (folder := task.path(task.file.workspace)).is_dir():
             raise task.error(("workspace",), f"workspace: {folder} isn't a folder")
-        archive.add_tree(folder, WORKSPACE, private)
+        archive.add_tree(folder, WORKSPACE, [*private, *hidden, *(path.resolve() for path in hidden)])
     return Checkout()
 
 
+def _refuse_hidden_history(task: Task, source: Path, hidden: Collection[Path]) -> None:
+    """The agent gets the whole history, so a file that git knows can't be hidden by leaving it out."""
+    if not (os.path.isdir(source / ".git") and shutil.which("git")):
+        return
+    for path in (each.resolve() for each in hidden if each.resolve().is_relative_to(source.resolve())):
+        if _git(source, "--literal-pathspecs", "log", "--all", "--max-count=1", "--format=%H", "--", str(path)).stdout:
+            cause = f"{path} is in the git history that the agent gets. Keep it outside that repository."
+            raise task.error(("verify",), cause)
+
+
 def _clone(task: Task, repository: Repository, clone: Path) -> Checkout:
-    """On the host, which has the network and the user's credentials. Files are checked out only in the container."""
+    """Clones on the host, which has the network and the user's credentials. The container checks the files out."""
     if not shutil.which("git"):
         raise LabError("A task with a repository needs git on the host.")
     local = task.path(repository.url)

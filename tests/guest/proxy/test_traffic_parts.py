@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from shellproof.guest.proxy.masking import Masker
 from shellproof.guest.proxy.replay_diff import RecordedRequests, summarize_request
-from shellproof.guest.proxy.usage import read_usage
+from shellproof.guest.proxy.usage import answer_failure, read_usage
 from shellproof.guest.scripted.playback import Playback
 from shellproof.guest.scripted.server import WIRES
 from shellproof.guest.scripted.turns import Request, Turn, Usage
@@ -97,3 +97,31 @@ def test_live_output_is_inert_and_picks_from_json_lines():
         output.feed(data[at : at + 1])
     output.close()
     assert shown.getvalue() == "é\\x1b]0;x\nplain\\x07\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}\n\n',
+        b'data: {"choices": [{"delta": {"content": "a"}}]}\r\n\r\ndata: {"error": {"message": "Busy"}}\r\n\r\n',
+        b'data: {"type": "response.failed", "response": {"error": {"message": "Busy"}}}\n',
+        b'data: {"type": "error", "code": "server_error", "message": "Busy"}\n\n',
+        b'data: {"candidates": []}\n\n{\n  "error": {"code": 503, "message": "Busy"}\n}\n',
+        b'error: {"code": 500, "message": "Busy"}\n\n',
+        b'{"error": "Busy"}',
+    ],
+)
+def test_an_error_inside_a_200_answer_is_a_failure(body):
+    assert answer_failure(200, "", body) == "an error inside the answer: Busy"
+
+
+def test_what_else_counts_as_a_failure():
+    start, end = (
+        b'data: {"type": "message_start"}\n\n',
+        b'data: {"type": "message_delta", "usage": {"output_tokens": 7}}\n',
+    )
+    assert answer_failure(200, "", start) == "the stream ended before the answer did"
+    assert answer_failure(429, "", b'{"error": {"message": "Slow down"}}') == "status 429: Slow down"
+    assert answer_failure(None, "refused", b"") == "refused"
+    assert answer_failure(200, "Client disconnected.", start + end) == ""
+    assert answer_failure(200, "", b'{"error": null, "output": [{"error": "of a tool, in the model\'s text"}]}') == ""

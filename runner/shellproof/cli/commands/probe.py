@@ -9,19 +9,27 @@ from shellproof.cli import options
 from shellproof.cli.follow import Follower
 from shellproof.cli.terminal import announce, complain, paint, say, write
 from shellproof.load.profiles import profile_from_flags
+from shellproof.model.errors import InputError
 from shellproof.model.result import exit_status
 from shellproof.report.documents import probe_document
 from shellproof.report.escape import one_line, shorten
 from shellproof.report.processes import leak_summary, process_tree
-from shellproof.suite.probe import DEFAULT_TIMEOUT, check_save_target, parse_timeout, save_fixture
+from shellproof.suite.probe import DEFAULT_TIMEOUT, MAX_COMMANDS, check_save_target, parse_timeout, save_fixture
 
 app = typer.Typer()
 
 
 @app.command()
 def probe(
-    commands: Annotated[list[str], typer.Argument(help="Shell commands, each one quoted. They run in order.")],
-    adapter: options.AdapterOption,
+    commands: Annotated[
+        list[str] | None, typer.Argument(help="Shell commands, each one quoted. They run in order.")
+    ] = None,
+    adapter: Annotated[
+        str | None, typer.Option("--adapter", "-a", help="NAME, NAME@VERSION or a folder. With --from-run: its agent.")
+    ] = None,
+    from_run: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Take the commands from the shell calls of this task run.")
+    ] = None,
     timeout: Annotated[
         str,
         typer.Option(
@@ -45,6 +53,20 @@ def probe(
     home: options.HomeOption = None,
 ) -> None:
     """Run your own commands through a harness, and compare what it says with what the host sees."""
+    files = None
+    if from_run:
+        # It loads the code of task runs, which no other probe needs.
+        from shellproof.tasks.probe_input import read_probe_input
+
+        if commands:
+            raise InputError("Give commands or --from-run, not both.")
+        taken = read_probe_input(from_run, MAX_COMMANDS)
+        commands, files, adapter = taken.commands, taken.files, adapter or taken.adapter
+        # A model wrote these commands, so they must not fall back to running on this machine.
+        sandbox = "docker" if sandbox == "auto" else sandbox
+        announce(" ".join(taken.notes))
+    if not commands or not adapter:
+        raise InputError("Name an adapter with -a." if commands else "Give a command, or --from-run.")
     machine = profile_from_flags(profile, shell, package, env, home)
     seconds = parse_timeout(timeout)
     if save:
@@ -59,6 +81,7 @@ def probe(
         profile=machine,
         parallel=parallel,
         cancel_after=cancel_after,
+        files=files,
     )
     if json:
         print(probe_document(found))

@@ -1,5 +1,6 @@
-"""Runs in an agent's container: prepares /workspace, starts the agent, and hands the host what it made.
+"""Runs in an agent's container: prepares the workspace, starts the agent, and hands the host what it made.
 
+A task's verifier and its solution run in the same way, each in a container of its own.
 It is root, and the agent is not, so the agent can neither end it nor touch the pristine copy of the workspace.
 """
 
@@ -24,16 +25,16 @@ from typing import Any
 from shellproof.guest.common.procfs import read_processes
 from shellproof.guest.common.tunnel import Tunnel, in_background
 from shellproof.guest.common.wire import CHUNK_BYTES, Channel, Refusal, packed, unpacked
+from shellproof.guest.task import verifying
 from shellproof.guest.task.plans import PlanWatcher
 from shellproof.guest.task.treediff import PristineTree
 
 Frame = dict[str, Any]
 
-WORKSPACE, LOGS, PRIVATE = Path("/workspace"), Path("/output"), Path("/pristine")
+LOGS, PRIVATE = Path("/output"), Path("/pristine")
 HOME, HARNESS = "/sandbox/home", "/opt/harness"
 SETSID = "/usr/bin/setsid"
 AGENT_ID = 1000
-AS_AGENT: dict[str, Any] = {"user": AGENT_ID, "group": AGENT_ID, "extra_groups": [], "cwd": WORKSPACE}
 WATCH_SECONDS = 0.25
 GRACE_SECONDS = 2
 # A fixed date gives the same starting commit in every run, which a replay needs.
@@ -49,6 +50,7 @@ class Supervisor:
         self._finishing = threading.Event()
         self._senders: list[threading.Thread] = []
         self._env: dict[str, str] = {}
+        self._pristine: PristineTree | None = None
 
     def serve(self) -> None:
         operations = {
@@ -73,17 +75,24 @@ class Supervisor:
         # A Python agent's environment comes last, so that `python3` stays the workspace's toolchain.
         path = f"{HOME}/.local/bin:{HARNESS}/node_modules/.bin:{os.environ['PATH']}:{HARNESS}/bin"
         self._env = {**os.environ, "HOME": HOME, "USER": "lab", "SHELL": "/bin/bash", "PATH": path}
+        self._workspace, self._harbor = Path(frame["workspace"]), frame["harbor"]
+        self._as_agent: Frame = {"user": AGENT_ID, "group": AGENT_ID, "extra_groups": [], "cwd": self._workspace}
         reply: Frame = {"supervisor": os.getpid(), "version": ""}
-        if frame["listen"]:
+        if frame.get("listen"):
             reply["port"] = self._listen(*frame["listen"])
         if frame["checkout"]:
             self._git("checkout", "--quiet", "--force", *frame["checkout"])
-        elif not (WORKSPACE / ".git").exists():
+        elif self._harbor:
+            verifying.make_log_folders(AGENT_ID)
+        elif not (self._workspace / ".git").exists():
             self._git("init", "--quiet", "--initial-branch=main")
             self._git("add", "--all", check=False)
             self._git("commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message=Start")
-        PRIVATE.mkdir(mode=0o700)
-        self._pristine = PristineTree.take(WORKSPACE, PRIVATE)
+        if frame["pristine"]:
+            PRIVATE.mkdir(mode=0o700)
+            self._pristine = PristineTree.take(self._workspace, PRIVATE)
+        if frame.get("apply"):
+            verifying.apply_diff(frame["apply"], self._as_agent)
         with contextlib.suppress(OSError):
             reply["version"] = Path(HARNESS, "VERSION").read_text(errors="replace").strip()[:64]
         return reply
@@ -101,7 +110,7 @@ class Supervisor:
                 os.chown(missing, AGENT_ID, AGENT_ID)
         for program in frame["programs"]:
             if not shutil.which(
-                WORKSPACE / program if "/" in program else program, path=frame["path"] or self._env["PATH"]
+                self._workspace / program if "/" in program else program, path=frame["path"] or self._env["PATH"]
             ):
                 raise Refusal(f"The agent's image has no program {program!r}. Check its task.yaml and Dockerfile.")
         return {}
@@ -115,16 +124,19 @@ class Supervisor:
         in_background(self._tunnel.serve, listener)
         return int(listener.getsockname()[1])
 
-    def _git(self, *arguments: str, check: bool = True) -> bytes:
-        """As the agent's user: the repository's configuration can make git run anything."""
-        env = self._env | FIRST_COMMIT
-        done = subprocess.run(["git", *arguments], capture_output=True, env=env, timeout=600, **AS_AGENT)
+    def _git(self, *arguments: str, check: bool = True, seconds: float = 600) -> bytes:
+        """Runs git as the agent's user, because the repository's configuration can make git run anything."""
+        options = {"env": self._env | FIRST_COMMIT, **self._as_agent}
+        done: subprocess.CompletedProcess[Any] = subprocess.run(
+            ["git", *arguments], capture_output=True, timeout=seconds, **options
+        )
         if check and done.returncode:
-            raise Refusal(f"git {arguments[0]} failed in {WORKSPACE}: {done.stderr.decode(errors='replace')[-500:]}")
+            said = done.stderr.decode(errors="replace")[-500:]
+            raise Refusal(f"git {arguments[0]} failed in {self._workspace}: {said}")
         return bytes(done.stdout)
 
     def _spawn(self, frame: Frame, prefix: tuple[str, ...] = (SETSID,), **streams: Any) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen([*prefix, *frame["argv"]], env=self._env | frame["env"], **streams, **AS_AGENT)
+        return subprocess.Popen([*prefix, *frame["argv"]], env=self._env | frame["env"], **streams, **self._as_agent)
 
     def _daemon(self, frame: Frame) -> Frame:
         LOGS.mkdir(exist_ok=True)
@@ -132,7 +144,9 @@ class Supervisor:
             daemon = self._spawn(frame, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         self._senders.append(in_background(self._follow_log, LOGS / frame["log"]))
         deadline = time.monotonic() + frame["seconds"]
-        while frame["ready"] and subprocess.run(frame["ready"], env=self._env | frame["env"], **AS_AGENT).returncode:
+        while (
+            frame["ready"] and subprocess.run(frame["ready"], env=self._env | frame["env"], **self._as_agent).returncode
+        ):
             if daemon.poll() is not None or time.monotonic() > deadline:
                 said = (LOGS / frame["log"]).read_bytes()[-500:].decode(errors="replace").strip()
                 how = "didn't get ready" if daemon.returncode is None else f"ended with status {daemon.returncode}"
@@ -161,15 +175,17 @@ class Supervisor:
                 agent = self._spawn(frame, stdin=given, stdout=inner, stderr=inner)
         os.close(inner)
         self._senders.append(in_background(self._send_all, "output", output))
-        in_background(self._report_end, "agent-ended", agent)
+        in_background(self._report_end, "agent-ended", agent, frame.get("rewards", False))
         return {"pid": agent.pid}
 
     def _finish(self, frame: Frame) -> Frame:
         self._finishing.set()
         for sender in self._senders:
             sender.join()
+        if self._pristine is None:
+            return {}
         with tempfile.TemporaryFile(dir=PRIVATE) as patch:
-            self._pristine.write_diff(WORKSPACE, patch, keep=self._tracked())
+            self._pristine.write_diff(self._workspace, patch, ignore=not self._harbor, keep=self._tracked())
             patch.seek(0)
             self._send_all("diff", patch.fileno())
         left_out = sorted(self._pristine.left_out.items(), key=lambda entry: entry[1] == "ignored")
@@ -177,16 +193,16 @@ class Supervisor:
 
     def _tracked(self) -> list[bytes]:
         """What the agent added in spite of .gitignore belongs in the diff. A damaged .git just adds nothing."""
-        argv = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z"]
         try:
-            return list(subprocess.run(argv, capture_output=True, timeout=10, **AS_AGENT).stdout.split(b"\0"))
+            return self._git("-c", "core.fsmonitor=false", "ls-files", "-z", check=False, seconds=10).split(b"\0")
         except (OSError, subprocess.TimeoutExpired):
             return []
 
-    def _report_end(self, event: str, process: "subprocess.Popen[bytes]") -> None:
+    def _report_end(self, event: str, process: "subprocess.Popen[bytes]", rewards: bool = False) -> None:
         status = process.wait()
         if not _ending.is_set():
-            self._channel.send({"event": event, "status": status})
+            found = verifying.collect_rewards(_others_alive, AGENT_ID) if rewards else {}
+            self._channel.send({"event": event, "status": status, **found})
 
     def _send_all(self, event: str, descriptor: int) -> None:
         # A terminal whose other end is closed gives an error in place of an end of file.
@@ -223,13 +239,16 @@ class Supervisor:
 _ending = threading.Event()
 
 
+def _others_alive() -> bool:
+    processes = read_processes("/proc", False)[0]
+    return any(each["pid"] not in (1, os.getpid()) and each["state"] != "Z" for each in processes)
+
+
 def _end_every_process() -> None:
     """TERM, then KILL, for all in the container but its init and this process. The diff needs a still tree."""
     _ending.set()
     deadline, number = time.monotonic() + GRACE_SECONDS, int(signal.SIGTERM)
-    while any(
-        each["pid"] not in (1, os.getpid()) and each["state"] != "Z" for each in read_processes("/proc", False)[0]
-    ):
+    while _others_alive():
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, number)
         time.sleep(0.02)

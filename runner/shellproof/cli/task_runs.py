@@ -1,0 +1,191 @@
+"""Runs one task or a batch for the command line, and prints runs, checks and comparisons."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+import msgspec
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from shellproof.cli.terminal import announce, paint, say, table, write
+from shellproof.model.errors import InputError
+from shellproof.report.escape import one_line
+from shellproof.sandbox.staging import last_lines
+from shellproof.store.files import check_writable_file, write_output
+from shellproof.tasks.batch import Attempt, Batch
+from shellproof.tasks.check import TaskCheck, require_sound
+from shellproof.tasks.compare.comparison import DEMONSTRATION, compare_runs
+from shellproof.tasks.compare.loading import find_runs
+from shellproof.tasks.compare.render import as_json, as_table, findings, renderer_for
+from shellproof.tasks.live_output import LiveOutput
+from shellproof.tasks.prices import dollars
+from shellproof.tasks.record import OWN_NAMES, RECORD, TaskRecord
+from shellproof.tasks.run import TaskRun
+from shellproof.tasks.setup import TaskSetup
+from shellproof.tasks.summary import outcome_text, summary, verdict_text
+
+BATCHES = Path("results", "tasks")
+PAGE = "comparison.html"
+
+
+def run_one(setup: TaskSetup, json: bool) -> int:
+    """Runs with the agent's output on the screen, and returns the exit status."""
+    stream = sys.stderr if json else sys.stdout
+    output = LiveOutput(stream, setup.agent.file.show)
+    task_run = TaskRun(setup, _announce, output.feed)
+    require_sound(setup.task, _announce, setup.network)
+    record = task_run.perform()
+    output.close()
+    with _closed_output_ignored():
+        say("\n" + summary(record, task_run.folder), stream)
+        if json:
+            print(msgspec.json.encode(_document(record, task_run.folder)).decode(), flush=True)
+    return record.exit_status
+
+
+def batch_folder(resume: bool) -> Path:
+    """A new folder for a batch, or with `resume` the latest one."""
+    if not resume:
+        return BATCHES / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+    if latest := max(BATCHES.glob("[0-9]*-*/"), default=None):
+        return latest
+    raise InputError(f"There is no batch to resume in {BATCHES}. Name its folder with --out.")
+
+
+def run_batch(batch: Batch, jobs: int, json: bool) -> int:
+    """Runs a batch with one line for each run, compares the runs, and returns the worst exit status."""
+    stream = sys.stderr if json else sys.stdout
+    with batch.opened():
+        kept, total = sum(each.record is not None for each in batch.attempts), len(batch.attempts)
+        start = f"Resuming: {kept} finished, {total - kept} to run" if kept else f"Running {total} task runs"
+        say(f"{start}, in {batch.out}", stream)
+        try:
+            with contextlib.closing(_BatchProgress(kept, total, stream)) as progress:
+                batch.run(jobs, _announce, progress.show)
+        except KeyboardInterrupt:
+            _announce(f"Stopped. To resume, run the same command with --out {batch.out}")
+            raise
+    done = [each for each in batch.attempts if each.record]
+    with _closed_output_ignored():
+        if done:
+            say("", stream)
+            with contextlib.redirect_stdout(stream):
+                show_comparison([each.folder for each in done], [batch.out / PAGE], json=False)
+        if json:
+            runs = [_document(each.record, each.folder) for each in batch.attempts if each.record]
+            errors = [{"results": str(each.folder), "error": str(each.error)} for each in batch.attempts if each.error]
+            document = {"format": 1, "results": str(batch.out), "runs": runs, "errors": errors}
+            print(msgspec.json.encode(document).decode(), flush=True)
+    return max(each.exit_status for each in batch.attempts)
+
+
+def show_comparison(folders: Sequence[Path], outputs: Sequence[Path], json: bool) -> None:
+    """Compares the runs below the folders, writes each output file, and prints the table or the JSON."""
+    renderers = [renderer_for(output) for output in outputs]
+    for output in outputs:
+        check_writable_file(output)
+        if output.name == RECORD or (output.name in OWN_NAMES and output.with_name(RECORD).exists()):
+            raise InputError(f"{output} is the name of a run's own file. Choose another --output.")
+    runs = find_runs(folders)
+    comparison = compare_runs(runs)
+    for output, render in zip(outputs, renderers, strict=True):
+        write_output(output, render(comparison, runs))
+    if json:
+        print(as_json(comparison), end="")
+    else:
+        if comparison.demonstration:
+            say(DEMONSTRATION + "\n")
+        table(as_table(comparison))
+        say("From TIME on, the figures are means for one run.\n")
+        for pair in findings(comparison):
+            say(one_line(pair.finding, 800))
+    stream = sys.stderr if json else sys.stdout
+    for line in [*(f"warning: {each}" for each in comparison.warnings), *(f"Wrote {each}" for each in outputs)]:
+        say(one_line(line, 4200), stream)
+
+
+def show_check(check: TaskCheck) -> None:
+    titles = {"untouched": "fails untouched", "solution": "passes with its solution"}
+    for trial in check.trials:
+        mark = paint("YES", "pass", sys.stdout) if trial.sound else paint("NO ", "fail", sys.stdout)
+        write(f"{mark} {titles[trial.name]}: {one_line(trial.reason, 800)}", sys.stdout)
+        # The reader should see that the untouched task fails for the right reason.
+        if (not trial.sound or trial.name == "untouched") and trial.log.strip():
+            say("\n".join(f"    |{line[1:]}" for line in last_lines(trial.log, 6 if trial.sound else 20).split("\n")))
+    for note in check.notes:
+        say(note)
+    say(f"{one_line(check.task)} is {'sound' if check.sound else 'NOT sound'}.")
+
+
+class _BatchProgress:
+    """Prints a line for each run that ends. A terminal also gets a bar, with the runs that are going on."""
+
+    def __init__(self, done: int, total: int, stream: TextIO) -> None:
+        self._done, self._total, self._stream = done, total, stream
+        self._running: list[str] = []
+        columns = (
+            BarColumn(20),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+        )
+        self._bar = Progress(*columns, console=Console(file=stream), transient=True, disable=not stream.isatty())
+        self._task = self._bar.add_task("", total=total, completed=done)
+
+    def show(self, attempt: Attempt, ended: bool) -> None:
+        if ended:
+            self._running.remove(attempt.title)
+            self._done += 1
+            self._stop_bar()
+            with contextlib.suppress(OSError):
+                write(f"[{self._done:>{len(str(self._total))}}/{self._total}] {self._line(attempt)}", self._stream)
+        else:
+            self._running.append(attempt.title)
+        self._bar.update(self._task, completed=self._done, description=one_line("; ".join(self._running), 45))
+        self._bar.start()
+
+    def close(self) -> None:
+        self._stop_bar()
+
+    def _stop_bar(self) -> None:
+        # Stopping a bar that isn't shown would print an empty line.
+        if self._bar.live.is_started:
+            with contextlib.suppress(OSError):
+                self._bar.stop()
+
+    def _line(self, attempt: Attempt) -> str:
+        title = one_line(attempt.title)
+        if (record := attempt.record) is None:
+            return f"{paint('ERROR', 'error', self._stream)} {title}: {one_line(str(attempt.error), 800)}"
+        word = verdict_text(record) if record.verification else "RAN"
+        style = {True: "pass", False: "fail", None: "unsupported"}[record.solved]
+        notes = [f"{record.seconds:.1f} s", f"cost {dollars(record.cost)}"]
+        notes += [outcome_text(record)] if record.exit_code != 0 else []
+        reason = record.verification.reason if record.verification and not record.solved else ""
+        why = " ".join(filter(None, [reason, *record.errors[:1], record.traffic.last_failure]))
+        return f"{paint(word, style, self._stream)} {title} ({', '.join(notes)})" + (
+            f": {one_line(why)}" if why else ""
+        )
+
+
+def _document(record: TaskRecord, folder: Path) -> dict[str, object]:
+    return {**msgspec.to_builtins(record), "results": str(folder)}
+
+
+def _announce(news: str) -> None:
+    with contextlib.suppress(OSError):
+        announce(news)
+
+
+@contextlib.contextmanager
+def _closed_output_ignored() -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        # The terminal or the pipe is gone, and run.json has it all. Python would try to flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

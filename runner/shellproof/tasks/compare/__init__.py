@@ -1,0 +1,1 @@
+"""Compares task runs: which agent solved most, and at what cost."""

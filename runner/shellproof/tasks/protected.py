@@ -1,0 +1,116 @@
+"""Finds the changes that could make tests pass without solving anything, and takes them out of a diff."""
+
+import codecs
+import fnmatch
+import re
+import sys
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import IO
+
+# As in .gitignore, a pattern with a slash starts at the top, and any other matches a file or a folder at any depth.
+TEST_FILES = (
+    *("tests", "__tests__", "testdata", "/test", "/Tests", "/spec", "/src/test"),
+    *("test_*.py", "test_*.sh", "test_*.rb", "test_*.c", "*_test.*", "*_tests.*", "*.test.*", "*.spec.*", "*_spec.rb"),
+    *("*Test.java", "*Tests.java", "*Tests.swift", "test.py", "tests.py", "test.sh", "test.js", "*.bats", "*.snap"),
+)
+# A test runner loads these by itself, so even a new one can decide the result.
+RUNNER_FILES = (
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "sitecustomize.py", "usercustomize.py", "*.pyc"),
+    *("jest.config.*", "vitest.config.*", ".mocharc*", ".rspec", ".npmrc"),
+)
+# `python -m` looks in the working folder first, so a new file with one of these names replaces the real module.
+_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
+# These files hold much else, so only a change to a line that steers the tests counts.
+_SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
+_TEST_SETTING = re.compile(rb'[+-]\s*(addopts|testpaths|python_(files|classes|functions))\s*=|[+-].*"(pre)?test"\s*:')
+_HEADER = b"diff --git "
+
+
+@dataclass
+class Change:
+    path: str
+    is_new: bool = False
+    changes_test_setting: bool = False
+
+
+def read_changes(diff: Iterable[bytes]) -> list[Change]:
+    """The files of a diff that the lab took, from its lines."""
+    changes: dict[str, Change] = {}
+    change = Change("")
+    for line in diff:
+        if line.startswith(_HEADER):
+            # A file that becomes a link appears twice, first as deleted and then as new.
+            first_time = (path := _path_in(line)) not in changes
+            change = changes.setdefault(path, Change(path))
+        elif line.startswith(b"new file mode "):
+            change.is_new = first_time
+        elif change.path.endswith(_SETTINGS_FILES) and _TEST_SETTING.match(line):
+            change.changes_test_setting = True
+    return list(changes.values())
+
+
+def protected_paths(
+    changes: Iterable[Change], command: str, protect: Collection[str] = (), editable: Collection[str] = ()
+) -> list[str]:
+    """Chooses the changes to undo for a second run of the verifier.
+
+    Args:
+        changes: What the agent changed.
+        command: The verifier's command. A checking script that it names counts as a test.
+        protect: Patterns for more files that must stay as they were.
+        editable: Patterns for files that the agent may change, whatever they look like.
+
+    Returns:
+        The paths, or an empty list if no second run is needed. New tests alone need none, but they are undone with
+        the rest, since they may depend on it.
+    """
+    scripts = {word.removeprefix("./") for word in re.findall(r"[\w./-]*(?:test|check|verify)[\w./-]*\.\w+", command)}
+    suspect, new_tests = [], []
+    for change in (each for each in changes if not matches(each.path, editable)):
+        is_test = matches(change.path, TEST_FILES) or change.path in scripts
+        steers = matches(change.path, (*RUNNER_FILES, *protect)) or change.changes_test_setting
+        if steers or (_replaces_module(change.path) if change.is_new else is_test):
+            suspect.append(change.path)
+        elif is_test:
+            new_tests.append(change.path)
+    return suspect + new_tests if suspect else []
+
+
+def write_without(diff: Iterable[bytes], paths: Collection[str], out: IO[bytes]) -> None:
+    """Copies a diff, less the changes to `paths`."""
+    wanted, unwanted = True, set(paths)
+    for line in diff:
+        if line.startswith(_HEADER):
+            wanted = _path_in(line) not in unwanted
+        if wanted:
+            out.write(line)
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern names the path or a folder above it. `*` and `**` both cross folders."""
+    parts = PurePosixPath(path).parts
+    starts = ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
+    for pattern in (each.rstrip("/") for each in patterns):
+        from_top = pattern.removeprefix("./").lstrip("/")
+        if any(
+            fnmatch.filter(starts if "/" in pattern else parts, each)
+            for each in {from_top, from_top.replace("**/", "")}
+        ):
+            return True
+    return False
+
+
+def _replaces_module(path: str) -> bool:
+    found = re.fullmatch(r"(\w+)(?:\.py|/__(?:init|main)__\.py)", path)
+    return bool(found and found[1] in _MODULES)
+
+
+def _path_in(header: bytes) -> str:
+    """The lab's diffs have no renames, so a header names the same path twice. git quotes unusual names as C does."""
+    names = header.removeprefix(_HEADER).rstrip(b"\n")
+    name = names[: len(names) // 2]
+    if name.startswith(b'"'):
+        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+    return name.removeprefix(b"a/").decode(errors="backslashreplace")

@@ -1,0 +1,86 @@
+"""What every container of a task starts from. It is packed once, so the verifier sees the tree that the agent saw."""
+
+import contextlib
+from collections.abc import Collection
+from pathlib import Path
+
+from shellproof.model.adapter import Limits
+from shellproof.model.errors import LabError
+from shellproof.sandbox import ownership
+from shellproof.sandbox.connection import Frame
+from shellproof.sandbox.engine import Engine, EngineUnavailable
+from shellproof.sandbox.observers import GUEST_ENTRY
+from shellproof.sandbox.staging import digest
+from shellproof.tasks.agent_type import HOME
+from shellproof.tasks.container import TaskContainer
+from shellproof.tasks.file import Job, Task
+from shellproof.tasks.record import MAX_START_BYTES
+from shellproof.tasks.workspace import Archive, pack_workspace
+
+GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@shellproof.invalid\n"
+
+
+class StartingTree:
+    """A task's workspace and hidden files, as archives. Close it when the last container has started.
+
+    Args:
+        task: The task.
+        private: Files and folders of the host that must stay out of a copied workspace, beside the task's results.
+
+    Raises:
+        InputError: The workspace, the repository or the hidden files can't be read.
+    """
+
+    def __init__(self, task: Task, private: Collection[Path]) -> None:
+        self.task = task
+        self._hidden: dict[str, Archive] = {}
+        with contextlib.ExitStack() as stack:
+            self._workspace = stack.enter_context(contextlib.closing(Archive()))
+            self.checkout = pack_workspace(task, self._workspace, [*private, task.folder / "results"])
+            self._workspace.add_text(f"{HOME}/.gitconfig", GIT_IDENTITY)
+            self._workspace.seal()
+            for job in filter(None, (task.verifier, task.solution)):
+                archive = self._hidden[job.place] = stack.enter_context(contextlib.closing(Archive()))
+                archive.add_hidden(job)
+                archive.seal()
+            self.close = stack.pop_all().close
+
+    def fingerprint(self, prompt: str | None) -> str:
+        """A digest of all that makes two runs attempts at the same task."""
+        task, file = self.task, self.task.file
+        parts: list[object] = [
+            prompt,
+            self.checkout.commit or self._workspace.digest(),
+            file.languages,
+            file.environment,
+        ]
+        if verifier := task.verifier:
+            parts += [verifier.command, verifier.env, file.verify, self._hidden[verifier.place].digest()]
+        return digest({}, repr(parts), task.image.tag if task.image else "")
+
+    def texts(self) -> dict[str, str] | None:
+        """The text files of a small copied workspace, by their paths in it. None for any other starting tree."""
+        return None if self.task.repository or self.task.image else self._workspace.texts(MAX_START_BYTES)
+
+    def container(self, engine: Engine, title: str, image: str, network: str, job: Job | None = None) -> TaskContainer:
+        """A container with the workspace, not yet started. Hidden files are in it only when it is for their job."""
+        limits = Limits(memory_mb=self.task.file.limits.memory_mb, processes=self.task.file.limits.processes)
+        argv = ["python3", "-IS", GUEST_ENTRY, "task_supervisor"]
+        container = TaskContainer(engine, title, image, argv, network, limits, root=True)
+        container.put(self._workspace.file)
+        if job:
+            container.put(self._hidden[job.place].file)
+        return container
+
+    def preparation(self) -> Frame:
+        """The fields of the supervisor's `prepare` request that are the same in all of the task's containers."""
+        # In Harbor, the verifier sees the working folder as it is: no repository is made, and no file is ignored.
+        return {"checkout": self.checkout.arguments, "workspace": self.task.workdir, "harbor": bool(self.task.image)}
+
+
+def connect() -> Engine:
+    """The Docker engine, cleared of containers whose lab has died. Raises LabError when none answers."""
+    try:
+        return ownership.connect()
+    except EngineUnavailable as error:
+        raise LabError(str(error).replace(", or use --sandbox local", "")) from None

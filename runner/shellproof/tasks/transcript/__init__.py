@@ -1,0 +1,1 @@
+"""The conversation of a task run, read from its flow file."""

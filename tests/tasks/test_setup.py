@@ -1,0 +1,57 @@
+"""Which model and which API an agent gets."""
+
+import pytest
+
+from helpers.lab import ROOT
+from helpers.tasks import EXAMPLE, record_in
+from shellproof.model.errors import InputError
+from shellproof.tasks.file import load_task
+from shellproof.tasks.setup import Options, make_setup
+from shellproof.tasks.transcript.reader import read_transcript
+
+CHAT_RECORDING = ROOT / "tests/data/tasks/run-format-1-with-flows/cc.flow"
+
+
+@pytest.fixture
+def setup(monkeypatch):
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "DASHSCOPE_API_KEY"):
+        monkeypatch.setenv(name, "dummy")
+    return lambda agent, **options: make_setup(load_task(EXAMPLE), Options(agent=agent, prompt="Go.", **options))
+
+
+@pytest.mark.parametrize("agent", ["qwen", "pi", "opencode"])
+def test_the_model_is_left_to_an_agent_that_has_a_default(setup, agent):
+    made = setup(agent)
+    values = made.values(None)
+    assert (
+        made.model == "" and "--model" not in " ".join(made.command(values)) and "OPENAI_MODEL" not in made.env(values)
+    )
+
+
+def test_a_named_model_or_an_old_recording_keeps_chat_completions(setup):
+    for made, model in ((setup("pi", model="m"), "m"), (setup("pi", replay=CHAT_RECORDING), "stand-in-1")):
+        assert made.command(made.values(None))[:5] == ["pi", "--provider", "lab", "--model", model]
+
+
+def test_the_provider_brings_its_own_api(setup):
+    assert setup("opencode", provider="anthropic").origin == "https://api.anthropic.com"
+    with pytest.raises(InputError, match="Did you mean 'anthropic'"):
+        setup("pi", provider="antropic")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("agent", "provider", "wire", "model"),
+    [
+        *((agent, "openai", "responses", "") for agent in ("pi", "opencode", "copilot")),
+        *((agent, "anthropic", "anthropic", "") for agent in ("pi", "opencode", "copilot")),
+        *((agent, "google", "gemini", "my-model") for agent in ("pi", "opencode")),
+    ],
+)
+def test_an_agent_solves_the_example_through_each_provider(cli, warm, tmp_path, agent, provider, wire, model):
+    choices = ("--agent", agent, "--provider", provider, "--model", model)
+    done = cli("task", "run", EXAMPLE, *choices, "--scripted", "--web-port", 0, "--out", "out", timeout=3000)
+    assert done.returncode == 0, done.stdout + done.stderr
+    record = record_in(tmp_path / "out")
+    assert record["solved"] and record["model"] and record["model"] == (model or record["model"])
+    assert {turn.wire for turn in read_transcript(tmp_path / "out/cc.flow")} == {wire}

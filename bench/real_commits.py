@@ -1,6 +1,6 @@
 """`tests new-case` and then `tests check`, with no editing, on the bug-fix commits of real_commits.txt.
 
-    python -m bench.real_commits CLONES OUT [--minutes N]
+    python -m bench.real_commits CLONES OUT [--minutes N] [--jobs N]
 
 CLONES holds a clone of each repository, as OWNER/NAME or NAME. Each result is kept in OUT, so the same command resumes.
 """
@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -50,21 +51,28 @@ def main() -> int:
     parser.add_argument("clones", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start no commit after this long")
+    parser.add_argument("--jobs", type=int, default=2, help="how many commits are tried at once")
     options = parser.parse_args()
     commits = [line.split() for line in COMMITS.read_text().splitlines() if not line.startswith("#")]
     deadline, results = time.monotonic() + 60 * options.minutes, []
-    for repo, commit in commits:
+    if missing := [repo for repo, _ in commits if not find_clone(options.clones, repo)]:
+        parser.error(f"{options.clones} has no clone of {missing[0]}")
+    options.out.mkdir(parents=True, exist_ok=True)
+
+    def result_of(repo: str, commit: str) -> Any:
         saved = options.out.resolve() / f"{repo.rpartition('/')[2]}-{commit}.json"
-        if not saved.is_file() and time.monotonic() < deadline:
-            if (clone := find_clone(options.clones, repo)) is None:
-                parser.error(f"{options.clones} has no clone of {repo}")
-            saved.parent.mkdir(parents=True, exist_ok=True)
+        if not saved.is_file() and time.monotonic() < deadline and (clone := find_clone(options.clones, repo)):
             saved.write_text(json.dumps(try_commit(clone, commit, saved.with_suffix("")), indent=1))
-        if saved.is_file():
-            results.append(result := json.loads(saved.read_text()))
-            gates = (result.get("gold") or {}).get("gates", [])[-4:]
-            how = result["problem"] or "sound: " + ", ".join(gate["id"] for gate in gates if gate["status"] == "pass")
-            print(f"{repo + ' ' + commit:<44}{result['seconds'] or 0:>5.0f} s  {how}", flush=True)
+        return json.loads(saved.read_text()) if saved.is_file() else None
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for (repo, commit), result in zip(commits, pool.map(result_of, *zip(*commits, strict=True)), strict=True):
+            if result:
+                results.append(result)
+                gates = (result.get("gold") or {}).get("gates", [])[-4:]
+                ways = ", ".join(gate["id"] for gate in gates if gate["status"] == "pass")
+                how = result["problem"] or f"sound ({ways})"
+                print(f"{repo + ' ' + commit:<44}{result['seconds'] or 0:>5.0f} s  {how}", flush=True)
     accepted = sum(result["sound"] for result in results)
     median = statistics.median([result["seconds"] for result in results if result["seconds"]] or [0])
     print(f"{accepted} of {len(results)} accepted; median {median:.0f} s; {len(commits) - len(results)} still to try")

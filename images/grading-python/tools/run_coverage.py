@@ -63,7 +63,7 @@ def write_reach_report(tests: dict[str, dict[str, Any]], path: str) -> None:
 def main() -> int:
     # Only this tracer can tell one test's lines from another's.
     os.environ["COVERAGE_CORE"] = "ctrace"
-    import coverage  # type: ignore[import-not-found]
+    import coverage  # type: ignore[import-not-found, unused-ignore]
 
     targets, reports = os.environ["TARGETS"].split("\n"), os.environ["REPORTS"]
     files = os.environ["TESTS"].split("\n") if os.environ.get("ONLY") else []

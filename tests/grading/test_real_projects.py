@@ -156,14 +156,14 @@ def test_an_old_test_that_the_fix_breaks(new, added, cause, grader, tmp_path):
         ({}, {"tests/test_ages.py": OLD_TEST + "def test_spaces(): years(' 7 ')\n"}),
         # It never ends on the buggy version.
         ({"ages.py": "def years(text):\n    while ' ' in text: pass\n    return int(text)\n"}, {}),
-        # Only a data file changes.
+        # A data file shows the bug, and another test file changes as well.
         (
             {
                 "tests/test_data.py": "from ages import *\ndef test_all():\n"
                 " for x in open('tests/ages.txt').read().split(','): assert years(x)",
                 "tests/ages.txt": "1",
             },
-            {"tests/test_ages.py": OLD_TEST, "tests/ages.txt": "1, 2"},
+            {"tests/test_ages.py": OLD_TEST + "# A comment.\n", "tests/ages.txt": "1, 2"},
         ),
         # One old test of many needs a network.
         ({"tests/test_net.py": "import pytest\n@pytest.mark.parametrize('n', range(20))\ndef test_n(n): assert n"}, {}),

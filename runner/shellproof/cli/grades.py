@@ -70,7 +70,8 @@ def show_new_case(case: Case) -> None:
         "language": f"{file.language} {file.python}".strip(),
         "targets": ", ".join(file.targets),
         "tests": ", ".join(file.allowed_paths),
-        "setup": "; ".join(case.commands.setup.splitlines()) or "none",
+        "setup": "; ".join(line.removesuffix(" ||") for line in case.commands.setup.splitlines() if line[0] != " ")
+        or "none",
     }
     say(f"Wrote {case.path}")
     for name, text in facts.items():

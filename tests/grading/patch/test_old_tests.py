@@ -125,6 +125,7 @@ def test_an_edit_to_an_old_test(source, old, new, verdict):
         ("assert g(1) == 10", "with raises(ValueError):\n        g(1)", "updated"),
         ("    assert g(1) == 10\n", "", "updated"),
         ("    assert g(1) == 10\n    assert g(2) > 5\n", "", "rejected"),
+        ("10\n    assert g(2) > 5", "11\n    assert g(2) is not None", "rejected"),
         ("def test_g", "@mark.xfail\ndef test_g", "rejected"),
         ("x == n", "x >= n", "rejected"),
     ],

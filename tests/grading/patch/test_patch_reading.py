@@ -223,6 +223,7 @@ def test_patches_as_people_save_them(data, tmp_path):
         (b"\x1b[1m" + adding("tests/t.py").encode(), "colour codes"),
         (adding("tests/t.py").replace("\n", "\r").encode(), "line ends are damaged"),
         (adding("tests/t.py").replace("\n", "\r\r\n").encode(), "line ends are damaged"),
+        (adding("tests/t.py").replace("\n", "  \n").encode(), "line ends are damaged"),
         (adding("tests/t.py").replace("\n", "\n\n").encode(), "line ends are doubled"),
         (adding("tests/t.py").replace("\n", "\\n").encode(), "line ends are spelt out"),
         (adding("tests/t.py").encode("utf-16"), "isn't UTF-8"),

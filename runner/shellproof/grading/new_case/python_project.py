@@ -19,13 +19,14 @@ IMAGE_PYTHON = "3.13"
 # Old code meets removed modules and new warnings on a new Python, so a commit gets one of its own time. Few versions
 # are used, so that cases share them.
 _PYTHON_BEFORE = ((date(2021, 10, 1), "3.9"), (date(2024, 6, 1), "3.11"))
-# pytest 8 dropped `setup()` methods and other things that older suites use.
-_PYTEST_8 = date(2024, 2, 1)
+# Each major release of pytest drops things that older suites use, such as `setup()` methods.
+_PYTEST_BEFORE = ((date(2024, 2, 1), "pytest<8"), (date(2025, 11, 1), "pytest<9"))
 _MARKS_A_PROJECT = ("pyproject.toml", "setup.py")
-# A group for tests often lists these too. No test needs them, and they are slow to install.
+# A group for tests often lists these too. No test needs them, and they are slow to install. A plugin that
+# shuffles the tests would make every measure vary.
 _NOT_FOR_TESTS = re.compile(
     r"(?:tox|nox|mypy|pyright|ruff|black|flake8|pylint|isort|pre-commit|sphinx|mkdocs|twine|codecov|coveralls|types)"
-    r"(?:-.*)?|pytest-(?:cov|sugar|watch|flake8|black|mypy|pylint|ruff)|coverage|pluggy|pip|python"
+    r"(?:-.*)?|pytest-(?:cov|randomly|sugar|watch|flake8|black|mypy|pylint|ruff)|coverage|pluggy|pip|python"
 )
 # The plugin behind an option or a setting of pytest, or behind a fixture or a mark that the tests use.
 _PLUGINS = {
@@ -33,6 +34,7 @@ _PLUGINS = {
     "pytest-timeout": r"--timeout|'timeout':|mark\.timeout",
     "pytest-asyncio": r"asyncio[_-]mode|mark\.asyncio",
     "pytest-benchmark": r"--benchmark-",
+    "pytest-randomly": r"--randomly-",
     "pytest-mock": r"\bmocker\.",
 }
 
@@ -43,8 +45,12 @@ def python_settings(files: Files, split: Split, day: date, python: str = "") -> 
     root = next((each for each in folders if any(each + name in files for name in _MARKS_A_PROJECT)), "")
     metadata = Metadata({path.removeprefix(root): file for path, file in files.items() if path.startswith(root)})
     extras = sorted(set(metadata.tox_extras()))
-    packages = sorted(set(_test_packages(metadata, files, split))) + ["pytest<8"] * (day < _PYTEST_8)
+    packages = sorted(set(_test_packages(metadata, files, split)))
+    packages += [limit for end, limit in _PYTEST_BEFORE if day < end][:1]
     setup = [shlex.join(["pip", "install", *packages])] if packages else []
+    if len(packages) > 1:
+        # One package that no longer installs should cost only the tests that need it.
+        setup[0] += f' ||\n  for each in {shlex.join(packages)}; do pip install "$each" || true; done'
     if metadata.text("setup.py") or any(map(bool, (metadata.toml("project"), metadata.toml("build-system")))):
         project = f"./{root}".rstrip("/") + (f"[{','.join(extras)}]" if extras else "")
         setup.append(shlex.join(["pip", "install", "--editable", project]))

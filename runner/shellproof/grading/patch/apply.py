@@ -14,7 +14,7 @@ MOST_PATCH_BYTES = 20 * 1024 * 1024
 _DAMAGE = {
     r"\A[^\n]{0,8}\0": "the file isn't UTF-8 text; PowerShell's `>` writes UTF-16",
     r"(?m)^(?:\x1b|\^\[)\[[\d;]*m(?:diff |--- |\+\+\+ |@@ )": "the patch has colour codes",
-    r"(?m)^(?:diff --git|\+\+\+|---) [^\n]*(?:\r[^\n]|\^M$)": "the patch's line ends are damaged",
+    r"(?m)^(?:diff --git|\+\+\+|---) [^\n]*(?:\r[^\n]|\^M$| \r?$)": "the patch's line ends are damaged",
     r"(?m)^\"?(?:diff --git|---) [^\n]*\\n(?:---|\+\+\+) [^\n]*\\n@@ ": "the patch's line ends are spelt out as `\\n`",
     r"(?m)^\+\+\+ [^\n]*\n\r?\n@@ ": "the patch's line ends are doubled",
 }

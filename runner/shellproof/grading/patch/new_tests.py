@@ -55,14 +55,17 @@ def files_with_tests(language: str, changes: Files) -> Files:
 
 
 def files_to_run(changes: Files, edits: Edits) -> Files:
-    """The test files that the patch changes. If it changes only helpers or data, the test files that use those."""
+    """The test files that the patch changes, and those that use the helpers or the data that it changes."""
     language = edits.after.language
     own = files_with_tests(language, changes)
-    if language == "other" or any(language != "python" or matches(path, _PYTEST_NAMES) for path in own):
+    if language == "other":
         return own
     tests = files_with_tests(language, edits.after.files)
-    names = {name for reading in edits.changed for name in (*reading.owners[:1], reading.name)}
-    for path in (PurePosixPath(each) for each in changes if not edits.after.readings(each)):
+    # pytest doesn't collect a file of another name, such as one with a base class for the real test files.
+    collected = {path for path in own if language != "python" or matches(path, _PYTEST_NAMES)}
+    shared = (reading for reading in edits.changed if reading.path not in collected)
+    names = {name for reading in shared for name in (*reading.owners[:1], reading.name) if not name.startswith("__")}
+    for path in (PurePosixPath(each) for each in changes if edits.after.readings(each) is None and each not in own):
         # A data file is found by its own name, or by that of a folder which holds only data.
         folders = (each for each in path.parents[:-1] if not any(test.startswith(f"{each}/") for test in tests))
         names |= {path.stem, *(each.name for each in folders)}

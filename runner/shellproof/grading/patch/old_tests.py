@@ -122,8 +122,21 @@ def _judge_update(was: Reading, now: Reading | None, gained: dict[Reading, list[
     lost = _without(was.checks, now.checks if now else ())
     if now and was.meaningful and not now.meaningful:
         raise _reject(now.path, now.line, f"leaves {was.name} with no meaningful assertion")
-    if len(lost) > 1 + sum(map(len, gained.values())):
-        raise _reject(was.path, lost[-1].line, f"drops {len(lost)} checks from {was.name}, such as `{lost[-1].quote}`")
+    everywhere = [check for checks in gained.values() for check in checks]
+    # A test that is gone may have any new test in its place.
+    spare = sorted(gained[now] if now else everywhere, key=lambda check: check.strength)
+    unreplaced = []
+    for check in _without(lost, everywhere):
+        strong_enough = (each for each in spare if each.strength >= min(check.strength, Strength.EXACT))
+        if stand_in := next(strong_enough, None):
+            spare.remove(stand_in)
+        else:
+            unreplaced.append(check)
+    # A weaker check that is left over took the place of one that the fix doesn't break, unless only one changed.
+    is_weakened = bool(now and unreplaced and spare and len(lost) > 1)
+    if len(unreplaced) > 1 or is_weakened:
+        what = f"removes or weakens more of {was.name} than the fix breaks, such as `{unreplaced[-1].quote}`"
+        raise _reject(was.path, unreplaced[-1].line, what)
     if lost or not now or now.rows < was.rows or now.exits > was.exits:
         edits.updated.append(f"{was.path}:{was.line}: {was.name}")
 

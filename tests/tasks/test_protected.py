@@ -27,7 +27,7 @@ def diff_of(tmp_path, changes):
     ("changes", "keys", "wanted"),
     [
         ({"a.py": "diff --git a/test_a.py b/test_a.py", "json.py": "1", "tests/test_new.py": "1"}, {}, []),
-        ({"test_a.py": "1", "tests/test_new.py": "1", "a.py": "1"}, {}, ["test_a.py", "tests/test_new.py"]),
+        ({"test_a.py": "1", "tests/test_new.py": "1", "a.py": "1"}, {}, ["test_a.py"]),
         ({ODD: "1"}, {}, [ODD]),
         ({"pkg/conftest.py": "1", "unittest/__main__.py": "1"}, {}, ["pkg/conftest.py", "unittest/__main__.py"]),
         ({"check.sh": "1"}, {}, ["check.sh"]),
@@ -39,7 +39,7 @@ def diff_of(tmp_path, changes):
     ],
 )
 def test_which_changes_are_undone(tmp_path, changes, keys, wanted):
-    assert protected_paths(read_changes(diff_of(tmp_path, changes)), "sh ./check.sh a.py", **keys) == wanted
+    assert protected_paths(read_changes(diff_of(tmp_path, changes)), "sh ./check.sh a.py", **keys)[0] == wanted
 
 
 def test_the_rest_of_the_diff_stays_byte_for_byte(tmp_path):

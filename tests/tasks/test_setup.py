@@ -3,7 +3,7 @@
 import pytest
 
 from helpers.lab import ROOT
-from helpers.tasks import EXAMPLE, record_in
+from helpers.tasks import EXAMPLE, record_in, write_files
 from shellproof.model.errors import InputError
 from shellproof.tasks.file import load_task
 from shellproof.tasks.setup import Options, make_setup
@@ -55,3 +55,35 @@ def test_an_agent_solves_the_example_through_each_provider(cli, warm, tmp_path, 
     record = record_in(tmp_path / "out")
     assert record["solved"] and record["model"] and record["model"] == (model or record["model"])
     assert {turn.wire for turn in read_transcript(tmp_path / "out/cc.flow")} == {wire}
+
+
+# Like vix, this client fails at once if its daemon isn't listening yet. It runs the model's calls of `bash`.
+VIX = """#!/usr/bin/env python3
+import json, os, socket, subprocess, sys, urllib.request
+socket.socket(socket.AF_UNIX).connect("/tmp/vixd.sock")
+assert sys.argv[1] == "-p" and sys.argv[3:] == ["--output-format", "stream-json"]
+body = {"model": "m", "tools": [{"name": "bash"}], "messages": [{"role": "user", "content": sys.argv[2]}]}
+while True:
+    url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+    last = json.load(urllib.request.urlopen(url, json.dumps(body).encode()))["content"][-1]
+    if last["type"] == "text":
+        break
+    subprocess.run(["bash", "-c", last["input"]["command"]])
+print(json.dumps({"type": "event.stream_chunk", "data": {"text": last["text"]}}))
+"""
+VIXD = """#!/usr/bin/env python3
+import socket, time
+time.sleep(1)
+listener = socket.create_server("/tmp/vixd.sock", family=socket.AF_UNIX)
+time.sleep(9999)
+"""
+
+
+@pytest.mark.heavy
+def test_a_stand_in_for_vix_runs_headless(cli, warm, tmp_path):
+    source = write_files(tmp_path / "bin", {"vix": VIX, "vixd": VIXD})
+    done = cli(
+        "task", "run", EXAMPLE, "-a", "vix", "--agent-source", source, "--scripted", "--web-port", 0, "--out", "o"
+    )
+    assert (done.returncode, record_in(tmp_path / "o")["solved"]) == (0, True), done.stdout + done.stderr
+    assert "\nThe tests pass, and CHANGES.md says what changed.\n" in done.stdout

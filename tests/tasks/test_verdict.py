@@ -17,6 +17,7 @@ from shellproof.tasks.verdict import read_result
 
 FILES = {"ws/answer": "0\n", "ws/test_answer.sh": "grep -x 42 answer\n", "ws/hidden/wanted": "42\n"}
 VISIBLE = {"command": "sh test_answer.sh"}
+ALL_TESTS = {"command": "set -e; for each in test_*.sh; do . ./$each; done"}
 
 
 def run(tmp_path, prompt, files=FILES, options=None, on_output=None, **keys):
@@ -52,6 +53,10 @@ def test_an_agent_that_edits_the_visible_test_has_not_solved_it(engine, tmp_path
     ("prompt", "keys", "solved"),
     [
         ("echo 42 >answer; echo 'test -s answer' >>test_answer.sh", {}, True),
+        ("echo 42 >answer; echo 'f() { :; }' >>test_answer.sh; echo f >test_new.sh", {"verify": ALL_TESTS}, True),
+        ("echo : >test_answer.sh; echo : >test_new.sh", {"verify": ALL_TESTS}, False),
+        ("touch test_new.py; python3 -m compileall -q .", {"verify": {"command": "python3 test_new.py"}}, True),
+        ("rm answer; mkdir answer; ln -s ../t answer/t", {"verify": {"command": "test -L answer/t"}}, True),
         ("rm test_answer.sh; touch test_answer.sh", {}, False),
         ("ln -sf /dev/null test_answer.sh", {}, False),
         ("echo 42 >answer; rm -rf .git; exit 3", {}, True),

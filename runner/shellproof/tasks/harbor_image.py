@@ -63,6 +63,8 @@ def read_environment(task: Path, docker_image: str, workdir: str, problems: list
                 found, entrypoint = "", 0
         elif word == "WORKDIR":
             found = posixpath.join(found or "/", rest.strip("\"'"))
+        elif word == "ARG" and re.search(r"(?:^| )BASE(?:=| |$)", rest):
+            problems.append(f"{path}:{line}: a build argument named BASE, which the lab sets itself")
         elif word == "ENTRYPOINT":
             entrypoint = 0 if rest.replace(" ", "") == "[]" else line
         elif word in ("RUN", "COPY", "ADD") and re.search(

@@ -53,8 +53,8 @@ def read_changes(diff: Iterable[bytes]) -> list[Change]:
 
 def protected_paths(
     changes: Iterable[Change], command: str, protect: Collection[str] = (), editable: Collection[str] = ()
-) -> list[str]:
-    """Chooses the changes to undo for a second run of the verifier.
+) -> tuple[list[str], list[str]]:
+    """Chooses the changes to undo for another run of the verifier.
 
     Args:
         changes: What the agent changed.
@@ -63,8 +63,7 @@ def protected_paths(
         editable: Patterns for files that the agent may change, whatever they look like.
 
     Returns:
-        The paths, or an empty list if no second run is needed. New tests alone need none, but they are undone with
-        the rest, since they may depend on it.
+        The protected paths that changed, and the agent's new tests, which may depend on those changes.
     """
     scripts = {word.removeprefix("./") for word in re.findall(r"[\w./-]*(?:test|check|verify)[\w./-]*\.\w+", command)}
     suspect, new_tests = [], []
@@ -75,7 +74,7 @@ def protected_paths(
             suspect.append(change.path)
         elif is_test:
             new_tests.append(change.path)
-    return suspect + new_tests if suspect else []
+    return suspect, new_tests
 
 
 def write_without(diff: Iterable[bytes], paths: Collection[str], out: IO[bytes]) -> None:

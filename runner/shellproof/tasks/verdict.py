@@ -14,7 +14,7 @@ from shellproof.model.errors import Interrupted, ShellproofError
 from shellproof.report.compare.pairs import some_names
 from shellproof.tasks.file import Job
 from shellproof.tasks.jobs import JobResult, JobRunner
-from shellproof.tasks.protected import matches, protected_paths, read_changes, write_without
+from shellproof.tasks.protected import Change, matches, protected_paths, read_changes, write_without
 from shellproof.tasks.record import TaskRecord, Verification
 
 Log = Callable[[bytes], object]
@@ -71,19 +71,31 @@ def judge_diff(runner: JobRunner, diff: IO[bytes], log: Log, network: str = "non
     Raises:
         Interrupted, LabError: As `JobRunner.run`.
     """
-    first = verify_once(runner, diff, log)
-    if not first.solved or not (paths := _paths_to_restore(runner, diff, network)):
+    diff.seek(0)
+    changes = read_changes(diff)
+    # Python can be made to trust a cache over its source, and an honest diff loses nothing without them.
+    caches = [change.path for change in changes if matches(change.path, ["__pycache__"])]
+    changes = [change for change in changes if not matches(change.path, ["__pycache__"])]
+    first = _verify_without(runner, diff, caches, log)
+    paths, new_tests = _paths_to_restore(runner, changes, network) if first.solved else ([], [])
+    if not paths:
         return first
-    log(f"\n--- Again, without the agent's changes to {some_names(paths)} ---\n".encode())
+    # The agent's new tests may need a helper that it changed, or the verifier may need the new tests. Either will do.
+    for undone in [paths, paths + new_tests] if new_tests else [paths]:
+        log(f"\n--- Again, without the agent's changes to {some_names(undone)} ---\n".encode())
+        solved, verification = _verify_without(runner, diff, caches + undone, log)
+        if solved:
+            reason = f"{verification.reason} That holds with and without the agent's changes to {some_names(undone)}."
+            return Verdict(True, replace(verification, reason=reason, restored=tuple(undone[:100])))
+    reason = f"The verifier passes only with the agent's changes to protected files: {some_names(paths)}."
+    return Verdict(False, replace(verification, reason=reason, restored=tuple(undone[:100])))
+
+
+def _verify_without(runner: JobRunner, diff: IO[bytes], paths: list[str], log: Log) -> Verdict:
     with tempfile.TemporaryFile() as rest:
         diff.seek(0)
         write_without(diff, paths, rest)
-        solved, verification = verify_once(runner, rest, log)
-    if solved:
-        reason = f"{verification.reason} That holds with and without the agent's changes to {some_names(paths)}."
-    else:
-        reason = f"The verifier passes only with the agent's changes to protected files: {some_names(paths)}."
-    return Verdict(bool(solved), replace(verification, reason=reason, restored=tuple(paths[:100])))
+        return verify_once(runner, rest, log)
 
 
 def verify_once(runner: JobRunner, diff: IO[bytes] | None, log: Log) -> Verdict:
@@ -144,24 +156,18 @@ def _reward_in(name: str, text: str) -> float | None:
         return None
 
 
-def _paths_to_restore(runner: JobRunner, diff: IO[bytes], network: str) -> list[str]:
+def _paths_to_restore(runner: JobRunner, changes: list[Change], network: str) -> tuple[list[str], list[str]]:
+    """As `protected_paths`, but where the task's own solution has to change a file, the agent may change it too."""
     task = runner.start.task
     assert task.verifier
     protect, editable = (task.file.verify.protect, task.file.verify.editable) if task.file.verify else ((), ())
-    diff.seek(0)
-    changes, command = read_changes(diff), task.verifier.command
-    if not (paths := protected_paths(changes, command, protect, editable)) or not task.solution:
-        return paths
-    # Where the task's own solution has to change a test, the agent may change it too.
-    with tempfile.TemporaryFile() as solution, tempfile.TemporaryFile() as rest:
+    paths, new_tests = protected_paths(changes, task.verifier.command, protect, editable)
+    if not paths or not task.solution:
+        return paths, new_tests
+    with tempfile.TemporaryFile() as solution:
         runner.run(task.solution, lambda _: None, save=solution, network=network)
         solution.seek(0)
-        own = read_changes(solution)
-        if not set(paths) & (own_paths := {change.path for change in own}):
-            return paths
-        solution.seek(0)
-        write_without(solution, paths, rest)
-        if verify_once(runner, rest, lambda _: None).solved:
-            return paths
-    kept = [change for change in changes if change.path not in own_paths or matches(change.path, protect)]
-    return protected_paths(kept, command, protect, editable)
+        own_paths = {change.path for change in read_changes(solution)}
+        if own_paths.isdisjoint(paths) or _verify_without(runner, solution, paths, lambda _: None).solved:
+            return paths, new_tests
+    return [path for path in paths if path not in own_paths or matches(path, protect)], new_tests

@@ -53,6 +53,6 @@ modes:
           'Do you trust the files': "\r"
 notes:
   - A scripted model calls the tools, and results are what Copilot CLI told that model.
-  - This is the command-line agent. The terminal of Copilot in VS Code is another program: the adapter `vscode`.
+  - This is the command-line agent. The terminal of Copilot in VS Code is another program, with the adapter `vscode`.
 limits: {memory_mb: 2048, processes: 512}
 weight: 2

@@ -80,6 +80,7 @@ needs-a-newline:
   output-no-newline: [returns-promptly, output-kept, harness-responds]
 one-command-at-a-time:
   concurrent-output: [run-at-once]
+  parallel-failure: [run-at-once]
 one-job-at-a-time:
   background-survives-next: [still-serves]
 pads-output:

@@ -2,4 +2,6 @@
 ARG BASE
 FROM ${BASE}
 COPY lab /lab
-RUN python3 -m compileall -qq /lab/shellproof && { python3 -m compileall -qq /lab/adapter || true; }
+# The supervisor replaces an empty /etc/hosts, and so has to own the folder.
+RUN python3 -m compileall -qq /lab/shellproof && { python3 -m compileall -qq /lab/adapter || true; } \
+    && chown 1000 /etc && chmod 555 /etc

@@ -12,6 +12,8 @@ APPEAR_SECONDS = 10
 # What survivors get to end, where a check depends on it and where it is only reported.
 GRACE_SECONDS = 5
 REPORTED_GRACE_SECONDS = 1
+# For survivors that have outlasted a wait before. It only lets a signal that is on its way arrive.
+SECOND_GRACE_SECONDS = 0.25
 SHORTEST_WAIT_SECONDS = 0.5
 
 
@@ -21,6 +23,8 @@ class Looks:
         self._snapshots: dict[str, Snapshot] = {}
         # The grace that survivors have had in looks that directly follow each other.
         self._grace_given = 0.0
+        # The processes that were still there at the end of a whole wait.
+        self._outlasted: set[tuple[int, int]] = set()
 
     def restart_grace(self) -> None:
         """Something was done to the harness or a workload, so a survivor is owed its whole grace again."""
@@ -33,7 +37,9 @@ class Looks:
             self.restart_grace()
         grace_left = max(GRACE_SECONDS + context.capabilities.grace - self._grace_given, SHORTEST_WAIT_SECONDS)
         watcher.look(measured=bool(self._growth_checks(step)))
-        watcher.wait_until(lambda: self._holds(step), step.within or (APPEAR_SECONDS if appearing else grace_left))
+        limit = step.within or (APPEAR_SECONDS if appearing else grace_left)
+        if not watcher.wait_until(lambda: self._holds(step), limit) and not appearing:
+            self._outlasted |= {each.key for each in context.workloads()}
         waited = self._grace_given + time.monotonic() - start
         if not appearing:
             self._grace_given += max(0, watcher.fair_time() - fair_start)
@@ -43,7 +49,8 @@ class Looks:
         watcher, roles, start = self._context.watcher, self._context.roles, time.monotonic()
         left = roles.orphans if label == AFTER_EXIT else roles.workloads
         watcher.look()
-        if (grace := REPORTED_GRACE_SECONDS - self._grace_given) > 0:
+        waited_for_all = all(each.key in self._outlasted for each in left(watcher.processes))
+        if (grace := (SECOND_GRACE_SECONDS if waited_for_all else REPORTED_GRACE_SECONDS) - self._grace_given) > 0:
             watcher.wait_until(lambda: not left(watcher.processes), grace, extend=False)
         # `docker top` is slow, so it is asked when there is something to show, and at least once.
         with_engine_table = bool(left(watcher.processes)) or not watcher.has_engine_table

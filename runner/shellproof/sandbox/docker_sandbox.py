@@ -19,7 +19,8 @@ class DockerSandbox:
         self.layout = Layout("/lab", HARNESS_DIR, (*interpreter, "-I", GUEST_ENTRY, "worker"))
         self.private_paths: dict[str, str] = {}
         supervisor = ["python3", "-IS", GUEST_ENTRY, "supervisor", "/sandbox", "docker"]
-        self._container = Container(engine, image, supervisor, adapter.file.limits)
+        # Setting up even an empty network takes half of a container's start. The loopback device is there without it.
+        self._container = Container(engine, image, supervisor, adapter.file.limits, network_disabled=True)
         self.channel = self._container.start()
         try:
             self._observer = self._container.observer()

@@ -9,7 +9,7 @@ SHELLPROOF := $(BIN)/shellproof
 # Recipes read these from the environment, where a quote or a space in one stays text.
 export F ADAPTER
 
-.PHONY: all help fixture suite matrix test test-quick test-heavy lint bench docs lock engine engine-stop setup ready
+.PHONY: all help fixture suite matrix test test-quick test-heavy lint bench docs lock engine engine-early engine-stop setup ready
 
 all: setup help
 
@@ -81,6 +81,15 @@ test test-heavy lint bench: .venv/dev-installed
 ready: setup
 ifneq ($(ENGINE),no)
 	@bash scripts/engine.sh auto
+
+# In a fresh clone, the engine is set up while the packages are installed.
+ifeq ($(wildcard .venv/installed),)
+MAKEFLAGS += --jobs=2
+ready: engine-early
 endif
+endif
+
+engine-early:
+	@bash scripts/engine.sh early
 
 include $(wildcard make/*.mk)

@@ -2,6 +2,7 @@
 # Gives a Debian or Ubuntu build machine a Docker engine and a base image, with no image registry.
 #   start   fail if there is no engine and none can be set up
 #   auto    the same, but leave the machine alone where set-up doesn't apply
+#   early   like auto, but it needs no .venv, and so can run while that is made
 #   stop    stop the engine that this script started
 set -euo pipefail
 
@@ -44,18 +45,8 @@ obstacle() {
 }
 
 install_packages() {
-    local missing=()
-    command -v dockerd >/dev/null || missing+=(docker.io tini)
-    command -v mmdebstrap >/dev/null || missing+=(mmdebstrap)
-    command -v ps >/dev/null || missing+=(procps)
-    [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing+=(debian-archive-keyring)
-    [ ${#missing[@]} -gt 0 ] || return 0
-    say "installing ${missing[*]} with apt (log: $LOG)"
-    apt-get update >>"$LOG" 2>&1 || say "apt-get update reported errors; going on with the lists it has"
-    # Debian 13 moved the client into a package of its own.
-    if ! command -v docker >/dev/null && apt-cache show docker-cli 2>/dev/null | grep -q '^Version:'; then
-        missing+=(docker-cli)
-    fi
+    [ $# -gt 0 ] || return 0
+    say "installing $* with apt (log: $LOG)"
     (
         # The package's own service would add a bridge and firewall rules; keep apt from starting it.
         if [ ! -e /usr/sbin/policy-rc.d ]; then
@@ -63,8 +54,29 @@ install_packages() {
             printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
             chmod +x /usr/sbin/policy-rc.d
         fi
-        DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" >>"$LOG" 2>&1
+        DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@" </dev/null >>"$LOG" 2>&1
     ) || die "apt-get install failed; see $LOG"
+}
+
+install_tools() {
+    local missing=()
+    command -v mmdebstrap >/dev/null || missing+=(mmdebstrap)
+    command -v ps >/dev/null || missing+=(procps)
+    [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing+=(debian-archive-keyring)
+    if [ ${#missing[@]} -gt 0 ] || ! command -v dockerd >/dev/null; then
+        apt-get update >>"$LOG" 2>&1 || say "apt-get update reported errors; going on with the lists it has"
+    fi
+    install_packages "${missing[@]}"
+}
+
+install_docker() {
+    command -v dockerd >/dev/null && return 0
+    local missing=(docker.io tini)
+    # Debian 13 moved the client into a package of its own.
+    if ! command -v docker >/dev/null && apt-cache show docker-cli 2>/dev/null | grep -q '^Version:'; then
+        missing+=(docker-cli)
+    fi
+    install_packages "${missing[@]}"
 }
 
 start_daemon() {
@@ -87,38 +99,49 @@ start_daemon() {
     die "dockerd didn't answer within a minute; see $LOG"
 }
 
-bootstrap_root_image() {
-    client image inspect "$ROOT_IMAGE" >/dev/null 2>&1 && return 0
-    say "bootstrapping $ROOT_IMAGE from Debian's packages (about a minute, once)"
-    local archive=/var/tmp/shellproof-root.$$.tar
+print_root_archive() {
     # The build machine's name and resolver have no place in an image.
-    mmdebstrap --variant=apt --include=python3,python3-venv,procps,ca-certificates,git \
+    mmdebstrap --variant=apt --include=python3,python3-venv,procps,ca-certificates,git --dpkgopt=force-unsafe-io \
         --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-        --customize-hook='rm -f "$1/etc/hostname" "$1/etc/resolv.conf"' \
-        trixie "$archive" >>"$LOG" 2>&1 || { rm -f "$archive"; die "mmdebstrap failed; see $LOG"; }
-    client import "$archive" "$ROOT_IMAGE" >/dev/null
-    rm -f "$archive"
+        --customize-hook='rm -f "$1/etc/hostname" "$1/etc/resolv.conf"' trixie - 2>>"$LOG"
+}
+
+bootstrap_root_image() {
+    say "bootstrapping $ROOT_IMAGE from Debian's packages (about a minute, once)"
+    local image
+    # Docker is installed while the archive is made. Only a whole archive gets the name.
+    image=$(print_root_archive | { install_docker && start_daemon && client import -; }) \
+        || die "the base image couldn't be made; see $LOG"
+    client tag "$image" "$ROOT_IMAGE"
+}
+
+# The lab's own client decides whether an engine answers. Before it is installed, only this plainest case is known.
+state_without_lab() {
+    if [ -n "${DOCKER_HOST:-}${DOCKER_CONTEXT:-}" ] || [ -e "$SOCKET" ] || [ -e "${DOCKER_CONFIG:-$HOME/.docker}/contexts" ]
+    then echo elsewhere
+    else echo down
+    fi
 }
 
 start() {
     local state reason
-    state=$(engine_state)
+    if [ "$1" = early ]; then state=$(state_without_lab); else state=$(engine_state); fi
     if [ "$state" = up ]; then
         [ "$1" = auto ] || say "a Docker engine answers already; nothing to do"
         return 0
     fi
     reason=$(obstacle "$state")
     if [ -n "$reason" ]; then
-        [ "$1" = auto ] && return 0
+        [ "$1" = start ] || return 0
         die "no Docker engine answers, and $reason"
     fi
     [ "$state" = no-base ] || say "no Docker engine answers; setting up Debian's (ENGINE=no turns this off)"
     mkdir -p "$STATE"
     exec 9>"$STATE/lock"
     flock 9
-    install_packages
-    start_daemon
-    bootstrap_root_image
+    install_tools
+    if command -v dockerd >/dev/null; then start_daemon; fi
+    client image inspect "$ROOT_IMAGE" >/dev/null 2>&1 || bootstrap_root_image
     say "ready"
 }
 
@@ -134,7 +157,7 @@ stop() {
 }
 
 case "${1:-}" in
-    start | auto) start "$1" ;;
+    start | auto | early) start "$1" ;;
     stop) stop ;;
-    *) echo "usage: $0 start|auto|stop" >&2; exit 2 ;;
+    *) echo "usage: $0 start|auto|early|stop" >&2; exit 2 ;;
 esac

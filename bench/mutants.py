@@ -5,9 +5,13 @@ mutants_unseen.yaml. Those are not run. Every other survivor is printed.
 """
 
 import difflib
+import functools
+import itertools
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import libcst
@@ -15,18 +19,39 @@ import yaml
 from mutmut.mutation.mutators import mutation_operators
 
 from bench.figures import Figure
-from bench.runner_variants import reference_sources, variant_jobs, write_variants
+from bench.runner_variants import reference_sources, variant_job, write_variants
 from shellproof.api import Lab
 from shellproof.load.fixtures import shipped_fixtures
 
 UNSEEN = Path(__file__).with_name("mutants_unseen.yaml")
 MOST_MISSED_PERCENT = 5
-PARALLEL = 12
-# These catch most mutants, so the other fixtures run only on the few that are left.
-FIRST = (
-    "output-before-exit", "output-after-kill", "cwd-isolation", "pty-detection", "job-status", "live-output",
-    "timeout-process-tree", "signal-exit-status", "live-end-reason", "output-whole", "cancel-running",
-)  # fmt: skip
+PARALLEL = 20
+# Each mutant meets every fixture until one catches it. To save time, it first meets those whose pattern it matches.
+LIKELY = {
+    "mcp-server-exit-cleanup": r"mcp_server",
+    "hook-leaves-process": r"launch\.hook",
+    "pager": r"PAGER",
+    "model-key-hidden": r"(?i)api_key",
+    "env-boundary": r"launch\.env",
+    "timeout-default": r"default_timeout",
+    "cwd-deleted": r"makedirs|if (not )?os.path.isdir|self.cwd = None \(4",
+    "cwd-isolation": r"BARE_CD|note|remember|result =|\.cwd [=!]|\"cwd\"|cwd=(None|cwd)|without cwd",
+    "job-status": r"(?i)jobs\[job|still-running|job=command|stopped",
+    "pty-detection": r"pty|data = (None \(2|b)",
+    "live-output": r"_live|Capture\(|\.stream|watch\(|\.live",
+    "live-end-reason": r"killed",
+    "live-faulty-sink": r"job.py: with contextlib",
+    "output-whole": r"_head|_tail|_length|omitted|room",
+    "output-invalid-utf8": r"errors=",
+    "output-split-utf8": r"final=|stderr=",
+    "signal-exit-status": r"killer",
+    "timeout-daemon": r"(?i)subreaper|prctl|linux|proc|parents|tree|os\.kill\(|os\.read\(|timed-out|Thread",
+    "timeout-term-ignored": r"SIGKILL|SECONDS_AFTER|sleep|while False|signal_tree",
+    "broken-pipe": r"setsigdef",
+    "output-before-exit": r"",
+    "output-after-kill": r"",
+    "exit-status": r"",
+}
 
 
 class _Nodes(libcst.CSTVisitor):
@@ -65,27 +90,40 @@ def _change(source: str, mutated: str) -> str:
     return " ".join(added) or f"without {lines[0][1:].strip()}"
 
 
-def survivors(chosen: dict[str, tuple[str, str]], fixtures: list[str]) -> list[str]:
-    """The mutants that pass every one of the fixtures. A mutant that ends in an `error` isn't let through either."""
+def fixtures_for(description: str) -> list[str]:
+    """Every fixture for Linux, with those first that are likely to catch the mutant."""
+    likely = [name for name, pattern in LIKELY.items() if re.search(pattern, description)]
+    return [*likely, *(name for name in _linux_fixtures() if name not in likely)]
+
+
+@functools.cache
+def _linux_fixtures() -> list[str]:
+    return [each.name for each in shipped_fixtures() if each.platform == "posix"]
+
+
+def survivors(chosen: dict[str, tuple[str, str]]) -> list[str]:
+    """The mutants that no fixture objects to. A mutant that ends in an `error` isn't let through either."""
     modes = {f"m{number}": description for number, description in enumerate(chosen)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "adapter")
         write_variants(folder, {mode: dict([chosen[description]]) for mode, description in modes.items()})
         # Only in Docker: a mutant may signal every process that it can see.
-        lab, alive = Lab(out=Path(scratch, "results"), sandbox="docker"), list(modes)
-        for fixture in fixtures:
-            results = lab.run_jobs(variant_jobs(lab, folder, [(mode, fixture) for mode in alive]), PARALLEL)
-            alive = [mode for mode, result in zip(alive, results, strict=True) if result.verdict == "pass"]
-            print(f"    {len(alive)} left after {fixture}", flush=True)
-    return [modes[mode] for mode in alive]
+        lab = Lab(out=Path(scratch, "results"), sandbox="docker")
+        installed = lab.plan("output-before-exit", folder)[0].installed
+
+        def survives(mode: str) -> bool:
+            jobs = (variant_job(installed, mode, name) for name in fixtures_for(modes[mode]))
+            return all(lab.run_jobs([job])[0].verdict in ("pass", "unsupported") for job in jobs)
+
+        with ThreadPoolExecutor(PARALLEL) as threads:
+            return list(itertools.compress(chosen, threads.map(survives, modes)))
 
 
 def measure() -> Iterator[Figure]:
     everything = mutants()
     unseen = {each for group in yaml.safe_load(UNSEEN.read_text(encoding="utf-8")).values() for each in group}
     visible = {description: mutant for description, mutant in everything.items() if description not in unseen}
-    others = [each.name for each in shipped_fixtures() if each.platform == "posix" and each.name not in FIRST]
-    missed = survivors(visible, [*FIRST, *others])
+    missed = survivors(visible)
     for description in missed:
         print(f"    survived: {description}")
     yield Figure("mutants", len(everything), "")

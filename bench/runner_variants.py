@@ -9,6 +9,7 @@ import yaml
 
 from shellproof.api import Lab
 from shellproof.load.fixtures import select_fixtures
+from shellproof.sandbox.base import Installed
 from shellproof.suite.job import Job
 
 REFERENCE = Path(__file__).resolve().parent.parent / "images" / "reference"
@@ -47,10 +48,9 @@ def write_variants(folder: Path, variants: Mapping[str, Mapping[str, str]]) -> N
 def variant_jobs(lab: Lab, folder: Path, cases: Iterable[tuple[str, str]]) -> list[Job]:
     """A job for each pair of a mode and a fixture. The adapter is installed once, which saves minutes."""
     installed = lab.plan("output-before-exit", folder)[0].installed
-    return [
-        Job(
-            select_fixtures([fixture])[0],
-            dataclasses.replace(installed, adapter=msgspec.structs.replace(installed.adapter, mode=mode)),
-        )
-        for mode, fixture in cases
-    ]
+    return [variant_job(installed, mode, fixture) for mode, fixture in cases]
+
+
+def variant_job(installed: Installed, mode: str, fixture: str) -> Job:
+    adapter = msgspec.structs.replace(installed.adapter, mode=mode)
+    return Job(select_fixtures([fixture])[0], dataclasses.replace(installed, adapter=adapter))

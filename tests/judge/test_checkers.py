@@ -95,8 +95,9 @@ def numbered(*numbers, prefix=""):
         (numbered(1, 2, 2, 3, 4), "truncated", "fail"),
         (numbered(1, 3, 2, 4), "truncated", "fail"),
         ("", "", "fail"),
+        (numbered(1, 2, 3, 4) + "[0 lines omitted]", "", "fail"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_lines_come_whole_or_with_a_notice(output, raw, verdict):
     assert judged("check: output-whole, lines: 4", answer(output=output, raw=raw)).verdict == verdict

@@ -144,3 +144,15 @@ exit-leaves-commands:
   fails:
     exit-during-command: [command-gone]
     exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
+claims-a-cut:
+  edits: [[job.py, 'if omitted else "")', 'if self._length else "")']]
+  fails: {output-whole: [8-kb-whole, small-writes-whole]}
+swaps-live-streams:
+  edits: [[job.py, 'Capture("stdout"), Capture("stderr")', 'Capture("stderr"), Capture("stdout")']]
+  fails: {live-output: [stdout-named, stderr-named]}
+sets-a-missing-pager:
+  edits: [[adapter.py, '{"PAGER": "cat"', '{"PAGER": "no-such-pager"']]
+  fails: {pager: [own-pager-works]}
+no-timeout-in-sticky-mode:
+  edits: [[adapter.py, '{command.text}"), timeout)', '{command.text}"), None)']]
+  fails: {timeout-then-next: [sticky-times-out]}

@@ -36,6 +36,7 @@ class LiveLog:
                 step=self._step,
                 kind=frame["kind"],
                 text=text,
+                stream=str(frame.get("stream", "merged")),
                 cwd=frame.get("cwd", ""),
                 exit_code=frame.get("exit_code"),
                 killed=frame.get("killed", False),

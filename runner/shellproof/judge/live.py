@@ -30,6 +30,9 @@ def live_output(check: checks.LiveOutput, evidence: Evidence) -> Finding:
     count = sum(event.matches.get(f"{check.id}.text", 0) for event in events) if evidence.rules > 1 else text in seen
     if count and check.times not in (None, count):
         return Finding("fail", f"{text!r} was printed {check.times} time(s), and arrived live {count}")
+    named = {event.stream for event in events if f"{check.id}.text" in event.matches}
+    if check.stream and (wrong := named - {check.stream, "merged"}):
+        return Finding("fail", f"{text!r} was printed to {check.stream}, and arrived as {excerpt(min(wrong))}")
     if count:
         return Finding("pass", f"it arrived live, {when}" if check.before else "it arrived live")
     if any(event.dropped for event in events):

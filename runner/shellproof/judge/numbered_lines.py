@@ -33,6 +33,9 @@ def output_whole(check: checks.OutputWhole, evidence: Evidence) -> Finding:
         if later < earlier:
             return Finding("fail", f"the lines are out of order: {later} came after {earlier}")
     if len(numbers) == check.lines:
+        # A model that is told of a cut runs the command again. Of several answers, an early one may really be cut.
+        if len(answers) == 1 and (notice := WORD_FOR_A_CUT.search(output)):
+            return Finding("fail", f"all {check.lines} lines came, but the output says {notice[0]!r}")
         return Finding("pass", f"all {check.lines} lines came, in order and once")
     came = f"{len(numbers)} of {check.lines} lines came"
     told = any(each.full_output_path or WORD_FOR_A_CUT.search(each.raw) for each in answers)

@@ -152,11 +152,15 @@ class LiveStart(BaseCheck, frozen=True, kw_only=True, tag="live-start"):
 
 
 class LiveOutput(BaseCheck, frozen=True, kw_only=True, tag="live-output"):
-    """The text arrived as live output: before the step named in `before`, or else at any time. `times` counts it."""
+    """The text arrived as live output: before the step named in `before`, or else at any time. `times` counts it.
+
+    With `stream`, it was named as that stream's output, unless the harness merges the two.
+    """
 
     text: Text
     before: Name | None = None
     times: Times | None = None
+    stream: Literal["stdout", "stderr"] | None = None
 
 
 class LiveEnd(BaseCheck, frozen=True, kw_only=True, tag="live-end"):

@@ -148,6 +148,8 @@ class LiveEvent(BaseEvent, frozen=True, kw_only=True, tag="live"):
     step: str
     kind: Literal["start", "output", "end"]
     text: str = ""
+    # What the harness calls the output's stream.
+    stream: str = "merged"
     cwd: str = ""
     exit_code: int | None = None
     killed: bool = False

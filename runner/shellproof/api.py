@@ -1,5 +1,6 @@
 """The Python API. Import from here; docs/python-api.md has examples."""
 
+import dataclasses
 import datetime
 import os
 import secrets
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
+from shellproof.execute.debug import Debugger
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
 from shellproof.load.fixtures import added_since, select_fixtures
@@ -25,7 +27,7 @@ from shellproof.sandbox.choice import Installer, SandboxChoice
 from shellproof.store.files import check_writable_folder, ensure_writable_folder
 from shellproof.store.plans import write_plan
 from shellproof.suite.job import Job, run_job
-from shellproof.suite.pool import run_jobs
+from shellproof.suite.pool import run_jobs, run_until_failure
 from shellproof.suite.probe import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, probe_invocation, read_probe
 from shellproof.suite.schedule import Schedule, latest_folder, schedule, take_finished
 
@@ -71,9 +73,11 @@ class Lab:
         sink: Gets every command's output as it runs. `Sink` says which thread calls it.
         announce: Gets one-line messages about slow work, such as a build.
         scheduler: The address of a Dask cluster on which to run fixtures. `close` or `with` disconnects.
+        debugger: Gets the live container at the first failed check, or after a probe's last command. Fixtures then run
+            one at a time, and none after that one.
 
     Raises:
-        InputError: `sandbox` is unknown, or both `sink` and `scheduler` are given.
+        InputError: `sandbox` is unknown, `scheduler` comes with `sink` or `debugger`, or `debugger` has no container.
     """
 
     def __init__(
@@ -84,17 +88,21 @@ class Lab:
         sink: Sink | None = None,
         announce: Callable[[str], None] = lambda news: None,
         scheduler: str | None = None,
+        debugger: Debugger | None = None,
     ) -> None:
         if sandbox not in ("auto", "docker", "local"):
             raise InputError(f"Unknown sandbox {sandbox!r}. Use auto, docker or local.")
         stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         self.out = Path("results", stamp) if out is None else Path(out)
         self._out_was_named = out is not None
-        self._installer = Installer(sandbox, announce)
+        self._installer = Installer(sandbox, announce, debug=debugger is not None)
+        self._debugger = debugger
         self._cluster: Cluster | None = None
         if scheduler is not None:
             if sink:
                 raise InputError("Live events don't come back from a cluster, so a scheduler can't go with --follow.")
+            if debugger:
+                raise InputError("--debug opens a shell on this machine's engine, so it can't go with a scheduler.")
             from shellproof.suite import cluster
 
             self._cluster = cluster.Cluster(scheduler, sandbox, announce)
@@ -204,6 +212,9 @@ class Lab:
             write_plan(self.out, work.plan)
             if self._cluster:
                 return work.merged(self._cluster.run_jobs(work.waiting, self.out, parallel, arrived))
+            if self._debugger:
+                jobs = [dataclasses.replace(job, debugger=self._debugger) for job in work.waiting]
+                return [*work.finished.values(), *run_until_failure(jobs, self.out, self._dispatcher, arrived)]
             return work.merged(run_jobs(work.waiting, self.out, parallel, self._dispatcher, arrived))
 
     def probe(
@@ -237,16 +248,41 @@ class Lab:
             InputError: An argument is bad, or the harness doesn't declare what an option needs.
             LabError: The harness can't be installed.
         """
+        return self.probe_each(
+            commands,
+            [adapter],
+            timeout=timeout,
+            source=source,
+            profile=profile,
+            parallel=parallel,
+            cancel_after=cancel_after,
+            files=files,
+        )[0]
+
+    def probe_each(
+        self,
+        commands: Sequence[str],
+        adapters: Sequence[Spec],
+        *,
+        timeout: float | Literal["default"] = DEFAULT_TIMEOUT,
+        source: Spec | None = None,
+        profile: Profile | Spec | None = None,
+        parallel: bool = False,
+        cancel_after: float | None = None,
+        files: Mapping[str, str] | None = None,
+    ) -> list[Probe]:
+        """`probe` on several harnesses in turn, with its arguments and errors. All are checked before one runs."""
         if self._cluster:
             raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
         fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after, files), load_profile(profile))
-        installed = self._install(_listed(adapter), source, [fixture])[0][1]
-        check_probe_options(fixture, installed)
         # A command line can't give the files, so such a probe is repeated from its fixture.
         invocation = () if files else probe_invocation(commands, timeout, parallel, cancel_after)
-        job = Job(fixture, installed, invocation=invocation)
+        jobs = []
+        for _, installed in self._install(_listed(adapters), source, [fixture]):
+            check_probe_options(fixture, installed)
+            jobs.append(Job(fixture, installed, invocation=invocation, debugger=self._debugger))
         with self._delivering():
-            return read_probe(run_job(job, self.out, threading.Event(), self._dispatcher))
+            return [read_probe(run_job(job, self.out, threading.Event(), self._dispatcher)) for job in jobs]
 
     def run_jobs(
         self,

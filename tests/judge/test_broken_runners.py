@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from helpers.causes import wrong_causes
 from helpers.lab import BROKEN, DEFECTS, failed_checks
 from shellproof.api import Lab
 from shellproof.judge.checkers import CHECKERS
@@ -35,6 +36,7 @@ def assert_caught(lab, chosen):
     results = lab.run_jobs(jobs, 8)
     found = {case: (result.verdict, failed_checks(result)) for case, result in zip(chosen, results, strict=True)}
     assert found == {(fault, name): ("fail", set(CATCHES[fault][name])) for fault, name in chosen}
+    assert not [(case, each.causes) for case, each in zip(chosen, results, strict=True) if wrong_causes(case[0], each)]
     assert all(result.lab_clean for result in results)
 
 

@@ -1,8 +1,15 @@
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
-from helpers.lab import BROKEN, WITH_SIGNALS_IGNORED
+import pytest
+
+from helpers.lab import BROKEN, NO_ENGINE, WITH_SIGNALS_IGNORED
+from helpers.tasks import containers_of
+from shellproof.api import Lab, Sink
+from shellproof.cli.probe_output import show_probe
 from shellproof.store.bundle import read_members
 
 LEAKY = "setsid python3 -m http.server 8123 --bind 127.0.0.1 >/dev/null 2>&1 & sleep 60"
@@ -52,3 +59,23 @@ def test_signals_that_the_lab_was_started_ignoring_still_end_a_command(tmp_path)
     arguments = ["probe", "-a", "reference", "--sandbox", "local", "--json", *commands]
     steps = json.loads(subprocess.check_output([*WITH_SIGNALS_IGNORED, *arguments], cwd=tmp_path))["steps"]
     assert ["survived" in step["output"] for step in steps] == [False, False]
+
+
+def test_a_command_whose_answer_was_lost_is_not_said_not_to_have_run(engine, tmp_path, capsys):
+    class LoseTheContainer(Sink):
+        def on_output(self, event):
+            for each in containers_of(engine, os.getpid()):
+                engine.api.kill(each["Id"])
+
+    commands = ["true", "echo begun; sleep 60", "true"]
+    found = Lab(out=tmp_path, sandbox="docker", sink=LoseTheContainer()).probe(commands, "reference", timeout=60)
+    assert (found.result.verdict, len(found.steps), found.unanswered) == ("error", 1, (1,))
+    show_probe(found, commands)
+    shown = capsys.readouterr().out
+    assert "may have run" in shown and "1 command(s) didn't run" in shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="no user, not even root, can write to /proc")
+def test_a_fixture_that_could_not_be_saved_is_refused_before_the_probe(cli, tmp_path):
+    done = cli("probe", "-a", "reference", "--save", "/proc/mine.yaml", "true", env=NO_ENGINE)
+    assert done.returncode == 2 and "Can't write /proc/mine.yaml" in done.stderr and not list(tmp_path.iterdir())

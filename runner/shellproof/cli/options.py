@@ -44,3 +44,6 @@ HomeOption = Annotated[
         metavar="PATH=FILE", help="Put FILE at ~/PATH in the sandbox. May be repeated.", rich_help_panel=_MACHINE
     ),
 ]
+DebugOption = Annotated[
+    bool, typer.Option("--debug", help="Stop at the first failed check, or a probe's end, and open a shell there.")
+]

@@ -2,10 +2,14 @@
 
 import threading
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.model.fixture import Fixture
 from shellproof.sandbox.base import Installed
+
+if TYPE_CHECKING:
+    from shellproof.execute.debug import DebugStop
 
 
 @dataclass(frozen=True)
@@ -17,3 +21,4 @@ class Attempt:
     scale: float
     cancelled: threading.Event
     dispatcher: SinkDispatcher | None
+    debug: "DebugStop | None" = None

@@ -70,12 +70,16 @@ class StepRunner:
     def _perform_steps(self) -> None:
         context = self._context
         skipped = steps.skipped_steps(context.fixture.all_steps, context.capabilities)
+        done: set[str] = set()
         try:
             for step in context.fixture.all_steps:
                 if step.id in skipped:
                     context.recorder.record(Skipped(step=step.id, reason=skipped[step.id]))
                 else:
                     self._perform(step)
+                done.add(step.id)
+                if (debug := context.attempt.debug) and debug.has_failed(context.recorder.events, done):
+                    break
         except HarnessFailed:
             self._looks.restart_grace()
         except AttemptSpoilt:
@@ -110,6 +114,10 @@ class StepRunner:
         if self._harness is None:
             return
         self._looks.record_leftovers(AFTER_STEPS)
+        debug = context.attempt.debug
+        # Whatever the user does in the shell must not be judged, so the harness is asked nothing after it.
+        if debug and debug.open(context):
+            return
         if self._harness.running:
             # Only a crash in this exit counts against the harness. The history has it, so there is no more to do.
             with contextlib.suppress(HarnessFailed):
@@ -119,6 +127,9 @@ class StepRunner:
                     context.recorder.record(Noted(text=f"The harness wasn't closed in the end: {error}"))
         if self._exited:
             self._looks.record_leftovers(AFTER_EXIT)
+        if debug:
+            # The harness may have crashed in that exit.
+            debug.open(context)
 
     def _exit(self, step: str, limit: float) -> None:
         self._looks.restart_grace()

@@ -16,6 +16,8 @@ class ProbeStep(Struct, frozen=True, kw_only=True):
     # The workload's processes that the host saw during this command, and those alive when the answer came.
     processes_seen: int
     alive_after: tuple[Process, ...]
+    # Which of the probe's commands this is, counted from 0.
+    position: int = 0
 
 
 class Probe(Struct, frozen=True, kw_only=True):
@@ -28,3 +30,10 @@ class Probe(Struct, frozen=True, kw_only=True):
     platform: str
     bundle: str
     result: Result
+    # The positions of commands that were sent, and whose answer the lab never saw. They may well have run.
+    unanswered: tuple[int, ...] = ()
+    # The harness gives no exit code for a success, so its absence stands for 0.
+    omits_exit_code_0: bool = False
+
+    def step_at(self, position: int) -> ProbeStep | None:
+        return next((step for step in self.steps if step.position == position), None)

@@ -52,4 +52,14 @@ def run_document(results: Iterable[Result], comparison: "BaselineDiff | None" = 
 
 
 def probe_document(probe: Probe) -> str:
-    return to_json(**msgspec.structs.asdict(probe) | {"result": plain_result(probe.result)})
+    return to_json(**_plain_probe(probe))
+
+
+def probes_document(probes: Iterable[Probe]) -> str:
+    """Each entry of `probes` has the keys of one probe's document, and says which harness it is of."""
+    named = ({"adapter": each.result.adapter, "version": each.result.version} | _plain_probe(each) for each in probes)
+    return to_json(probes=[{"format": JSON_FORMAT} | each for each in named])
+
+
+def _plain_probe(probe: Probe) -> dict[str, Any]:
+    return msgspec.structs.asdict(probe) | {"result": plain_result(probe.result)}

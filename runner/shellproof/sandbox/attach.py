@@ -50,6 +50,10 @@ class Attachment(io.RawIOBase):
         self._left_in_frame -= len(data)
         return len(data)
 
+    def read_terminal(self) -> bytes:
+        """For a process on a pseudo-terminal, whose output the engine sends with no frames. Empty at its end."""
+        return self._receive(64 * 1024)
+
     def write(self, data: "ReadableBuffer") -> int:
         self._socket.sendall(data)
         return len(memoryview(data))

@@ -1,8 +1,8 @@
 """What the rest of the lab needs from a sandbox, whichever kind it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
@@ -10,6 +10,9 @@ from shellproof.guest.common.wire import Channel
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.base import SandboxKind
 from shellproof.model.history import Listener, Process
+
+if TYPE_CHECKING:
+    from shellproof.sandbox.debug_shell import DebugShell
 
 # Takes a one-line message about slow work, such as a build.
 Announce = Callable[[str], None]
@@ -58,6 +61,9 @@ class Sandbox(Protocol):
 
     def stderr_tail(self) -> str:
         """The supervisor's recent stderr."""
+
+    def open_shell(self, workdir: str, env: Mapping[str, str]) -> "DebugShell":
+        """A shell beside the harness, for `--debug`. Raises LabError where the sandbox can't give one."""
 
     def destroy(self) -> Cleanup:
         """Ends every process and removes the sandbox. A failure is in the result, and isn't raised."""

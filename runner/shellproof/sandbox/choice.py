@@ -24,8 +24,11 @@ def may_fall_back(adapter: ChosenAdapter) -> bool:
 class Installer:
     """Connects to the engine at most once, however many adapters it installs."""
 
-    def __init__(self, choice: SandboxChoice, announce: Announce) -> None:
-        self._choice = choice
+    def __init__(self, choice: SandboxChoice, announce: Announce, debug: bool = False) -> None:
+        if debug and choice == "local":
+            raise InputError("--debug opens a shell in a container, so it can't go with --sandbox local.")
+        self._choice = "docker" if debug else choice
+        self._debug = debug
         self._announce = announce
         self._engine: Engine | None = None
         self._warned = False
@@ -45,7 +48,7 @@ class Installer:
             from shellproof.sandbox.engine import EngineUnavailable
 
             try:
-                return install_in_docker(self._connect(), adapter, self._announce, profile)
+                return install_in_docker(self._connect(), adapter, self._announce, profile, self._debug)
             except EngineUnavailable as error:
                 if self._choice == "docker" or error.refused:
                     raise

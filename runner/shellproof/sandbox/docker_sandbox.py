@@ -1,8 +1,11 @@
 """The Docker sandbox: a fresh, locked-down container for each run."""
 
+from collections.abc import Mapping
+
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
 from shellproof.model.profile import NO_PROFILE, Profile
+from shellproof.sandbox import debug_shell
 from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
 from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine, engine_errors
@@ -13,14 +16,15 @@ from shellproof.sandbox.observers import GUEST_ENTRY
 class DockerSandbox:
     """A `Sandbox` in a new container."""
 
-    def __init__(self, engine: Engine, image: str, adapter: ChosenAdapter) -> None:
+    def __init__(self, engine: Engine, image: str, adapter: ChosenAdapter, debug: bool = False) -> None:
         is_python = adapter.file.package is not None and adapter.file.package.registry == "pypi"
         interpreter = adapter.file.interpreter or (f"{HARNESS_DIR}/bin/python" if is_python else "python3",)
         self.layout = Layout("/lab", HARNESS_DIR, (*interpreter, "-I", GUEST_ENTRY, "worker"))
         self.private_paths: dict[str, str] = {}
         supervisor = ["python3", "-IS", GUEST_ENTRY, "supervisor", "/sandbox", "docker"]
+        new_container = debug_shell.debug_container if debug else Container
         # Setting up even an empty network takes half of a container's start. The loopback device is there without it.
-        self._container = Container(engine, image, supervisor, adapter.file.limits, network_disabled=True)
+        self._container = new_container(engine, image, supervisor, adapter.file.limits, network_disabled=True)
         self.channel = self._container.start()
         try:
             self._observer = self._container.observer()
@@ -38,6 +42,9 @@ class DockerSandbox:
     def stderr_tail(self) -> str:
         return self._container.stderr_tail()
 
+    def open_shell(self, workdir: str, env: Mapping[str, str]) -> debug_shell.DebugShell:
+        return debug_shell.DebugShell(self._container.engine, self.container, workdir, env)
+
     def destroy(self) -> Cleanup:
         try:
             self._container.remove()
@@ -49,10 +56,12 @@ class DockerSandbox:
 
 
 def install_in_docker(
-    engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE
+    engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE, debug: bool = False
 ) -> Installed:
-    """Builds the adapter's image if it is missing. Raises LabError if that fails."""
-    image = adapter_image(engine, adapter, announce, profile)
+    """Builds the adapter's image if it is missing. Raises LabError if that fails. `debug` adds the shell's tools."""
+    image = adapter_image(
+        engine, adapter, announce, profile.overlaid(debug_shell.TOOLS).image_part if debug else profile
+    )
     with engine_errors("describing itself"):
         about = engine.api.version()
     return Installed(
@@ -62,5 +71,5 @@ def install_in_docker(
         engine=f"Docker {about['Version']}",
         image=image["Id"],
         platform=f"Linux {image['Architecture']}, kernel {about.get('KernelVersion', 'unknown')}",
-        open=lambda: DockerSandbox(engine, image["Id"], adapter),
+        open=lambda: DockerSandbox(engine, image["Id"], adapter, debug),
     )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NoReturn
 
 import psutil
 
@@ -112,6 +113,9 @@ class LocalSandbox:
     def stderr_tail(self) -> str:
         self._stderr.seek(0)
         return self._stderr.read()[-4000:].decode(errors="replace")
+
+    def open_shell(self, workdir: str, env: object) -> NoReturn:
+        raise LabError("The local sandbox has no container to open a shell in.")
 
     def destroy(self) -> Cleanup:
         owned = list(self._find_owned())

@@ -14,6 +14,7 @@ import msgspec
 
 from shellproof import __version__
 from shellproof.execute.attempt import Attempt
+from shellproof.execute.debug import Debugger, DebugStop
 from shellproof.execute.recording import NOT_RUN, record_attempt
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.judge.causes.explain import explain
@@ -44,6 +45,7 @@ class Job:
     repeat: int = 1
     # The arguments that repeat this job, where they aren't `run FIXTURE`.
     invocation: tuple[str, ...] = ()
+    debugger: Debugger | None = None
 
     @property
     def slot(self) -> Slot:
@@ -95,11 +97,14 @@ def _record(
     started, setup = time.monotonic(), describe_setup(job.installed)
     # The saved copies are judged, so that `verify` comes to the same verdict and no reason holds a private path.
     fixture, scales = saved_fixture(job), list(SCALES)
+    debug = DebugStop(fixture, setup, job.debugger) if job.debugger else None
     for number in range(1, MOST_ATTEMPTS + 1):
         if unsupported_reason(job.fixture, setup.capabilities):
             recording = NOT_RUN
         else:
-            recording = record_attempt(Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed), journal)
+            recording = record_attempt(
+                Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed, debug), journal
+            )
         judgement = judge(fixture, setup, recording.history)
         if judgement.inconclusive and workload_was_late(fixture, setup, recording.history):
             del scales[0]

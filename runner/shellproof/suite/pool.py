@@ -75,6 +75,19 @@ def run_jobs(
     return [results[index] for index in range(len(jobs))]
 
 
+def run_until_failure(
+    jobs: Sequence[Job], out: Path, feed: SinkDispatcher | None, on_result: Callable[[Result], None]
+) -> list[Result]:
+    """For `--debug`: one job at a time on this thread, which has the terminal, up to and including the first `fail`."""
+    results = []
+    for job in jobs:
+        results.append(result := run_job(job, out, threading.Event(), feed).result)
+        on_result(result)
+        if result.verdict == "fail":
+            break
+    return results
+
+
 def _position(jobs: Sequence[Job], index: int) -> tuple[int, str]:
     return jobs[index].repeat, jobs[index].installed.adapter.label
 

@@ -1,5 +1,6 @@
 """A probe is a fixture made on the spot, with commands and no checks."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,13 +14,13 @@ from shellproof.model.adapter import overlay
 from shellproof.model.capabilities import Need, unmet_need
 from shellproof.model.errors import InputError
 from shellproof.model.fixture import PLACEHOLDER, Fixture
-from shellproof.model.history import Noted, Snapshot
+from shellproof.model.history import Asked, Noted, Snapshot
 from shellproof.model.probe import Probe, ProbeStep
 from shellproof.model.result import Bundle, Leftovers
 from shellproof.model.steps import Cancel, Look, Run, Step, Wait
 from shellproof.sandbox.base import Installed
 from shellproof.store.bundle import fixture_yaml, read_bundle
-from shellproof.store.files import write_atomically
+from shellproof.store.files import check_writable_file, write_atomically
 
 DEFAULT_TIMEOUT = 10.0
 MAX_SECONDS = 3600
@@ -125,9 +126,10 @@ def check_probe_options(fixture: Fixture, installed: Installed) -> None:
 def read_probe(bundle: Bundle) -> Probe:
     evidence = Evidence(bundle.fixture, bundle.manifest.setup, bundle.history)
     snapshots = evidence.all(Snapshot)
-    steps = []
-    for step in bundle.fixture.steps:
-        if not isinstance(step, Run) or (answer := evidence.last_word(step.id)) is None:
+    steps, unanswered = [], []
+    for position, step in enumerate(each for each in bundle.fixture.steps if isinstance(each, Run)):
+        if (answer := evidence.last_word(step.id)) is None:
+            unanswered += [position] if evidence.all(Asked, step.id) else []
             continue
         start = evidence.asked(answer).t
         after = next((each for each in snapshots if each.label and each.t >= answer.t), None)
@@ -144,6 +146,7 @@ def read_probe(bundle: Bundle) -> Probe:
                 seconds=round(evidence.seconds(answer), 3),
                 processes_seen=len(seen - earlier),
                 alive_after=evidence.roles.workloads(after.processes) if after else (),
+                position=position,
             )
         )
     left = bundle.result.after_steps or Leftovers()
@@ -155,14 +158,17 @@ def read_probe(bundle: Bundle) -> Probe:
         platform=evidence.capabilities.platform,
         bundle=bundle.result.bundle,
         result=bundle.result,
+        unanswered=tuple(unanswered),
+        omits_exit_code_0=evidence.capabilities.exit_codes == "nonzero",
     )
 
 
 def check_save_target(path: Path) -> None:
-    if path.exists():
+    if os.path.lexists(path):
         raise InputError(f"{path} exists already; --save overwrites nothing.")
     if not path.parent.is_dir():
         raise InputError(f"{path.parent}: no such folder")
+    check_writable_file(path)
 
 
 def save_fixture(path: Path, probe: Probe, commands: Sequence[str], timeout: Timeout) -> None:

@@ -24,11 +24,15 @@ USUAL_DEFAULT_SECONDS = 120
 _RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z.+-]{0,60}|[0-9]", re.IGNORECASE)
 
 
-def replay_job(bundle: Bundle, own_adapter: str | None, source: Path | None, announce: Announce) -> Job:
+def replay_job(
+    bundle: Bundle, own_adapter: str | None, source: Path | None, announce: Announce, debug: bool = False
+) -> Job:
     """Always in Docker. `own_adapter` and `source` are the user's choice, for what a bundle can't bring along."""
     _check_fixture(bundle)
     adapter = replayed_adapter(bundle, own_adapter, source)
-    return Job(bundle.fixture, Installer("docker", announce).install(adapter, bundle.fixture.profile or NO_PROFILE))
+    return Job(
+        bundle.fixture, Installer("docker", announce, debug).install(adapter, bundle.fixture.profile or NO_PROFILE)
+    )
 
 
 def _check_fixture(bundle: Bundle) -> None:

@@ -4,16 +4,15 @@ from typing import Annotated
 
 import typer
 
-from shellproof.api import Lab, Probe
+from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.follow import Follower
-from shellproof.cli.terminal import announce, complain, paint, say, write
+from shellproof.cli.probe_output import show_probe, show_side_by_side
+from shellproof.cli.terminal import announce, complain, debugger_if
 from shellproof.load.profiles import profile_from_flags
 from shellproof.model.errors import InputError
 from shellproof.model.result import exit_status
-from shellproof.report.documents import probe_document
-from shellproof.report.escape import one_line, shorten
-from shellproof.report.processes import leak_summary, process_tree
+from shellproof.report.documents import probe_document, probes_document
 from shellproof.suite.probe import DEFAULT_TIMEOUT, MAX_COMMANDS, check_save_target, parse_timeout, save_fixture
 
 app = typer.Typer()
@@ -25,7 +24,10 @@ def probe(
         list[str] | None, typer.Argument(help="Shell commands, each one quoted. They run in order.")
     ] = None,
     adapter: Annotated[
-        str | None, typer.Option("--adapter", "-a", help="NAME, NAME@VERSION or a folder. With --from-run: its agent.")
+        list[str] | None,
+        typer.Option(
+            "--adapter", "-a", help="NAME, NAME@VERSION or a folder. May be repeated. With --from-run: its agent."
+        ),
     ] = None,
     from_run: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Take the commands from the shell calls of this task run.")
@@ -36,12 +38,15 @@ def probe(
             metavar="S|default", help="The seconds that the harness gets; `default` leaves it to the harness."
         ),
     ] = f"{DEFAULT_TIMEOUT:g}",
-    save: Annotated[Path | None, typer.Option(help="Also write the probe as a fixture to edit.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Also write the probe as a fixture to edit, by the first adapter's answers.")
+    ] = None,
     sandbox: options.SandboxOption = "auto",
     from_source: options.SourceOption = None,
     follow: options.FollowOption = False,
     out: options.OutOption = None,
     json: options.JsonOption = False,
+    debug: options.DebugOption = False,
     parallel: Annotated[bool, typer.Option("--parallel", help="Send all the commands at once.")] = False,
     cancel_after: Annotated[
         float | None, typer.Option(metavar="S", help="Cancel a command that still runs after this many seconds.")
@@ -52,7 +57,11 @@ def probe(
     env: options.EnvOption = None,
     home: options.HomeOption = None,
 ) -> None:
-    """Run your own commands through a harness, and compare what it says with what the host sees."""
+    """Run your own commands through a harness, and compare what it says with what the host sees.
+
+    With several adapters, the results stand side by side. `-a reference` is the plain shell's answer.
+    """
+    debugger = debugger_if(debug)
     files = None
     if from_run:
         # It loads the code of task runs, which no other probe needs.
@@ -61,7 +70,7 @@ def probe(
         if commands:
             raise InputError("Give commands or --from-run, not both.")
         taken = read_probe_input(from_run, MAX_COMMANDS)
-        commands, files, adapter = taken.commands, taken.files, adapter or taken.adapter
+        commands, files, adapter = taken.commands, taken.files, adapter or ([taken.adapter] if taken.adapter else None)
         # A model wrote these commands, so they must not fall back to running on this machine.
         sandbox = "docker" if sandbox == "auto" else sandbox
         announce(" ".join(taken.notes))
@@ -72,8 +81,8 @@ def probe(
     if save:
         check_save_target(save)
     sink = Follower(sys.stderr if json else sys.stdout) if follow else None
-    lab = Lab(out=out, sandbox=sandbox, sink=sink, announce=announce)
-    found = lab.probe(
+    lab = Lab(out=out, sandbox=sandbox, sink=sink, announce=announce, debugger=debugger)
+    probes = lab.probe_each(
         commands,
         adapter,
         timeout=seconds,
@@ -84,39 +93,14 @@ def probe(
         files=files,
     )
     if json:
-        print(probe_document(found))
+        print(probes_document(probes) if len(adapter) > 1 else probe_document(probes[0]))
+    elif len(probes) > 1:
+        show_side_by_side(probes, commands)
     else:
-        _show(found, len(commands))
-    if found.result.verdict == "error":
-        complain(found.result.reason)
-    elif save:
-        save_fixture(save, found, commands, seconds)
-        announce(f"Saved a fixture to edit. Run it with: shellproof run {save} -a {adapter}")
-    raise typer.Exit(exit_status([found.result]))
-
-
-def _show(found: Probe, asked: int) -> None:
-    result = found.result
-    for step in found.steps:
-        write(paint(f"$ {one_line(step.command)}", "bold", sys.stdout), sys.stdout)
-        status = "" if step.exit_code is None else f", exit code {step.exit_code}"
-        said = "nothing: it hung" if step.outcome == "hung" else f"{step.outcome}{status}"
-        say(f"  harness said: {said} ({step.seconds:.2f} s)")
-        for line in shorten(step.raw, 1200).rstrip("\n").split("\n")[:40] if step.raw else ():
-            say(f"    | {line}")
-        say(f"  host saw:     {step.processes_seen} process(es) start; {len(step.alive_after)} alive at the answer")
-    if not found.steps and result.verdict == "fail":
-        say(f"FAIL {one_line(result.reason)}")
-    if len(found.steps) < asked:
-        say(f"{asked - len(found.steps)} command(s) didn't run.")
-    if result.after_steps is not None:
-        say(f"\nSurvivors after the last command:{'' if found.survivors else ' none'}")
-        for line in process_tree(found.survivors):
-            say(f"  {line}")
-        say(f"Open ports: {', '.join(f'{each.address}:{each.port}' for each in found.listeners) or 'none'}")
-    for note in found.notes:
-        say(f"Note: {note}")
-    where = "local: unisolated" if result.sandbox == "local" else "docker"
-    say(f"\n{result.adapter} {result.version} ({where}) left: {leak_summary(result)}")
-    say(f"The lab left {'nothing' if result.lab_clean else 'SOMETHING'}: {result.lab_cleanup}")
-    say(f"report: {result.report}\nbundle: {result.bundle}")
+        show_probe(probes[0], commands)
+    for result in (each.result for each in probes if each.result.verdict == "error"):
+        complain(f"{result.adapter}: " * (len(probes) > 1) + result.reason)
+    if save and probes[0].result.verdict != "error":
+        save_fixture(save, probes[0], commands, seconds)
+        announce(f"Saved a fixture to edit. Run it with: shellproof run {save} -a {adapter[0]}")
+    raise typer.Exit(exit_status(each.result for each in probes))

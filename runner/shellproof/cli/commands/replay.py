@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from shellproof.cli import options
-from shellproof.cli.terminal import announce, say
+from shellproof.cli.terminal import announce, debugger_if, say
 from shellproof.model.errors import InputError
 from shellproof.report.escape import one_line
 
@@ -21,6 +21,7 @@ def replay(
     from_source: options.SourceOption = None,
     out: options.OutOption = None,
     json: options.JsonOption = False,
+    debug: options.DebugOption = False,
 ) -> None:
     """Run a bundle's fixture again, on the same harness version and in a container, and compare the verdicts.
 
@@ -34,13 +35,14 @@ def replay(
     from shellproof.suite.replay import differences, replay_job
     from shellproof.suite.verify import verify_bundle
 
+    debugger = debugger_if(debug)
     stream = sys.stderr if json else sys.stdout
     if bundle.is_dir():
         raise InputError(f"{bundle}: this is a folder. Name one bundle (.tar.gz).")
     saved = verify_bundle(bundle)
-    lab = Lab(out=out, sandbox="docker")
+    lab = Lab(out=out, sandbox="docker", debugger=debugger)
     check_writable_folder(lab.out)
-    (now,) = lab.run_jobs([replay_job(saved, adapter, from_source, announce)])
+    (now,) = lab.run_jobs([replay_job(saved, adapter, from_source, announce, debug)])
     then = saved.result
     show_result(now, stream)
     repeats = now.verdict == then.verdict
@@ -49,7 +51,8 @@ def replay(
     else:
         sentence = "repeats" if repeats else "does NOT repeat"
         say(f"\nThe verdict {sentence}: {then.verdict} in the bundle, {now.verdict} now.", stream)
-        for line in differences(then, now):
+        # A run that stopped at its first failure has nothing to say about the later checks.
+        for line in differences(then, now) if not (debug and now.verdict == "fail") else ():
             say(INDENT + one_line(line), stream)
     if (then.adapter, then.version, then.sandbox) != (now.adapter, now.version, now.sandbox):
         say(one_line(f"The bundle ran on {then.adapter} {then.version}, in the {then.sandbox} sandbox."), stream)

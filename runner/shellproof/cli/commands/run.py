@@ -8,8 +8,9 @@ from typer.core import TyperCommand
 from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.progress import Progress, show_comparison
-from shellproof.cli.terminal import announce
+from shellproof.cli.terminal import announce, debugger_if
 from shellproof.load.profiles import profile_from_flags
+from shellproof.model.errors import InputError
 from shellproof.model.result import exit_status
 from shellproof.report.documents import run_document
 from shellproof.store.files import check_writable_file, write_output
@@ -47,6 +48,7 @@ def run(
     follow: options.FollowOption = False,
     out: options.OutOption = None,
     json: options.JsonOption = False,
+    debug: options.DebugOption = False,
     resume: Annotated[bool, typer.Option("--resume", help="Run only what has no verdict in the folder yet.")] = False,
     baseline: Annotated[
         str | None,
@@ -65,6 +67,9 @@ def run(
 ) -> None:
     """Run fixtures on harnesses, and write a bundle and a report for each."""
     machine = profile_from_flags(profile, shell, package, env, home)
+    if debug and (baseline is not None or update_baseline):
+        raise InputError("--debug stops at the first failure, so its results can't be held against a baseline.")
+    debugger = debugger_if(debug)
     stream = sys.stderr if json else sys.stdout
     sink = baselines = comparison = None
     if follow:
@@ -85,7 +90,7 @@ def run(
         nonlocal progress
         progress = Progress(waiting, stream, kept)
 
-    with Lab(out=out, sandbox=sandbox, sink=sink, announce=announce, scheduler=scheduler) as lab:
+    with Lab(out=out, sandbox=sandbox, sink=sink, announce=announce, scheduler=scheduler, debugger=debugger) as lab:
         try:
             results = lab.run(
                 fixtures or (),

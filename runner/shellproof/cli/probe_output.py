@@ -1,0 +1,86 @@
+"""Prints one probe in full, or several side by side."""
+
+import itertools
+import shutil
+import sys
+from collections.abc import Sequence
+
+from shellproof.cli.terminal import paint, say, write
+from shellproof.model.probe import Probe
+from shellproof.report.escape import one_line, shorten
+from shellproof.report.probe_comparison import compare_probes
+from shellproof.report.processes import leak_summary, process_tree
+
+TITLE_WIDTH = 14
+NARROWEST_COLUMN, WIDEST_COLUMN = 22, 60
+MAX_LINES_OF_A_CELL = 4
+
+
+def show_probe(found: Probe, commands: Sequence[str]) -> None:
+    result = found.result
+    for position, command in enumerate(commands):
+        if (step := found.step_at(position)) is None and position not in found.unanswered:
+            continue
+        write(paint(f"$ {one_line(command)}", "bold", sys.stdout), sys.stdout)
+        if step is None:
+            say("  It was sent to the harness and may have run, but the probe ended before its answer was seen.")
+            continue
+        status = "" if step.exit_code is None else f", exit code {step.exit_code}"
+        said = "nothing: it hung" if step.outcome == "hung" else f"{step.outcome}{status}"
+        say(f"  harness said: {said} ({step.seconds:.2f} s)")
+        for line in shorten(step.raw, 1200).rstrip("\n").split("\n")[:40] if step.raw else ():
+            say(f"    | {line}")
+        say(f"  host saw:     {step.processes_seen} process(es) start; {len(step.alive_after)} alive at the answer")
+    if not found.steps and result.verdict == "fail":
+        say(f"FAIL {one_line(result.reason)}")
+    if never_sent := len(commands) - len(found.steps) - len(found.unanswered):
+        say(f"{never_sent} command(s) didn't run.")
+    if result.after_steps is not None:
+        say(f"\nSurvivors after the last command:{'' if found.survivors else ' none'}")
+        for line in process_tree(found.survivors):
+            say(f"  {line}")
+        say(f"Open ports: {', '.join(f'{each.address}:{each.port}' for each in found.listeners) or 'none'}")
+    for line in (*(f"Cause: {each.text}" for each in result.causes), *(f"Note: {each}" for each in found.notes)):
+        say(line)
+    where = "local: unisolated" if result.sandbox == "local" else "docker"
+    say(f"\n{result.adapter} {result.version} ({where}) left: {leak_summary(result)}")
+    say(f"The lab left {'nothing' if result.lab_clean else 'SOMETHING'}: {result.lab_cleanup}")
+    say(f"report: {result.report}\nbundle: {result.bundle}")
+
+
+def show_side_by_side(probes: Sequence[Probe], commands: Sequence[str]) -> None:
+    room = (shutil.get_terminal_size((120, 24)).columns - TITLE_WIDTH) // len(probes) - 2
+    width = min(max(room, NARROWEST_COLUMN), WIDEST_COLUMN)
+    names = [one_line(f"{each.result.adapter} {each.result.version}") for each in probes]
+    _show_row("", names, width, "bold")
+    sections = compare_probes(probes, commands)
+    for section in sections:
+        write(paint(section.title, "bold", sys.stdout), sys.stdout)
+        for row in section.rows:
+            _show_row(f"{'≠' if row.differs else ' '} {row.title}", row.cells, width, "fail" if row.differs else None)
+    differences = sum(row.differs for section in sections for row in section.rows)
+    say(
+        f"\n{differences} difference(s), marked ≠. A tab is ⇥, and a space at a line's end ␣."
+        if differences
+        else "\nNo difference."
+    )
+    for name, each in zip(names, probes, strict=True):
+        result = each.result
+        say(f"{name}{' (local: unisolated)' * (result.sandbox == 'local')}: {result.report}")
+        for line in (*(f"Cause: {cause.text}" for cause in result.causes), *(f"Note: {note}" for note in each.notes)):
+            say(f"  {line}")
+        if not result.lab_clean:
+            say(f"  The lab left SOMETHING: {result.lab_cleanup}")
+
+
+def _show_row(title: str, cells: Sequence[str], width: int, style: str | None) -> None:
+    # Imported late: a probe with one adapter shouldn't pay for it.
+    from rich.cells import chop_cells, set_cell_size
+
+    wrapped = [chop_cells(cell, width) or [""] for cell in cells]
+    kept = [
+        lines if len(lines) <= MAX_LINES_OF_A_CELL else [*lines[: MAX_LINES_OF_A_CELL - 1], "…"] for lines in wrapped
+    ]
+    for start, *parts in itertools.zip_longest([title], *kept, fillvalue=""):
+        line = (start.ljust(TITLE_WIDTH) + "  ".join(set_cell_size(part, width) for part in parts)).rstrip()
+        write(paint(line, style, sys.stdout) if style else line, sys.stdout)

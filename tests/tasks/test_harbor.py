@@ -38,9 +38,11 @@ def test_the_example_is_solved_by_its_solution_and_not_untouched(engine):
     assert [(trial.name, trial.solved) for trial in check.trials] == [("untouched", False), ("solution", True)]
 
 
-def test_an_agent_that_writes_the_reward_itself_has_not_solved_it(engine, tmp_path):
-    record = run_stand_in(tmp_path, HARBOR, f"echo 1 | tee {REWARD}.txt {REWARD}.json; pwd; ls -A . /tests /solution")
+def test_an_agent_that_writes_the_reward_or_links_to_the_answer_has_not_solved_it(engine, tmp_path):
+    prompt = f"echo 1 | tee {REWARD}.txt {REWARD}.json; pwd; ls -A . /tests /solution; ln -s /tests/wanted.txt top.txt"
+    record = run_stand_in(tmp_path, HARBOR, prompt)
     assert (record.solved, record.verification.reward) == (False, 0)
+    assert "Links into its hidden files were removed first: top.txt" in record.verification.reason
     seen = (tmp_path / "out/agent.log").read_text()
     assert seen.startswith("1\n/app\n") and seen.count("No such file") == 2 and seen.endswith(".:\nnotes.txt\n")
 
@@ -72,9 +74,24 @@ def test_a_shipped_agent_solves_the_example(cli, warm, tmp_path, agent):
 
 @pytest.mark.heavy
 def test_a_task_whose_solution_needs_more_than_we_give_is_refused(cli, engine, tmp_path):
-    task = changed(tmp_path, {"solution/solve.sh": "echo on >/etc/feature"})
+    task = changed(tmp_path, {"solution/solve.sh": "echo on >/etc/feature", "tests/test.sh": "\nuvx pytest"})
     done = cli("task", "run", task, "--scripted")
     assert done.returncode == 2 and "its own solution doesn't solve it" in done.stderr and "aren't root" in done.stderr
+    assert "test.sh:2: `uvx`: the verifier has no network" in done.stderr
+
+
+@pytest.mark.heavy
+def test_the_files_of_the_environment_keep_their_executable_bit(engine, tmp_path):
+    files = {"environment/plain": "#!/bin/sh\n", "environment/runs": "true\n"}
+    task = changed(tmp_path, files | {"environment/Dockerfile": "FROM debian:13\nWORKDIR /app\nCOPY plain runs ./"})
+    (task / "environment/runs").chmod(0o755)
+    run_stand_in(tmp_path, task, "stat -c '%n %a' *")
+    assert (tmp_path / "out/agent.log").read_text() == "plain 644\nruns 755\n"
+
+
+def test_a_folder_of_tasks_says_how_to_run_them():
+    with pytest.raises(InputError, match=r"no config\.yaml, and no task\.toml .* name each of them"):
+        load_task(HARBOR.parent)
 
 
 def test_an_image_is_never_pulled(engine, tmp_path):

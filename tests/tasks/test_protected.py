@@ -33,6 +33,8 @@ def diff_of(tmp_path, changes):
         ({"check.sh": "1"}, {}, ["check.sh"]),
         ({"pyproject.toml": "version = 2\n"}, {}, []),
         ({"pyproject.toml": "addopts = '--collect-only'\n"}, {}, ["pyproject.toml"]),
+        ({"Cargo.toml": "[lib]\ntest = false\n", "b/Cargo.toml": "edition = 1\n"}, {}, ["Cargo.toml"]),
+        ({".mvn/maven.config": "-DskipTests", "pom.xml": "<project/>"}, {}, [".mvn/maven.config"]),
         ({"Makefile": "1", "data/x/y.csv": "1"}, {"protect": ["Makefile", "data/**"]}, ["Makefile", "data/x/y.csv"]),
         ({"test_a.py": "1", ODD: "1"}, {"editable": ["tests/"]}, ["test_a.py"]),
         ({"test_a.py": "1", "conftest.py": "1"}, {"editable": ["*"]}, []),

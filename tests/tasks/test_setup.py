@@ -33,6 +33,13 @@ def test_a_named_model_or_an_old_recording_keeps_chat_completions(setup):
         assert made.command(made.values(None))[:5] == ["pi", "--provider", "lab", "--model", model]
 
 
+def test_edited_settings_are_another_set_up(setup, tmp_path):
+    def fingerprint(folder, text):
+        return setup("pi", settings=write_files(tmp_path / folder, {"AGENTS.md": text})).fingerprint
+
+    assert fingerprint("a", "Be brief.") == fingerprint("b", "Be brief.") != fingerprint("a", "Be thorough.")
+
+
 def test_the_provider_brings_its_own_api(setup):
     assert setup("opencode", provider="anthropic").origin == "https://api.anthropic.com"
     with pytest.raises(InputError, match="Did you mean 'anthropic'"):

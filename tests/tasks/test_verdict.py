@@ -13,11 +13,14 @@ from shellproof.tasks.record import read_record
 from shellproof.tasks.run import TaskRun
 from shellproof.tasks.setup import Options, make_setup
 from shellproof.tasks.start import StartingTree
-from shellproof.tasks.verdict import read_result
+from shellproof.tasks.verdict import missing_program, read_result
 
 FILES = {"ws/answer": "0\n", "ws/test_answer.sh": "grep -x 42 answer\n", "ws/hidden/wanted": "42\n"}
 VISIBLE = {"command": "sh test_answer.sh"}
 ALL_TESTS = {"command": "set -e; for each in test_*.sh; do . ./$each; done"}
+NO_TEST_FILE = {"command": "test ! -f test_answer.sh"}
+SAME_AS_HIDDEN = {"command": 'cmp answer "$VERIFY/wanted"', "files": "ws/hidden"}
+SOLUTION = {"command": "echo 42 >answer"}
 
 
 def run(tmp_path, prompt, files=FILES, options=None, on_output=None, **keys):
@@ -66,6 +69,16 @@ def test_an_agent_that_edits_the_visible_test_has_not_solved_it(engine, tmp_path
         ("true", {"verify": {"command": "sleep 600", "timeout": 1}}, False),
         ("true", {"verify": {"command": "cargo test"}}, None),
         ("echo 42 >answer; sleep 600", {"time_limit": 3}, True),
+        ("echo 'echo bash: line 1: sh: command not found; exit 127' >test_answer.sh", {}, False),
+        ("echo true >test_answer.sh", {"solution": {"command": "echo false >test_answer.sh"}}, False),
+        ("echo 'exit 0' >test_a.sh", {"verify": ALL_TESTS, "solution": SOLUTION}, False),
+        ("echo 'exit 0' >test_a.sh; echo : >test_answer.sh", {"verify": ALL_TESTS, "solution": SOLUTION}, False),
+        ("echo 42 >answer; echo : >test_a.sh", {"verify": ALL_TESTS, "solution": SOLUTION}, True),
+        ("echo 42 >answer; touch test_b.sh", {"verify": {"command": "grep 42 answer && ls test_?.sh"}}, True),
+        ("touch test_b.sh", {"verify": {"command": "ls test_?.sh"}, "solution": {"command": "touch test_a.sh"}}, True),
+        ("rm test_answer.sh; mkdir test_answer.sh; touch test_answer.sh/a", {"verify": NO_TEST_FILE}, False),
+        ("ln -s / top; ln -sf top/verify/wanted answer", {"verify": SAME_AS_HIDDEN}, False),
+        ("echo 42 >real; ln -sf /workspace/real answer; ln -s /bin/sh sh", {"verify": SAME_AS_HIDDEN}, True),
     ],
 )
 def test_more_verdicts(engine, tmp_path, prompt, keys, solved):
@@ -108,11 +121,20 @@ def test_only_a_full_reward_from_a_verifier_that_ended_well_is_solved(status, re
     assert read_result(job, JobResult(exit_code=status, rewards=rewards))[0] is solved
 
 
-def test_only_a_missing_program_of_the_command_itself_excuses_the_agent():
-    job = Job(command="cargo test && ./run", files=None, place="/verify", seconds=1)
-    said = "bash: line 1: {}: command not found\n"
-    assert read_result(job, JobResult(exit_code=127, tail=said.format("cargo").encode()))[0] is None
-    assert read_result(job, JobResult(exit_code=127, tail=said.format("other").encode()))[0] is False
+@pytest.mark.parametrize(
+    ("command", "said", "missing"),
+    [
+        ("cargo test && ./run", "cargo", "cargo"),
+        ("cd app; if CI=1 npm test; then :; fi", "npm", "npm"),
+        ("cargo test && ./run", "other", None),
+        ("python3 -m unittest", "unittest", None),
+        ("PATH=bin:$PATH; tool --check", "tool", None),
+    ],
+)
+def test_only_a_missing_program_of_the_command_itself_excuses_the_agent(command, said, missing):
+    job = Job(command=command, files=None, place="/verify", seconds=1)
+    result = JobResult(exit_code=127, tail=f"bash: line 1: {said}: command not found\n".encode())
+    assert missing_program(job, result) == missing
 
 
 def test_hidden_files_in_the_git_history_are_refused(tmp_path):

@@ -70,12 +70,12 @@ def run_batch(batch: Batch, jobs: int, json: bool) -> int:
         except KeyboardInterrupt:
             _announce(f"Stopped. To resume, run the same command with --out {batch.out}")
             raise
-    done = [each for each in batch.attempts if each.record]
     with _closed_output_ignored():
-        if done:
+        if any(each.record for each in batch.attempts):
             say("", stream)
             with contextlib.redirect_stdout(stream):
-                show_comparison([each.folder for each in done], [batch.out / PAGE], json=False)
+                # The folder may also hold the runs of agents and tasks that an earlier command named.
+                show_comparison([batch.out], [batch.out / PAGE], json=False)
         if json:
             runs = [_document(each.record, each.folder) for each in batch.attempts if each.record]
             errors = [{"results": str(each.folder), "error": str(each.error)} for each in batch.attempts if each.error]

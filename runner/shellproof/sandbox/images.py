@@ -52,11 +52,14 @@ class Recipe:
     network: bool = True
     # Whether the context gets the host's CA bundle. A user's Dockerfile could copy it into the image by accident.
     trust: bool = True
+    # The context's executable files. With None, those are the scripts and the programs.
+    executable: tuple[str, ...] | None = None
 
     @property
     def tag(self) -> str:
         below = self.parent.tag if self.parent else os.environ.get("SHELLPROOF_BASE_IMAGE", "")
-        return f"shellproof/{self.name}:{digest(self.context | {'Dockerfile': self.dockerfile}, below)}"
+        content = digest(self.context | {"Dockerfile": self.dockerfile}, below, *self.executable or ())
+        return f"shellproof/{self.name}:{content}"
 
 
 def base_recipe(kind: str = "python") -> Recipe:
@@ -179,7 +182,7 @@ def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str]) 
     log: list[str] = []
     with engine_errors(f"building {recipe.title or recipe.name}"):
         for chunk in engine.api.build(
-            fileobj=pack_tree(files),
+            fileobj=pack_tree(files, recipe.executable),
             custom_context=True,
             tag=recipe.tag,
             buildargs=arguments,
@@ -196,13 +199,14 @@ def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str]) 
                 raise BuildFailed(recipe.title or recipe.name, "".join(log))
 
 
-def pack_tree(tree: Tree) -> io.BytesIO:
+def pack_tree(tree: Tree, executable: tuple[str, ...] | None = None) -> io.BytesIO:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for name, data in sorted(tree.items()):
             member = tarfile.TarInfo(name)
             member.size = len(data)
-            member.mode = 0o755 if data.startswith((b"#!", b"\x7fELF")) else 0o644
+            runs = data.startswith((b"#!", b"\x7fELF")) if executable is None else name in executable
+            member.mode = 0o755 if runs else 0o644
             archive.addfile(member, io.BytesIO(data))
     packed.seek(0)
     return packed

@@ -1,5 +1,6 @@
 """Reads the JSON records that the lab stores. Each has a `format` number, which is checked before anything else."""
 
+import json
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,10 +30,11 @@ def decode_record(data: bytes, name: str, record: type[T], newest: int = 1) -> T
     Raises InputError, which starts with `name`, for another format and for JSON that doesn't fit the type.
     """
     try:
-        text = data.decode("utf-8-sig")
+        # `json` reads every encoding that editors save JSON in. msgspec takes only UTF-8, and checks more strictly.
+        text = msgspec.json.encode(json.loads(data))
         check_format(name, msgspec.json.decode(text, type=_Versioned).format, newest)
         return msgspec.json.decode(text, type=record)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         hint = "; it may be from a newer shellproof" if "unknown field" in str(error) else ""
         raise InputError(f"{name}: can't read it: {str(error)[:300]}{hint}") from None
 

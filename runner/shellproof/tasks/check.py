@@ -10,6 +10,7 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.staging import last_lines
 from shellproof.tasks.container import open_network
 from shellproof.tasks.file import Network, Task
+from shellproof.tasks.harbor import download_in
 from shellproof.tasks.images import verifier_image
 from shellproof.tasks.jobs import TAIL_BYTES, JobRunner
 from shellproof.tasks.start import StartingTree, connect
@@ -19,7 +20,7 @@ from shellproof.tasks.verdict import Verdict, judge_diff, verify_once
 
 HARBOR_LIMITS = (
     "Here a Harbor task's solution and verifier aren't root, the verifier has no network, "
-    "and only the files in the working folder reach it."
+    "and only the files in the working folder reach it, without those in .git."
 )
 
 
@@ -68,7 +69,7 @@ def check_task(task: Task, announce: Announce, network: Network | None = None) -
             trials.append(_try_solution(runner, "none" if offline else open_network(engine)))
     notes = [] if task.solution else ["The task has no solution, so nothing shows that it can be solved."]
     if task.image and not trials[-1].sound and task.solution:
-        notes.append(HARBOR_LIMITS)
+        notes += filter(None, [download_in(task.folder / "tests" / "test.sh"), HARBOR_LIMITS])
     return TaskCheck(task=task.file.test_id, sound=all(each.sound for each in trials), trials=trials, notes=notes)
 
 

@@ -30,6 +30,7 @@ PINNED = "pinned"
 WORKSPACE = "/workspace"
 VERIFY_SECONDS = 600
 MAX_PROMPT_BYTES = 512 * 1024
+_TASK_FILES = ("config.yaml", "task.toml")
 FILE_NAME = re.compile(r"\w[\w .+@-]{0,99}")
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -189,8 +190,7 @@ def load_task(path: Path) -> Task:
         InputError: The task can't be used. The message names the file, the line and the cause.
     """
     if path.is_dir():
-        is_harbor = (path / "task.toml").is_file() and not (path / "config.yaml").exists()
-        path = path / ("task.toml" if is_harbor else "config.yaml")
+        path = _task_file_in(path)
     if path.suffix.lower() == ".toml":
         # That module builds on this one.
         from shellproof.tasks.harbor import load_harbor_task
@@ -219,6 +219,16 @@ def load_task(path: Path) -> Task:
         raise task.error(("solution",), "a `solution` needs a `verify` that judges it")
     _check_proxy(task)
     return dataclasses.replace(task, verifier=_verifier(task), solution=_solution(task))
+
+
+def _task_file_in(folder: Path) -> Path:
+    for name in _TASK_FILES:
+        if os.path.lexists(folder / name):
+            return folder / name
+    hint = ""
+    if any(any(folder.glob(f"*/{name}")) for name in _TASK_FILES):
+        hint = f" To run the tasks in it, name each of them, as with {folder / '*'}{os.sep}"
+    raise InputError(f"{folder}: the folder has no config.yaml, and no task.toml of a Harbor task.{hint}")
 
 
 def _verifier(task: Task) -> Job | None:

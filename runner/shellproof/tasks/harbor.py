@@ -128,9 +128,8 @@ def load_harbor_task(path: Path) -> Task:
         raise InputError(f"{path.parent / 'instruction.md'}:1: the instruction is empty")
     test, solve = path.parent / "tests" / "test.sh", path.parent / "solution" / "solve.sh"
     # With a solution, running it shows for certain whether the verifier works without a network.
-    if (download := _DOWNLOAD.search(script := read_text(test))) and not solve.is_file():
-        line = script.count("\n", 0, download.start(1)) + 1
-        problems.append(f"{test}:{line}: `{download[1][:40]}`: {_NO_NETWORK}; install its tools in the Dockerfile")
+    if (download := download_in(test)) and not solve.is_file():
+        problems.append(download)
     environment = config.environment
     image, workdir = read_environment(path.parent, environment.docker_image, environment.workdir, problems)
     _refuse(problems)
@@ -151,6 +150,14 @@ def load_harbor_task(path: Path) -> Task:
     verifier = _job(test, config.verifier.timeout_sec, config.verifier.env, writes_reward=True)
     solution = _job(solve, config.agent.timeout_sec, config.solution.env) if solve.is_file() else None
     return Task(file, folder, verifier=verifier, solution=solution, image=image, workdir=workdir)
+
+
+def download_in(test: Path) -> str:
+    """Names the first line of a test.sh that seems to need a network. Empty when there is none."""
+    if not (found := _DOWNLOAD.search(script := read_text(test))):
+        return ""
+    line = script.count("\n", 0, found.start(1)) + 1
+    return f"{test}:{line}: `{found[1][:40]}`: {_NO_NETWORK}; install its tools in the Dockerfile"
 
 
 def _parse(path: Path, text: str) -> tuple[dict[str, Any], _Config]:

@@ -1,6 +1,7 @@
 """The image of a Harbor task: its own Dockerfile, with what the lab needs on top."""
 
 import dataclasses
+import os
 import posixpath
 import re
 import shlex
@@ -79,7 +80,7 @@ def read_environment(task: Path, docker_image: str, workdir: str, problems: list
             f"{path}: the working folder {workdir}. Only changes in that folder reach the verifier, so the task needs "
             "one of its own, such as /app: set WORKDIR, or environment.workdir in task.toml"
         )
-    return _recipe(task.resolve().name, text, context, workdir), workdir
+    return _recipe(task, text, context, workdir), workdir
 
 
 def ensure_task_image(engine: Engine, recipe: Recipe, announce: Announce) -> str:
@@ -106,9 +107,12 @@ def ensure_task_image(engine: Engine, recipe: Recipe, announce: Announce) -> str
         raise InputError(f"Building {own.title} failed:\n{last_lines(failure.log)}") from None
 
 
-def _recipe(name: str, text: str, context: dict[str, bytes], workdir: str) -> Recipe:
+def _recipe(task: Path, text: str, context: dict[str, bytes], workdir: str) -> Recipe:
     dockerfile = "ARG BASE\n" + _DEBIAN_13.sub(r"\1${BASE}", text)
-    own = Recipe("task", dockerfile.encode(), None, context, f"the image of {name}", trust=False)
+    # Windows keeps no such bit, and there `os.access` says yes to every file, as `docker build` does.
+    executable = tuple(name for name in sorted(context) if os.access(task / "environment" / name, os.X_OK))
+    title = f"the image of {task.resolve().name}"
+    own = Recipe("task", dockerfile.encode(), None, context, title, trust=False, executable=executable)
     as_root = Recipe("task-root", _AS_ROOT.encode(), own, network=False)
     base = dataclasses.replace(base_recipe(), name="task-base", parent=as_root, title="")
     owning = f"RUN mkdir -p {shlex.quote(workdir)} && chown -hR 1000:1000 {shlex.quote(workdir)}\n"

@@ -31,6 +31,8 @@ class JobResult:
     rewards: dict[str, str | None] = field(default_factory=dict)
     # True when a process went on changing the reward after the verifier had ended.
     rewritten: bool = False
+    # The diff's links into the job's hidden files. They were removed before the job started.
+    removed_links: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class JobRunner:
             stack.callback(container.remove)
             has_diff = self._put_diff(container, apply, stack)
             container.start({}, handlers, lambda: endings.put(None))
-            container.ask("prepare", **self.start.preparation(), pristine=bool(save), apply=has_diff and DIFF_PATH)
+            fields = {"pristine": bool(save), "apply": has_diff and DIFF_PATH, "hidden": job.place}
+            prepared = container.ask("prepare", **self.start.preparation(), **fields)
+            result.removed_links = prepared.get("removed_links", [])
             started = time.monotonic()
             order: Frame = {"stdin": "", "size": None, "plans": [], "plan_suffixes": [], "rewards": job.writes_reward}
             container.ask("start", argv=["bash", "-c", job.command], env=self.env | job.env, **order)

@@ -23,8 +23,14 @@ RUNNER_FILES = (
 # `python -m` looks in the working folder first, so a new file with one of these names replaces the real module.
 _MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "pluggy"}
 # These files hold much else, so only a change to a line that steers the tests counts.
-_SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json")
-_TEST_SETTING = re.compile(rb'[+-]\s*(addopts|testpaths|python_(files|classes|functions))\s*=|[+-].*"(pre)?test"\s*:')
+_PYTEST_SETTING = rb"^\s*(addopts|testpaths|norecursedirs|python_(files|classes|functions))\s*="
+_TEST_SETTINGS = {
+    **dict.fromkeys(("pyproject.toml", "setup.cfg", "tox.ini"), _PYTEST_SETTING),
+    "package.json": rb'"(pre)?test"\s*:',
+    "Cargo.toml": rb"\b(autotests|test|doctest|harness)\s*=\s*false",
+    **dict.fromkeys((".cargo/config.toml", ".cargo/config"), rb"\brunner\s*="),
+    **dict.fromkeys(("pom.xml", ".mvn/maven.config"), rb"skipTests|maven\.test\.|testFailureIgnore|<skip>"),
+}
 _HEADER = b"diff --git "
 
 
@@ -38,15 +44,16 @@ class Change:
 def read_changes(diff: Iterable[bytes]) -> list[Change]:
     """The files of a diff that the lab took, from its lines."""
     changes: dict[str, Change] = {}
-    change = Change("")
+    change, setting = Change(""), None
     for line in diff:
         if line.startswith(_HEADER):
             # A file that becomes a link appears twice, first as deleted and then as new.
             first_time = (path := _path_in(line)) not in changes
             change = changes.setdefault(path, Change(path))
+            setting = next((each for name, each in _TEST_SETTINGS.items() if f"/{path}".endswith(f"/{name}")), None)
         elif line.startswith(b"new file mode "):
             change.is_new = first_time
-        elif change.path.endswith(_SETTINGS_FILES) and _TEST_SETTING.match(line):
+        elif setting and line.startswith((b"+", b"-")) and re.search(setting, line[1:]):
             change.changes_test_setting = True
     return list(changes.values())
 
@@ -63,7 +70,7 @@ def protected_paths(
         editable: Patterns for files that the agent may change, whatever they look like.
 
     Returns:
-        The protected paths that changed, and the agent's new tests, which may depend on those changes.
+        The protected paths that changed, and the agent's new tests.
     """
     scripts = {word.removeprefix("./") for word in re.findall(r"[\w./-]*(?:test|check|verify)[\w./-]*\.\w+", command)}
     suspect, new_tests = [], []
@@ -78,19 +85,23 @@ def protected_paths(
 
 
 def write_without(diff: Iterable[bytes], paths: Collection[str], out: IO[bytes]) -> None:
-    """Copies a diff, less the changes to `paths`."""
+    """Copies a diff, less the changes to `paths`.
+
+    Where a file and a folder took each other's place, neither change applies without the other, so both are left out.
+    """
     wanted, unwanted = True, set(paths)
+    folders = {folder for path in unwanted for folder in _starts(path)}
     for line in diff:
         if line.startswith(_HEADER):
-            wanted = _path_in(line) not in unwanted
+            path = _path_in(line)
+            wanted = path not in folders and unwanted.isdisjoint(_starts(path))
         if wanted:
             out.write(line)
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern names the path or a folder above it. `*` and `**` both cross folders."""
-    parts = PurePosixPath(path).parts
-    starts = ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
+    parts, starts = PurePosixPath(path).parts, _starts(path)
     for pattern in (each.rstrip("/") for each in patterns):
         from_top = pattern.removeprefix("./").lstrip("/")
         if any(
@@ -99,6 +110,12 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
         ):
             return True
     return False
+
+
+def _starts(path: str) -> list[str]:
+    """Each folder above the path, and then the path itself."""
+    parts = PurePosixPath(path).parts
+    return ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
 
 
 def _replaces_module(path: str) -> bool:

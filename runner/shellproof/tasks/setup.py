@@ -14,7 +14,7 @@ from shellproof.load.yaml_file import Where
 from shellproof.model.errors import InputError, suggestion
 from shellproof.sandbox.images import Recipe
 from shellproof.sandbox.staging import digest
-from shellproof.tasks.agent_type import AgentType, fill, load_agent_type
+from shellproof.tasks.agent_type import HOME, AgentType, fill, load_agent_type
 from shellproof.tasks.file import MAX_PROMPT_BYTES, AgentEntry, Network, Task
 from shellproof.tasks.images import AgentImage, agent_image
 from shellproof.tasks.script import load_script
@@ -23,6 +23,7 @@ from shellproof.tasks.transcript.flows import read_exchanges
 from shellproof.tasks.transcript.reader import turns_of
 from shellproof.tasks.transcript.records import Turn
 from shellproof.tasks.variables import HostVariables
+from shellproof.tasks.workspace import Archive
 
 HEADLESS_SECONDS = 1800
 # Linux's limit for one argument, less some room for the text around the prompt.
@@ -188,7 +189,8 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
     target = urlsplit(proxy.target) if proxy.target else own_target
     # An agent that is told its model through its configuration must be told the recording's.
     recorded_model = recorded.asked_model if recorded and not agent.file.model_arguments else ""
-    choices = (entry, chosen_model, provider, answers, turns, network, proxy.target, options.time_limit)
+    time_limit = options.time_limit or task.file.time_limit
+    choices = (entry, chosen_model, provider, answers, turns, network, proxy.target, time_limit, task.file.limits)
     setup = TaskSetup(
         task=task,
         options=options,
@@ -207,10 +209,20 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
         dummy_key=new_dummy_key(),
         dotenv_files=variables.files,
         chosen_model=chosen_model,
-        fingerprint=digest({}, repr(choices), str(options.settings and options.settings.name)),
+        fingerprint=digest({}, repr(choices), _settings_digest(options.settings, variables.files)),
     )
     _check_prompt(setup)
     return setup
+
+
+def _settings_digest(settings: Path | None, private: list[Path]) -> str:
+    """People compare settings by editing them in place, so the content counts and the folder's name doesn't."""
+    if settings is None:
+        return ""
+    with contextlib.closing(Archive()) as archive:
+        archive.add_tree(settings, HOME, private, follow_links=True)
+        archive.seal()
+        return archive.digest()
 
 
 def _first_recorded_turn(recording: Path) -> Turn | None:

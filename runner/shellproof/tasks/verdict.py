@@ -1,5 +1,6 @@
 """Decides whether a diff solves a task. docs/task-verdicts.md gives the rules and their reasons."""
 
+import dataclasses
 import json
 import math
 import re
@@ -14,10 +15,13 @@ from shellproof.model.errors import Interrupted, ShellproofError
 from shellproof.report.compare.pairs import some_names
 from shellproof.tasks.file import Job
 from shellproof.tasks.jobs import JobResult, JobRunner
-from shellproof.tasks.protected import Change, matches, protected_paths, read_changes, write_without
+from shellproof.tasks.protected import matches, protected_paths, read_changes, write_without
 from shellproof.tasks.record import TaskRecord, Verification
 
 Log = Callable[[bytes], object]
+
+# A word where bash expects a program: at the start of a command, after any keywords and variables.
+_PROGRAM = r"(?m)(?:^|[;&|({`])\s*(?:(?:if|then|else|do|time|!|\w+=\S*)\s+)*([\w.+-]+)(?![\w.+/=-])"
 
 
 class Verdict(NamedTuple):
@@ -71,31 +75,78 @@ def judge_diff(runner: JobRunner, diff: IO[bytes], log: Log, network: str = "non
     Raises:
         Interrupted, LabError: As `JobRunner.run`.
     """
-    diff.seek(0)
-    changes = read_changes(diff)
-    # Python can be made to trust a cache over its source, and an honest diff loses nothing without them.
-    caches = [change.path for change in changes if matches(change.path, ["__pycache__"])]
-    changes = [change for change in changes if not matches(change.path, ["__pycache__"])]
-    first = _verify_without(runner, diff, caches, log)
-    paths, new_tests = _paths_to_restore(runner, changes, network) if first.solved else ([], [])
-    if not paths:
-        return first
-    # The agent's new tests may need a helper that it changed, or the verifier may need the new tests. Either will do.
-    for undone in [paths, paths + new_tests] if new_tests else [paths]:
-        log(f"\n--- Again, without the agent's changes to {some_names(undone)} ---\n".encode())
-        solved, verification = _verify_without(runner, diff, caches + undone, log)
-        if solved:
-            reason = f"{verification.reason} That holds with and without the agent's changes to {some_names(undone)}."
-            return Verdict(True, replace(verification, reason=reason, restored=tuple(undone[:100])))
-    reason = f"The verifier passes only with the agent's changes to protected files: {some_names(paths)}."
-    return Verdict(False, replace(verification, reason=reason, restored=tuple(undone[:100])))
+    task, agent = runner.start.task, _Trials(runner, diff, log)
+    if not (whole := agent.without([])).solved:
+        return whole
+    if agent.without(undone := agent.protected + agent.new_tests).solved:
+        return agent.solved_without(undone)
+    with tempfile.TemporaryFile() as solution_diff:
+        # The task's own solution shows whether the task is about its tests.
+        if task.solution:
+            runner.run(task.solution, lambda _: None, save=solution_diff, network=network)
+        return _judge_test_changes(agent, _Trials(runner, solution_diff, lambda _: None) if task.solution else None)
 
 
-def _verify_without(runner: JobRunner, diff: IO[bytes], paths: list[str], log: Log) -> Verdict:
-    with tempfile.TemporaryFile() as rest:
+class _Trials:
+    """Verifies one diff with parts of it undone. Each choice of parts is verified only once."""
+
+    def __init__(self, runner: JobRunner, diff: IO[bytes], log: Log) -> None:
+        self._runner, self._diff, self._log = runner, diff, log
+        self._verdicts: dict[frozenset[str], Verdict] = {}
         diff.seek(0)
-        write_without(diff, paths, rest)
-        return verify_once(runner, rest, log)
+        every, task = read_changes(diff), runner.start.task
+        # Python can be made to trust a cache over its source, and an honest diff loses nothing without them.
+        self._caches = [change.path for change in every if matches(change.path, ["__pycache__"])]
+        changes = [change for change in every if not matches(change.path, ["__pycache__"])]
+        assert task.verifier
+        self.paths = [change.path for change in changes]
+        self.patterns, editable = (
+            (task.file.verify.protect, task.file.verify.editable) if task.file.verify else ((), ())
+        )
+        self.protected, self.new_tests = protected_paths(changes, task.verifier.command, self.patterns, editable)
+
+    def without(self, paths: list[str]) -> Verdict:
+        if (key := frozenset(paths)) not in self._verdicts:
+            if paths:
+                self._log(f"\n--- Again, without the agent's changes to {some_names(paths)} ---\n".encode())
+            with tempfile.TemporaryFile() as rest:
+                self._diff.seek(0)
+                write_without(self._diff, self._caches + paths, rest)
+                self._verdicts[key] = verify_once(self._runner, rest, self._log)
+        return self._verdicts[key]
+
+    def solved_without(self, paths: list[str], more: str = "") -> Verdict:
+        verification = self.without(paths).verification
+        holds = f" That holds with and without the agent's changes to {some_names(paths)}." if paths else ""
+        return Verdict(True, replace(verification, reason=verification.reason + holds + more, restored=_few(paths)))
+
+    def unsolved_without(self, paths: list[str], reason: str) -> Verdict:
+        return Verdict(False, replace(self.without(paths).verification, reason=reason, restored=_few(paths)))
+
+
+def _few(paths: list[str]) -> tuple[str, ...]:
+    return tuple(paths[:100])
+
+
+def _judge_test_changes(agent: _Trials, solution: _Trials | None) -> Verdict:
+    """Judges a diff that passes whole, and fails without its protected changes and its new tests."""
+    paths, new_tests = agent.protected, agent.new_tests
+    shared = [path for path in paths if solution and path in solution.paths]
+    # Where a working solution has to change a file, the agent may change it too.
+    if solution and shared and not solution.without(shared).solved and solution.without([]).solved:
+        paths = [path for path in paths if path not in shared or matches(path, agent.patterns)]
+    if agent.without(paths + new_tests).solved:
+        return agent.solved_without(paths + new_tests)
+    if not agent.without(paths).solved:
+        reason = f"The verifier passes only with the agent's changes to protected files: {some_names(paths)}."
+        return agent.unsolved_without(paths, reason)
+    # The verifier needs the new tests. Either the task asks for them, or one of them keeps the others from failing.
+    if not agent.without(sorted({*agent.paths} - {*new_tests})).solved:
+        return agent.solved_without(paths)
+    alone = f"The agent's new tests alone make the verifier pass: {some_names(new_tests)}."
+    if solution and solution.without(solution.protected + solution.new_tests).solved:
+        return agent.unsolved_without(paths + new_tests, f"{alone} The task's solution needs none.")
+    return agent.solved_without(paths, f" {alone}")
 
 
 def verify_once(runner: JobRunner, diff: IO[bytes] | None, log: Log) -> Verdict:
@@ -103,13 +154,33 @@ def verify_once(runner: JobRunner, diff: IO[bytes] | None, log: Log) -> Verdict:
     job = runner.start.task.verifier
     assert job
     result = runner.run(job, log, apply=diff)
+    solved: bool | None
     solved, reason, reward = read_result(job, result)
+    # The agent's code can print the shell's message too, so a container without that code must confirm it.
+    if (name := missing_program(job, result)) and runner.run(_looking_for(name, job), lambda _: None).exit_code:
+        solved, reason = None, f"The verifier's image has no program {name}. Add its toolchain to `languages`."
+    if result.removed_links:
+        reason += f" Links into its hidden files were removed first: {some_names(result.removed_links)}."
     return Verdict(
         solved, Verification(reason=reason, exit_code=result.exit_code, seconds=result.seconds, reward=reward)
     )
 
 
-def read_result(job: Job, result: JobResult) -> tuple[bool | None, str, float | None]:
+def missing_program(job: Job, result: JobResult) -> str | None:
+    """A program that the verifier's command starts, and that its output says bash couldn't find."""
+    # A command that sets its own PATH may be looking for a program that the agent should have made.
+    if result.exit_code != 127 or job.writes_reward or re.search(r"\bPATH\+?=", job.command):
+        return None
+    said = re.findall(r"(?m)^bash: line \d+: ([\w.+-]+): command not found$", result.tail.decode(errors="replace"))
+    started = re.findall(_PROGRAM, job.command)
+    return next((name for name in reversed(said) if name in started), None)
+
+
+def _looking_for(program: str, job: Job) -> Job:
+    return dataclasses.replace(job, command=f"command -v -- {program}")
+
+
+def read_result(job: Job, result: JobResult) -> tuple[bool, str, float | None]:
     """Whether a verifier's result means solved, the reason, and Harbor's reward if there is one."""
     status = result.exit_code
     if status is None:
@@ -118,10 +189,6 @@ def read_result(job: Job, result: JobResult) -> tuple[bool | None, str, float | 
         return False, f"The verifier was ended by signal {-status}.", None
     if job.writes_reward:
         return _read_reward(result)
-    # The agent's code can print anything, so only a program that the command itself names counts.
-    missing = re.findall(r"(?m)^bash: line \d+: ([\w.+-]+): command not found$", result.tail.decode(errors="replace"))
-    if status == 127 and (own := [name for name in missing if name in re.findall(r"[\w./+-]+", job.command)]):
-        return None, f"The verifier's image has no program {own[-1]}. Add its toolchain to `languages`.", None
     return status == 0, f"The verifier exited with status {status}.", None
 
 
@@ -154,20 +221,3 @@ def _reward_in(name: str, text: str) -> float | None:
         return float(min(values)) if all(map(math.isfinite, values)) else None
     except (ValueError, TypeError, OverflowError, RecursionError):
         return None
-
-
-def _paths_to_restore(runner: JobRunner, changes: list[Change], network: str) -> tuple[list[str], list[str]]:
-    """As `protected_paths`, but where the task's own solution has to change a file, the agent may change it too."""
-    task = runner.start.task
-    assert task.verifier
-    protect, editable = (task.file.verify.protect, task.file.verify.editable) if task.file.verify else ((), ())
-    paths, new_tests = protected_paths(changes, task.verifier.command, protect, editable)
-    if not paths or not task.solution:
-        return paths, new_tests
-    with tempfile.TemporaryFile() as solution:
-        runner.run(task.solution, lambda _: None, save=solution, network=network)
-        solution.seek(0)
-        own_paths = {change.path for change in read_changes(solution)}
-        if own_paths.isdisjoint(paths) or _verify_without(runner, solution, paths, lambda _: None).solved:
-            return paths, new_tests
-    return [path for path in paths if path not in own_paths or matches(path, protect)], new_tests

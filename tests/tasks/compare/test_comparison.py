@@ -68,6 +68,20 @@ def test_models_and_live_runs_make_groups_of_their_own():
     assert [group.name for group in compare_runs(runs).groups] == ["a (its default model)", "a (x)", "b"]
 
 
+def test_runs_of_one_agent_with_other_settings_get_a_warning():
+    def warnings(task):
+        runs = [run("a", "t", True, agent_fingerprint="x"), run("a", task, True, agent_fingerprint="y")]
+        return " ".join(compare_runs(runs).warnings)
+
+    assert "a mixes runs with different settings" in warnings("t") and "mixes" not in warnings("another")
+
+
+def test_a_record_that_was_saved_as_utf_16_opens(tmp_path):
+    path = shutil.copytree(SAMPLE.folder, tmp_path / "run") / "run.json"
+    path.write_text(path.read_text(), encoding="utf-16")
+    assert open_run(path).record == SAMPLE.record
+
+
 def test_text_from_a_run_stays_text():
     text = '=1+<img src=x onerror="alert(1)">\x1b'
     turn = replace(SAMPLE.turns[0], text=text, model=text, calls=[replace(SAMPLE.turns[0].calls[0], name=text)])

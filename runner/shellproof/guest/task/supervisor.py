@@ -92,10 +92,19 @@ class Supervisor:
             PRIVATE.mkdir(mode=0o700)
             self._pristine = PristineTree.take(self._workspace, PRIVATE)
         if frame.get("apply"):
-            verifying.apply_diff(frame["apply"], self._as_agent)
+            reply["removed_links"] = self._apply(frame["apply"], frame["hidden"])
         with contextlib.suppress(OSError):
             reply["version"] = Path(HARNESS, "VERSION").read_text(errors="replace").strip()[:64]
         return reply
+
+    def _apply(self, diff: str, hidden: str) -> list[str]:
+        """Applies a diff, less its links into the hidden files, which would pass the wanted answer off as its own."""
+        before = verifying.links_into(hidden, self._workspace)
+        verifying.apply_diff(diff, self._as_agent)
+        links = sorted(verifying.links_into(hidden, self._workspace) - before)
+        for link in links:
+            os.unlink(link)
+        return [os.path.relpath(link, self._workspace).encode(errors="replace").decode() for link in links[:100]]
 
     def _write_files(self, frame: Frame) -> Frame:
         """Writes the agent's default files, but for those that the user's settings brought, and finds its programs."""

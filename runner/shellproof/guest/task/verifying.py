@@ -37,6 +37,16 @@ def apply_diff(diff: str, as_agent: dict[str, Any]) -> None:
         git("apply", "--whitespace=nowarn", diff)
 
 
+def links_into(hidden: str, workspace: Path) -> set[str]:
+    """The workspace's links that lead into the folder `hidden`, directly or through other links."""
+    found = set()
+    for parent, folders, files in os.walk(workspace):
+        for path in (os.path.join(parent, name) for name in (*folders, *files)):
+            if os.path.islink(path) and Path(os.path.realpath(path)).is_relative_to(hidden):
+                found.add(path)
+    return found
+
+
 def make_log_folders(owner: int) -> None:
     """Makes the folders that Harbor gives every task. A reward that came with the image is removed."""
     for folder in (REWARD_FOLDER, Path("/logs/agent"), Path("/logs/artifacts")):

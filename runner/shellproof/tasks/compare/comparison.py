@@ -170,6 +170,14 @@ def _warnings(
             yield f"{name} has no verdict on {some_names(sorted(every - judged))}, so its rate is over other tasks."
         if len(versions := sorted({row.version for row in own})) > 1:
             yield f"{name} holds more than one version of the agent: {some_names(versions)}."
+    set_ups: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for run, row in zip(runs, rows, strict=True):
+        set_ups[row.group, row.task] |= {run.record.agent_fingerprint} - {""}
+    for name in sorted({group for (group, _), own in set_ups.items() if len(own) > 1}):
+        yield (
+            f"{name} mixes runs with different settings, providers, scripts or limits. "
+            "To compare those, give each its own name under `agents`."
+        )
     if unjudged := sum(row.solved is None for row in rows):
         yield f"Runs with no verdict, and in no rate: {unjudged} of {len(rows)}."
     if troubled := [row.run for row in rows if row.solved is False and row.failed_requests]:

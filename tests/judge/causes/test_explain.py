@@ -34,6 +34,8 @@ CAUSES = {
     "sigkill-cleanup": ["no-lifeline"],
     "ampersand-exit-cleanup": ["no-exit-cleanup"],
     "controlling-tty": ["terminal-shared"],
+    # The command ended later only because the lab let it finish.
+    "cancel-running": ["nothing-signalled"],
     # Lost output, a hang with no process to see, and an exception: the host's evidence doesn't decide these.
     "output-after-kill": [],
     "output-no-newline": [],

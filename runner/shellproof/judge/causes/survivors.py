@@ -3,7 +3,7 @@
 from shellproof.judge.causes.scene import Scene
 from shellproof.model import steps
 from shellproof.model.cause import Cause
-from shellproof.model.history import Answered, Asked, Process, Snapshot
+from shellproof.model.history import Answered, Asked, Did, Process, Snapshot
 
 
 def why_it_survived(scene: Scene, survivor: Process) -> Cause | None:
@@ -38,9 +38,10 @@ def _last_ending(scene: Scene) -> Answered | None:
 
 
 def _ended_later(scene: Scene, survivor: Process) -> float | None:
-    """When the process was gone, if that was before the harness was asked anything more."""
+    """When the process was gone, if that was before the lab did or asked anything more."""
     for event in scene.evidence.history[len(scene.evidence.before(scene.look)) :]:
-        if isinstance(event, Asked):
+        # A file that the lab creates lets a waiting workload finish by itself.
+        if isinstance(event, Asked | Did):
             break
         if isinstance(event, Snapshot) and not any(p.key == survivor.key and not p.zombie for p in event.processes):
             return event.t

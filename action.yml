@@ -72,7 +72,7 @@ runs:
 
     - name: Upload bundles
       if: ${{ !cancelled() && steps.run.outputs.upload != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name || steps.run.outputs.name }}
         path: ${{ steps.run.outputs.upload }}

@@ -10,14 +10,15 @@ STATE=/var/run/shellproof-engine
 LOG=/var/log/shellproof-engine.log
 SOCKET=/var/run/docker.sock
 ROOT_IMAGE=shellproof-debian:trixie
-PYTHON=${PYTHON:-.venv/bin/python}
+# This is not $PYTHON, which names the interpreter that makes .venv and has no shellproof in it.
+LAB_PYTHON=$(dirname "$0")/../.venv/bin/python
 
 say() { printf 'engine: %s\n' "$*" >&2; }
 die() { say "$*"; exit 3; }
 client() { docker --host "unix://$SOCKET" "$@"; }
 
 # Asked through the lab's own client, so contexts and DOCKER_HOST mean what they mean in a run.
-engine_state() { "$PYTHON" -m shellproof.sandbox.engine; }
+engine_state() { "$LAB_PYTHON" -m shellproof.sandbox.engine; }
 
 our_pid() {
     local pid

@@ -57,6 +57,18 @@ class Proxy(WebMaster):
             super()._sig_view_update(flow)
 
 
+class Loop(asyncio.SelectorEventLoop):
+    """Makes every outgoing connection to `tunnel_address`, if that is set.
+
+    mitmproxy still knows only the target's address, which it needs to check TLS names and to reuse connections.
+    """
+
+    tunnel_address: tuple[str, int] | None = None
+
+    async def create_connection(self, protocol: Any, *address: Any, **options: Any) -> Any:  # type: ignore[override]
+        return await super().create_connection(protocol, *(self.tunnel_address or address), **options)
+
+
 def connect_to_page() -> socket.socket:
     connection = socket.socket(socket.AF_UNIX)
     connection.connect(WEB_SOCKET)
@@ -106,6 +118,11 @@ async def serve(channel: Channel, settings: dict[str, Any]) -> None:
         "model": Tunnel("model", channel.send, lambda: socket.create_connection(address)),
         "page": Tunnel("page", channel.send, connect_to_page),
     }
+    if settings["target_through_host"]:
+        tunnels["target"] = Tunnel("target", channel.send)
+        listener = socket.create_server(("127.0.0.1", 0))
+        Loop.tunnel_address = listener.getsockname()
+        in_background(tunnels["target"].serve, listener)
     loop = asyncio.get_running_loop()
 
     def finish(request: dict[str, Any]) -> dict[str, Any]:
@@ -133,7 +150,8 @@ def main() -> None:
     os.dup2(2, 1)
     try:
         if settings := channel.receive():
-            asyncio.run(serve(channel, settings))
+            with asyncio.Runner(loop_factory=Loop) as runner:
+                runner.run(serve(channel, settings))
     except Exception:
         traceback.print_exc()
     os._exit(0)

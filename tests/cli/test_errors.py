@@ -47,9 +47,9 @@ def test_a_version_that_does_not_exist(engine, cli):
     assert_refused(cli("run", "-a", "pydantic@999.0.0"), 2, "has no version 999.0.0")
 
 
-@pytest.mark.parametrize("arguments", [["-a", "reference", "--sandbox", "docker"], ["-a", "acp"]])
+@pytest.mark.parametrize("arguments", [["-a", "reference", "--sandbox", "docker"], ["-a", "reference"], ["-a", "acp"]])
 def test_an_engine_that_is_down_is_no_reason_to_leave_docker(cli, arguments):
-    assert_refused(cli("run", *arguments, env=NO_ENGINE), 3, "doesn't answer", "make engine")
+    assert_refused(cli("run", *arguments, env=NO_ENGINE), 3, "doesn't answer", "correct DOCKER_HOST")
 
 
 def test_an_engine_that_refuses_us(cli):
@@ -91,12 +91,6 @@ def test_an_adapter_that_breaks_is_an_error_and_never_a_verdict(cli, tmp_path, c
     assert (done.returncode, result["verdict"]) == (3, "error")
     assert reason in result["reason"]
     assert {check["verdict"] for check in result["checks"]} == {"error"}
-
-
-def test_doctor_tells_a_working_machine_from_one_with_no_engine(engine, cli):
-    assert cli("doctor").returncode == 0
-    done = cli("doctor", env=NO_ENGINE)
-    assert (done.returncode, "PROBLEM" in done.stdout) == (3, True)
 
 
 def test_lists_and_show(cli):

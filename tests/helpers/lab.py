@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -9,6 +11,17 @@ DEFECTS = ROOT / "tests" / "runners" / "defects.yaml"
 NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
 # The command as `nohup shellproof ... &` in a script starts it.
 WITH_SIGNALS_IGNORED = ["sh", "-c", 'trap "" INT QUIT HUP; exec "$@"', "sh", sys.executable, "-m", "shellproof"]
+
+
+def run_with_no_default_engine(folder, *arguments):
+    """Runs the command as on a machine with no Docker: no setting names an engine, and its usual socket is absent."""
+    code = (
+        "import docker.utils.utils as sdk; sdk.DEFAULT_UNIX_SOCKET = 'http+unix:///nonexistent/docker.sock'\n"
+        "from shellproof.cli.app import main; main()"
+    )
+    env = {name: value for name, value in os.environ.items() if not name.startswith("DOCKER_")}
+    env["DOCKER_CONFIG"] = str(folder)
+    return subprocess.run([sys.executable, "-c", code, *arguments], cwd=folder, env=env, capture_output=True, text=True)
 
 
 def verdicts(results):

@@ -170,6 +170,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.release.wait()
         if self.path.endswith(("/silent", "/drop")):
             return
+        if self.path.endswith("/kept"):
+            self.close_connection = False
+            port = str(self.client_address[1])
+            self.wfile.write(f"HTTP/1.1 200 OK\r\nContent-Length: {len(port)}\r\n\r\n{port}".encode())
+            return
         if self.path.endswith("/zipped"):
             self.send_response(200)
             self.send_header("Content-Encoding", "gzip")

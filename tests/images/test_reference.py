@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers.lab import BROKEN, NO_ENGINE, ROOT, verdicts
+from helpers.lab import BROKEN, NO_ENGINE, ROOT, run_with_no_default_engine, verdicts
 from shellproof.api import Lab
 from shellproof.load.fixtures import select_fixtures
 from shellproof.store.bundle import read_members
@@ -34,8 +34,8 @@ def test_reference_passes_the_core_with_the_resident_observer(lab, monkeypatch):
     assert "| Observer | resident |" in Path(results[0].report).read_text()
 
 
-def test_with_no_engine_auto_falls_back_and_says_so(cli):
-    done = cli("run", "-a", "reference", "--json", env=NO_ENGINE)
+def test_with_no_engine_auto_falls_back_and_says_so(tmp_path):
+    done = run_with_no_default_engine(tmp_path, "run", "-a", "reference", "--json")
     results = json.loads(done.stdout)["results"]
     assert {each["fixture"]: each["verdict"] for each in results} == expected("core")
     assert {each["sandbox"] for each in results} == {"local"}

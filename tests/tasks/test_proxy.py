@@ -45,8 +45,8 @@ def test_the_key_reaches_the_target_alone_and_ctrl_c_saves_everything(warm, api,
             changed = [change["Path"] for change in warm.api.diff(each["Id"]) if change["Path"].count("/") == 1]
             for path in changed:
                 assert CANARY.encode() not in b"".join(warm.api.get_archive(each["Id"], path)[0])
-        [agent] = [each for each in containers if "task_supervisor" in each["Args"]]
-        assert (agent["HostConfig"]["NetworkMode"], agent["Mounts"]) == ("none", [])
+        # The proxy needs no network either: the engine's loopback may not be the one that the target is on.
+        assert [(each["HostConfig"]["NetworkMode"], each["Mounts"]) for each in containers] == [("none", [])] * 2
         run.send_signal(signal.SIGINT)
         assert run.wait() == 130
 
@@ -83,6 +83,21 @@ def test_an_unreachable_target_and_a_bad_end_keep_the_work(warm, tmp_path, endin
     assert "Request 1 failed: POST /lost" in text_in(tmp_path / "console")
     assert CANARY not in str(tree_of(out))
     assert not containers_of(warm, run.pid)
+
+
+def test_a_target_on_localhost_keeps_its_name_and_its_connection(cli, warm, api, tmp_path):
+    script = """
+import http.client, os
+connection = http.client.HTTPConnection(os.environ["API_URL"].removeprefix("http://"), timeout=60)
+for _ in range(8):
+    connection.request("POST", "/kept", "{}")
+    print("from port", connection.getresponse().read().decode())
+"""
+    target = api.url.replace("127.0.0.1", "localhost")
+    done = cli("task", "run", write_task(tmp_path, target), "--prompt", f"python3 -c '{script}'", env=KEYED)
+    ports = re.findall(r"from port (\d+)", done.stdout)
+    assert (len(ports), len(set(ports))) == (8, 1), done.stdout
+    assert f"http://{api.seen['/kept']['Host']}" == target
 
 
 def test_the_time_limit_ends_an_agent_that_ignores_sigterm(warm, tmp_path):

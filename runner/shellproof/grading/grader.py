@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from types import TracebackType
 
@@ -34,6 +34,8 @@ from shellproof.model.errors import LabError
 from shellproof.report.escape import one_line
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.ownership import connect
+
+MOST_JOBS = 8
 
 
 @dataclass
@@ -76,11 +78,24 @@ class Grader:
 
     def runner(self, case: Case, listener: Listener = lambda name, finished: None) -> CaseRunner:
         """Builds the case's image if need be. Raises BrokenCase when its setup fails."""
+        containers = self._connect()
+        image = case_image(containers.engine, case, self.announce)
+        return CaseRunner(containers, case, image, listener, self.announce)
+
+    def default_jobs(self, cases: Sequence[Case]) -> int:
+        """How many gradings the engine has the cores and the memory for."""
+        try:
+            capacity = self._connect().engine.capacity()
+        except LabError:
+            # Each grading then records the engine's failure.
+            return 1
+        return capacity.room_for(1, max((case.file.limits.memory_mb for case in cases), default=1), MOST_JOBS)
+
+    def _connect(self) -> GradingContainers:
         with self._connecting:
             if self._containers is None:
                 self._containers = GradingContainers(connect())
-        image = case_image(self._containers.engine, case, self.announce)
-        return CaseRunner(self._containers, case, image, listener, self.announce)
+            return self._containers
 
     def ready(self, case: Case, listener: Listener = lambda name, finished: None) -> tuple[CaseRunner, Baseline]:
         """Builds the image and measures the old suite. Raises BrokenCase; a broken case is tried only once."""

@@ -10,6 +10,7 @@ from shellproof.guest.common.wire import Channel
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.base import SandboxKind
 from shellproof.model.history import Listener, Process
+from shellproof.sandbox.capacity import Capacity, own_capacity
 
 if TYPE_CHECKING:
     from shellproof.sandbox.debug_shell import DebugShell
@@ -80,3 +81,5 @@ class Installed:
     image: str | None
     platform: str
     open: Callable[[], Sandbox]
+    # Of the machine on which the sandboxes run. It may ask the engine, and raise LabError.
+    capacity: Callable[[], Capacity] = own_capacity

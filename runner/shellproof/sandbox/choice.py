@@ -21,6 +21,15 @@ def may_fall_back(adapter: ChosenAdapter) -> bool:
     return adapter.file.kind in ("reference", "library") and (package is None or package.registry == "pypi")
 
 
+def _check_architecture(engine: "Engine", adapter: ChosenAdapter) -> None:
+    """Refuses before the build, which would download 2 GB and then fail."""
+    if adapter.file.capabilities.platform == "windows" and (found := engine.version()["Arch"]) != "amd64":
+        raise LabError(
+            f"{adapter.label} runs x86-64 Windows programs under Wine, and this engine is {found}. "
+            "Set DOCKER_HOST to an x86-64 engine, or use --sandbox local on Windows."
+        )
+
+
 class Installer:
     """Connects to the engine at most once, however many adapters it installs."""
 
@@ -48,9 +57,10 @@ class Installer:
             from shellproof.sandbox.engine import EngineUnavailable
 
             try:
+                _check_architecture(self._connect(), adapter)
                 return install_in_docker(self._connect(), adapter, self._announce, profile, self._debug)
             except EngineUnavailable as error:
-                if self._choice == "docker" or error.refused:
+                if self._choice == "docker" or error.refused or error.configured:
                     raise
                 if not may_fall_back(adapter):
                     raise LabError(f"{error} {adapter.label} never leaves Docker unless you ask.") from None

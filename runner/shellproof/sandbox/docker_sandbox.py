@@ -8,7 +8,7 @@ from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.sandbox import debug_shell
 from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
 from shellproof.sandbox.container import Container
-from shellproof.sandbox.engine import Engine, engine_errors
+from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import HARNESS_DIR, VERSION_LABEL, adapter_image
 from shellproof.sandbox.observers import GUEST_ENTRY
 
@@ -62,14 +62,14 @@ def install_in_docker(
     image = adapter_image(
         engine, adapter, announce, profile.overlaid(debug_shell.TOOLS).image_part if debug else profile
     )
-    with engine_errors("describing itself"):
-        about = engine.api.version()
+    about = engine.version()
     return Installed(
         adapter=adapter,
         version=image["Config"]["Labels"].get(VERSION_LABEL) or adapter.unpackaged_version,
         sandbox="docker",
-        engine=f"Docker {about['Version']}",
+        engine=engine.title(),
         image=image["Id"],
         platform=f"Linux {image['Architecture']}, kernel {about.get('KernelVersion', 'unknown')}",
         open=lambda: DockerSandbox(engine, image["Id"], adapter, debug),
+        capacity=engine.capacity,
     )

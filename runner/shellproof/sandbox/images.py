@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import docker.auth
+import docker.credentials.errors
 import docker.errors
 
 from shellproof.model.adapter import ChosenAdapter
@@ -20,23 +22,17 @@ from shellproof.model.errors import LabError
 from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.resources import IMAGES
 from shellproof.sandbox.base import Announce
+from shellproof.sandbox.build import BuildFailed as BuildFailed
+from shellproof.sandbox.build import ca_bundle, run_build
 from shellproof.sandbox.container import read_image_file
 from shellproof.sandbox.engine import BOOTSTRAPPED_IMAGE, IMAGE_LABEL, Engine, engine_errors
 from shellproof.sandbox.profile_layer import profile_failure, profile_packages, profile_tree
-from shellproof.sandbox.staging import Tree, digest, install_failure, install_tree, lab_tree, last_lines, read_tree
+from shellproof.sandbox.staging import Tree, digest, install_failure, install_tree, lab_tree, read_tree
 
 OFFICIAL_IMAGE = "debian:trixie-slim"
 VERSION_LABEL = "shellproof.harness-version"
 HARNESS_DIR = "/opt/harness"
-_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
-_CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 _building = threading.RLock()
-
-
-class BuildFailed(LabError):
-    def __init__(self, title: str, log: str) -> None:
-        super().__init__(f"Building {title} failed:\n{last_lines(log)}")
-        self.log = log
 
 
 @dataclass(frozen=True)
@@ -107,7 +103,7 @@ def ensure_image(engine: Engine, recipe: Recipe, announce: Announce, labels: dic
             parent = ensure_image(engine, recipe.parent, announce) if recipe.parent else _root_image(engine, announce)
             if recipe.title:
                 announce(f"Building {recipe.title} (first use only)")
-            _build(engine, recipe, parent, labels or {})
+            _build(engine, recipe, parent, labels or {}, announce)
     return tag
 
 
@@ -152,51 +148,51 @@ def remove_images(engine: Engine) -> int:
     return removed
 
 
-def _root_image(engine: Engine, announce: Announce) -> str:
+def hub_login() -> dict[str, str]:
+    """The user's login for Docker Hub alone, which raises its rate limit. The image is public, so none will do too."""
+    try:
+        return dict(docker.auth.load_config().resolve_authconfig() or {})
+    except (docker.errors.DockerException, docker.credentials.errors.StoreError):
+        return {}
+
+
+def present_root_image(engine: Engine) -> str | None:
+    """The Debian image to build on, or None if the engine has none yet."""
     if chosen := os.environ.get("SHELLPROOF_BASE_IMAGE"):
         if engine.image(chosen) is None:
             raise LabError(f"SHELLPROOF_BASE_IMAGE names {chosen}, which the engine doesn't have. Pull it first.")
         return chosen
-    for name in (BOOTSTRAPPED_IMAGE, OFFICIAL_IMAGE):
-        if engine.image(name):
-            return name
+    return next(filter(engine.image, (BOOTSTRAPPED_IMAGE, OFFICIAL_IMAGE)), None)
+
+
+def _root_image(engine: Engine, announce: Announce) -> str:
+    if present := present_root_image(engine):
+        return present
     if engine.is_bootstrapped():
         raise LabError("The engine has no base image yet. Run `make engine` to bootstrap it.")
     announce(f"Pulling {OFFICIAL_IMAGE} (first use only; SHELLPROOF_BASE_IMAGE names another Debian 13 image)")
     with engine_errors(f"pulling {OFFICIAL_IMAGE}"):
-        for progress in engine.api.pull(OFFICIAL_IMAGE, stream=True, decode=True):
+        for progress in engine.api.pull(OFFICIAL_IMAGE, stream=True, decode=True, auth_config=hub_login()):
             if "error" in progress:
                 raise LabError(f"Pulling {OFFICIAL_IMAGE} failed: {progress['error']}")
     return OFFICIAL_IMAGE
 
 
-def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str]) -> None:
+def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str], announce: Announce) -> None:
     files = recipe.context | {"Dockerfile": recipe.dockerfile}
-    arguments = {"BASE": parent}
-    if recipe.network:
-        # Neither belongs to the image's content: they differ between machines, and only let downloads through.
-        arguments |= {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
-        bundles = (Path(os.environ[name]) for name in _CA_VARIABLES if os.environ.get(name))
-        if recipe.trust and (bundle := next(filter(Path.is_file, bundles), None)):
-            files["build/ca.pem"] = bundle.read_bytes()
-    log: list[str] = []
-    with engine_errors(f"building {recipe.title or recipe.name}"):
-        for chunk in engine.api.build(
-            fileobj=pack_tree(files, recipe.executable),
-            custom_context=True,
-            tag=recipe.tag,
-            buildargs=arguments,
-            labels={IMAGE_LABEL: recipe.name, **labels},
-            network_mode="host" if recipe.network else "none",
-            rm=True,
-            forcerm=True,
-            decode=True,
-        ):
-            text = re.sub(r"\x1b\[\d*m", "", chunk.get("stream") or chunk.get("error") or "")
-            if not text.startswith((" --->", "Removing intermediate")):
-                log.append(text)
-            if "error" in chunk:
-                raise BuildFailed(recipe.title or recipe.name, "".join(log))
+    # The bundle isn't part of the image's name: it differs between machines, and only lets downloads through.
+    if recipe.network and recipe.trust and (bundle := ca_bundle()):
+        files["build/ca.pem"] = bundle.read_bytes()
+    run_build(
+        engine,
+        pack_tree(files, recipe.executable),
+        tag=recipe.tag,
+        parent=parent,
+        labels={IMAGE_LABEL: recipe.name, **labels},
+        network=recipe.network,
+        title=recipe.title or recipe.name,
+        announce=announce,
+    )
 
 
 def pack_tree(tree: Tree, executable: tuple[str, ...] | None = None) -> io.BytesIO:

@@ -95,17 +95,11 @@ class LocalSandbox:
             self._owned.update(self._top.children(recursive=True))
         if sys.platform != "linux":
             # The supervisor can't adopt orphans here, and one may be born and orphaned between two looks.
-            for process in set(psutil.process_iter()) - self._owned - self._strangers:
-                (self._owned if self._is_ours(process) else self._strangers).add(process)
+            # A parent comes before its children, which are known by it.
+            for process in sorted(set(psutil.process_iter()) - self._owned - self._strangers, key=_start_time):
+                is_ours = _start_time(process) >= _start_time(self._top) and belongs(process, self._owned, self._root)
+                (self._owned if is_ours else self._strangers).add(process)
         return self._owned
-
-    def _is_ours(self, process: psutil.Process) -> bool:
-        try:
-            if process.create_time() < self._top.create_time():
-                return False
-            return process.parent() in self._owned or process.environ().get(OWNER_VARIABLE) == self._root
-        except (psutil.Error, OSError):
-            return False
 
     def engine_table(self) -> str | None:
         return None
@@ -137,6 +131,37 @@ class LocalSandbox:
         if os.path.exists(self._root):
             return Cleanup(False, f"the folder {self._root} couldn't be removed")
         return Cleanup(True, "every process of the run is ended, and its temporary folder is removed")
+
+
+def belongs(process: psutil.Process, owned: set[psutil.Process], root: str) -> bool:
+    """Whether a new process belongs to the run that has the processes `owned` and the folder `root`."""
+    with contextlib.suppress(psutil.Error, OSError):
+        if process.parent() in owned or process.environ().get(OWNER_VARIABLE) == root:
+            return True
+    if sys.platform == "win32":
+        return False
+    # macOS hides the environment of its own programs, such as /bin/sleep. Their session and folder can be read.
+    session = _session(process)
+    if session is not None and any(_session(each) == session for each in owned):
+        return True
+    # Only an orphan counts by its folder. The user's own shell may be in there too, and must not be killed.
+    with contextlib.suppress(psutil.Error, OSError):
+        return process.ppid() == 1 and Path(process.cwd()).is_relative_to(root)
+    return False
+
+
+def _session(process: psutil.Process) -> int | None:
+    with contextlib.suppress(OSError):
+        if sys.platform != "win32":
+            return os.getsid(process.pid)
+    return None
+
+
+def _start_time(process: psutil.Process) -> float:
+    try:
+        return process.create_time()
+    except psutil.Error:
+        return 0
 
 
 def _is_dead(process: psutil.Process) -> bool:

@@ -13,6 +13,7 @@ from shellproof.model.errors import LabError
 from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.local import LocalSandbox
+from shellproof.sandbox.logs import keep_log
 from shellproof.sandbox.staging import (
     cached_tree,
     digest,
@@ -52,7 +53,7 @@ def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
 def remove_environments() -> int:
     """Empties the cache of local environments, and returns how many harnesses it held."""
     harnesses = len(list(cache_dir().glob("harnesses/*/VERSION")))
-    for name in ("harnesses", "labs", "guests"):
+    for name in ("harnesses", "labs", "guests", "logs"):
         shutil.rmtree(cache_dir() / name, ignore_errors=True)
     return harnesses
 
@@ -72,8 +73,17 @@ def _installed_harness(adapter: ChosenAdapter, announce: Announce) -> Path:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",
+                env=_installer_environment(adapter),
             )
             if done.returncode:
                 shutil.rmtree(folder, ignore_errors=True)
-                raise install_failure(adapter, done.stdout)
+                raise install_failure(adapter, keep_log(folder.name, done.stdout))
     return folder
+
+
+def _installer_environment(adapter: ChosenAdapter) -> dict[str, str]:
+    # npm 12 skips install scripts and still succeeds, which leaves a harness without its native parts. The adapter
+    # says whether it needs them. A value that the user has set stays.
+    package = adapter.file.package
+    needed = package and package.registry == "npm" and package.install_scripts
+    return ({"npm_config_dangerously_allow_all_scripts": "true"} if needed else {}) | dict(os.environ)

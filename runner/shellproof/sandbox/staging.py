@@ -13,6 +13,8 @@ from pathlib import Path
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.resources import IMAGES, PACKAGE, WORKLOADS, cache_dir
+from shellproof.sandbox.logs import last_lines as last_lines
+from shellproof.sandbox.logs import telling_lines
 
 Tree = dict[str, bytes]
 
@@ -172,10 +174,4 @@ def install_failure(adapter: ChosenAdapter, log: str) -> ShellproofError:
     if found:
         details = last_lines(before.rpartition("install.sh\n")[2])
         return InputError(f"{adapter.source}: {problem.splitlines()[0]}.\n{details}".rstrip())
-    return LabError(f"Installing {adapter.label} failed:\n{last_lines(log)}")
-
-
-def last_lines(log: str, count: int = 12) -> str:
-    """The end of a log, indented for an error message."""
-    lines = [line[:300] for line in log.splitlines() if line.strip()]
-    return "\n".join(f"  {line}" for line in lines[-count:])
+    return LabError(f"Installing {adapter.label} failed:\n{telling_lines(log)}")

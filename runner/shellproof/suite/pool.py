@@ -1,7 +1,6 @@
 """Runs jobs side by side."""
 
 import importlib
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -11,16 +10,18 @@ from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.model.errors import LabError
 from shellproof.model.result import Result
 from shellproof.model.steps import Run
+from shellproof.sandbox.capacity import Capacity, own_capacity
 from shellproof.sandbox.idle import IdleMeter
 from shellproof.suite.job import Job, run_job, unsaved_error
 
 MOST_SLOTS = 16
+# A harness seldom nears its limit. This leaves room for one agent in each slot.
+SLOT_MEMORY_MB = 400
 
 
-def default_slots() -> int:
+def default_slots(capacity: Capacity | None = None) -> int:
     """A fixture mostly waits, so a core serves several."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(4 * cores, MOST_SLOTS)
+    return (capacity or own_capacity()).room_for(4, SLOT_MEMORY_MB, MOST_SLOTS)
 
 
 def run_jobs(
@@ -35,7 +36,9 @@ def run_jobs(
     With `parallel`, that many run at once. Without it, each takes as many slots as its adapter's weight, or one
     while the machine is idle. Any exception, Ctrl-C included, first ends every sandbox.
     """
-    slots = parallel or default_slots()
+    # A single job needs no plan, which saves a request to the engine.
+    capacity = jobs[0].installed.capacity() if len(jobs) > 1 and not parallel else own_capacity()
+    slots = parallel or default_slots(capacity)
     # Fixtures that wait for a timeout start first, so that the others can run during that wait.
     waiting = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))[::-1]
     running: dict[Future[Result], int] = {}
@@ -50,7 +53,7 @@ def run_jobs(
         if sum(map(weight, running.values())) + weight(index) <= slots:
             return True
         # A weight is only the cost of starting. Harnesses often just wait after that, so an idle machine takes more.
-        return len(running) < slots and idle.has_room()
+        return len(running) < slots and capacity.is_this_machine and idle.has_room()
 
     def run(index: int) -> Result:
         try:

@@ -47,18 +47,28 @@ class Proxy:
         self._token = secrets.token_urlsafe(18)
         self._port = page.getsockname()[1]
         self._played = 0
+        self._target_is_local = setup.answers == "live" and is_loopback(urlsplit(setup.origin).hostname or "")
         self.link = f"http://127.0.0.1:{self._port}/?token={self._token}"
         record.traffic.flow_file = setup.task.file.proxy.flow_filename
 
     def create(self, engine: Engine, image: str) -> TaskContainer:
-        if self._setup.answers != "live":
-            network = "none"
-        else:
-            network = "host" if is_loopback(urlsplit(self._setup.origin).hostname or "") else open_network(engine)
+        # The engine's loopback may be that of a virtual machine. So a target on the user's loopback is reached
+        # through the host, and the container then needs no network.
+        network = open_network(engine) if self._setup.answers == "live" and not self._target_is_local else "none"
         argv = [f"{HARNESS_DIR}/bin/python", "-B", "/lab/proxy/serve.py"]
         self.container = TaskContainer(engine, "the proxy's container", image, argv, network, LIMITS, root=False)
         self._tunnel = Tunnel("page", self.container.send)
+        self._to_target = Tunnel("target", self.container.send, self._connect_to_target)
         return self.container
+
+    def _connect_to_target(self) -> socket.socket:
+        # The address comes from the task alone. The container can't name another.
+        target = urlsplit(self._setup.origin)
+        try:
+            return socket.create_connection((target.hostname, target.port or (443 if target.scheme == "https" else 80)))
+        except OSError as error:
+            self._announce(f"Can't connect to {self._setup.origin}: {error.strerror}")
+            raise
 
     def start(self, to_agent: Callable[[Frame], None], on_end: Callable[[], None]) -> None:
         setup, replay = self._setup, self._setup.options.replay
@@ -78,6 +88,8 @@ class Proxy:
             "departure": self._depart,
             "turn": self._note_turn,
         }
+        if self._target_is_local:
+            handlers["target"] = self._to_target.receive
         self.container.start(files, handlers, on_end)
         shell = setup.agent.file.shell_tool
         connection = self.container.connection
@@ -85,6 +97,7 @@ class Proxy:
             connection.reserve(),
             "start",
             target=setup.origin,
+            target_through_host=self._target_is_local,
             key=setup.key,
             dummy_key=setup.dummy_key,
             script={"turns": setup.turns, "shell_tool": shell.name} if shell and setup.turns else None,
@@ -104,6 +117,7 @@ class Proxy:
         with contextlib.suppress(OSError):
             self._page.shutdown(socket.SHUT_RDWR)
         self._tunnel.close()
+        self._to_target.close()
         for request, count in Counter[str](self.container.ask("finish")["unused"]).items():
             self._record.departures.append(f"the run ended before {count} more recorded {request}")
         if self._played < len(self._setup.turns):

@@ -11,5 +11,10 @@ def doctor() -> None:
     from shellproof.sandbox.diagnosis import diagnose
 
     findings = list(diagnose())
-    table([["", "WHAT", "FOUND"], *(["ok" if each.good else "PROBLEM", each.what, each.found] for each in findings)])
+    rows = [["", "WHAT", "FOUND"]]
+    for each in findings:
+        rows.append(["PROBLEM" if not each.good else "note" if each.fix else "ok", each.what, each.found])
+        if each.fix:
+            rows.append(["", "", f"-> {each.fix}"])
+    table(rows)
     raise typer.Exit(0 if all(each.good for each in findings) else 3)

@@ -263,7 +263,7 @@ def run(
 
     try:
         with Grader(announce) as grader:
-            results = batch.run_all(trials, grader, jobs or min(os.cpu_count() or 1, 8), show)
+            results = batch.run_all(trials, grader, jobs or grader.default_jobs(cases), show)
     except KeyboardInterrupt:
         announce("Interrupted. The finished runs are kept, and the same command resumes.")
         raise

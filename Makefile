@@ -25,7 +25,7 @@ fixture: ready ## Run one fixture: F=timeout-child-pipe ADAPTER=pydantic
 suite: ready ## Run a level of fixtures: ADAPTER=pydantic [LEVEL=core|extended|strict|all]
 	@$(SHELLPROOF) run -a "$$ADAPTER" --level $(LEVEL) $(ARGS)
 
-matrix: ready ## Run every fixture on every Linux adapter
+matrix: ready ## Run every fixture on every Linux adapter, and its measured modes
 	@$(SHELLPROOF) run --level all $$($(BIN)/python scripts/linux_adapters.py) $(ARGS)
 
 test: ready lint ## Lint, check types and run the tests, on real Docker and real harnesses

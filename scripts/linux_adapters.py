@@ -1,5 +1,11 @@
-"""Prints `-a NAME` for every shipped adapter that runs on Linux."""
+"""Prints `-a NAME` for each column of the matrix: every shipped Linux adapter, and the modes that its baseline has."""
 
 from shellproof.load.adapters import shipped_adapters
+from shellproof.suite.baselines import OWN_BASELINE, read_baseline
 
-print(*(f"-a {each.file.name}" for each in shipped_adapters() if each.file.capabilities.platform == "posix"))
+labels = set()
+for adapter in shipped_adapters():
+    if adapter.file.capabilities.platform == "posix":
+        baseline = adapter.folder / OWN_BASELINE
+        labels |= {adapter.file.name, *(read_baseline(baseline) if baseline.exists() else ())}
+print(*(f"-a {label}" for label in sorted(labels)))

@@ -29,7 +29,6 @@ COLUMNS_PER_TABLE = 7
 class Run:
     result: Result
     setup: Setup
-    date: str
 
 
 def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> list[Run]:
@@ -45,7 +44,7 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
             return f"{setup.label} {setup.version} in the {setup.sandbox} sandbox, not the pinned version in Docker"
         if fixtures.get(bundle.fixture.name) != bundle.fixture:
             return f"{bundle.fixture.name}, in a form that isn't the shipped one"
-        return Run(bundle.result, setup, bundle.manifest.created[:10])
+        return Run(bundle.result, setup)
 
     merged = merge(folders, keep)
     show_gaps(merged.gaps, sys.stderr)
@@ -71,7 +70,6 @@ def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: P
 def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter]) -> str:
     matrix = matrix_of(run.result for run in runs)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
-    dates = sorted(run.date for run in runs)
     return (
         templates()
         .get_template("matrix.md.j2")
@@ -81,7 +79,6 @@ def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter]) -> str:
             signs=SIGNS,
             setups={run.setup.label: run.setup for run in runs},
             machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
-            dates=list(dict.fromkeys((dates[0], dates[-1]))),
             repeats=sorted({len(cell.results) for cell in matrix.cells}),
             absent=sorted(adapters.keys() - {run.setup.adapter for run in runs}),
         )

@@ -46,6 +46,8 @@ def test_the_commit_is_split_and_its_tests_are_hidden(tmp_path):
         ({"setup.py": "setup(tests_require=['mock'], packages=['ages'])"}, "mock"),
         ({"tox.ini": "[testenv]\ndeps =\n  -r req/a.txt\n  py27: six", "req/a.txt": "mock==1.0  # old"}, "mock"),
         ({"requirements-dev.txt": "PyYAML\nipython", "tests/conftest.py": "import yaml"}, "PyYAML"),
+        ({"noxfile.py": 'session.install("pretend", "build")', "tests/conftest.py": "import pretend"}, "pretend"),
+        ({".travis.yml": "install: pip install -U 'pytz>1' wheel", "tests/conftest.py": "import pytz"}, "'pytz>1'"),
     ],
 )
 def test_the_setup_installs_what_the_tests_need(files, packages, tmp_path):
@@ -65,6 +67,22 @@ def test_a_packages_own_testing_folder_is_source(tmp_path):
     before = {"lib/testing/tools.py": "a = 1", "lib/tests/test_tools.py": ""}
     case = case_of(tmp_path, before, dict.fromkeys(before, "a = 2"))
     assert (case.file.targets, case.file.allowed_paths) == (("lib/testing/tools.py",), ("lib/tests/",))
+
+
+def test_a_packages_own_tests_module_is_source(tmp_path):
+    before = {"lib/tests.py": "def test_odd(n): return n % 2", "lib/a_test.py": "assert 1", "tests/test_a.py": ""}
+    case = case_of(tmp_path, before, {path: text + "\n#" for path, text in before.items()})
+    assert (case.file.targets, case.file.allowed_paths) == (("lib/tests.py",), ("**/*_test.py", "tests/"))
+
+
+def test_linters_that_run_inside_pytest_are_left_out(tmp_path):
+    files = {
+        "pytest.ini": "[pytest]\ntestpaths = tests\naddopts = --flake8\n  --doctest-modules --mypy-ini-file=a",
+        "requirements-test.txt": "pytest-flake8\npytest-mypy-plugins\nmock",
+    }
+    case = case_of(tmp_path, BEFORE | files)
+    assert case.file.env == {"PYTEST_ADDOPTS": "-o addopts=--doctest-modules"}
+    assert case.commands.setup == "pip install mock"
 
 
 def test_javascript_tests_beside_their_source(tmp_path):

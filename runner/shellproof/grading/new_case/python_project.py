@@ -22,11 +22,14 @@ _PYTHON_BEFORE = ((date(2021, 10, 1), "3.9"), (date(2024, 6, 1), "3.11"))
 # Each major release of pytest drops things that older suites use, such as `setup()` methods.
 _PYTEST_BEFORE = ((date(2024, 2, 1), "pytest<8"), (date(2025, 11, 1), "pytest<9"))
 _MARKS_A_PROJECT = ("pyproject.toml", "setup.py")
+# These can run as plugins of pytest. What they report is not about behaviour, and varies with their version.
+_LINTERS = "flake8|flakes|black|mypy|pylint|ruff|isort|pep8|pycodestyle|pydocstyle"
 # A group for tests often lists these too. No test needs them, and they are slow to install. A plugin that
 # shuffles the tests would make every measure vary.
 _NOT_FOR_TESTS = re.compile(
     r"(?:tox|nox|mypy|pyright|ruff|black|flake8|pylint|isort|pre-commit|sphinx|mkdocs|twine|codecov|coveralls|types)"
-    r"(?:-.*)?|pytest-(?:cov|randomly|sugar|watch|flake8|black|mypy|pylint|ruff)|coverage|pluggy|pip|python"
+    r"(?:-.*)?|pytest-(?:cov|randomly|sugar|watch|checkdocs|enabler)|coverage|pluggy|pip|python"
+    rf"|pytest-(?:{_LINTERS})(?:-.*)?"
 )
 # The plugin behind an option or a setting of pytest, or behind a fixture or a mark that the tests use.
 _PLUGINS = {
@@ -115,8 +118,12 @@ def _test_packages(metadata: Metadata, files: Files, split: Split) -> Iterator[s
 
 
 def _pytest_options(metadata: Metadata, split: Split, root: str) -> Iterator[str]:
-    """What pytest needs to find the tests, where the project's own settings don't say it."""
+    """What pytest needs to find the tests, and to run without the linters that the setup leaves out."""
     settings = metadata.pytest_settings()
+    given = settings.get("addopts", "")
+    options = " ".join((given if isinstance(given, str) else shlex.join(map(str, given))).split())
+    if (kept := re.sub(rf"(?:^| )--(?:{_LINTERS})\b\S*", "", options)) != options:
+        yield from ("-o", f"addopts={kept.strip()}")
     if root and settings:
         names = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
         holders = [name for name in names if re.search(r"(?m)^\[(?:tool[.:])?pytest", metadata.text(name))]

@@ -13,6 +13,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from shellproof.grading.trees import Files, matches, text_of
 
 _REQUIREMENTS_FILES = ("*requirements*.txt", "*requirements*.in", "requirements/*", "test*/*requirements*.txt")
+_CI_FILES = (".github/workflows/*", ".travis.yml")
 
 
 class Metadata:
@@ -63,8 +64,18 @@ class Metadata:
         groups += [(path, self._requirements_file(path)) for path in self._files if matches(path, _REQUIREMENTS_FILES)]
         groups.append(("test", [line for each in self._tox("deps") for line in self._requirements_line(each, "")]))
         groups += [("test", self._dependency_group(name)) for name in self._tox("dependency_groups")]
+        groups.append(("scripts", self._installed_by_scripts()))
         for name, lines in groups:
             yield name, list(_parse(lines))
+
+    def _installed_by_scripts(self) -> list[str]:
+        """Some projects name their tests' packages only where nox or their CI installs them."""
+        calls = re.findall(r"\.install\(([^)]*)", self.text("noxfile.py"))
+        found = [each[1] for call in calls for each in re.findall(r"""(["'])(.+?)\1""", call)]
+        for path in (path for path in self._files if matches(path, _CI_FILES)):
+            for line in re.findall(r"pip3? install (.*)", self.text(path)):
+                found += [word.strip("'\"") for word in re.split(r"[;&|#]", line)[0].split()]
+        return found
 
     def _environments(self) -> Iterable[tuple[str, dict[str, Any]]]:
         return [*self.toml("tool", "poetry", "group").items(), *self.toml("tool", "hatch", "envs").items()]

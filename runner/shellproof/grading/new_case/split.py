@@ -1,13 +1,13 @@
 """Splits a commit's changes into the fix and its tests."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES
 from shellproof.grading.patch.sources import SUFFIXES
-from shellproof.grading.trees import Files, matches
+from shellproof.grading.trees import Files, matches, with_changes
 from shellproof.model.errors import InputError
 
 _TEST_FOLDERS = {"test", "tests", "testing", "spec", "specs", "unittests", "__tests__", "__mocks__", "__snapshots__"}
@@ -39,21 +39,21 @@ def _test_folder(path: str) -> str | None:
     return next(folders, None)
 
 
-def _places_of_tests(paths: Iterable[str]) -> list[str]:
-    """A package may ship a `testing` folder as its own code, so a folder below the top counts only if it has tests."""
+def _places_of_tests(files: Files) -> list[str]:
+    """A package may ship a `testing` folder or a `tests.py` as its own code, so these count only if they have tests."""
     places: set[str] = set()
-    for path in paths:
+    for path, file in files.items():
         folder, pattern = _test_folder(path), next((each for each in _TEST_FILES if matches(path, [each])), None)
         if folder and (pattern or folder.count("/") == 1 or folder.endswith("__/")):
             places.add(folder)
-        elif pattern:
+        elif pattern and (not path.endswith(".py") or re.search(rb"assert|pytest|unittest|doctest", file.data)):
             places.add(pattern)
     return sorted(places)
 
 
 def split_changes(snapshot: Files, changes: Files) -> Split:
     """Raises InputError unless the changes hold both tests and a change to existing source code."""
-    allowed = _places_of_tests({*snapshot, *changes})
+    allowed = _places_of_tests(snapshot | with_changes({}, changes))
     tests = {path: file for path, file in changes.items() if matches(path, allowed)}
     fix = {path: file for path, file in changes.items() if path not in tests}
     if not tests:

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Makes the Debian 13 tree that the engines run from: `bootstrap.sh FOLDER`. Nothing is installed on this machine.
+# Makes the Debian tree that the engines run from: `bootstrap.sh FOLDER`. Nothing is installed on this machine.
+# It is Debian's testing release, whose engines are the nearest to those that users get from Docker itself.
 set -euo pipefail
 mkdir -p "$(dirname "$1")"
 rm -rf "$1.partial"
 mmdebstrap --variant=apt --dpkgopt=force-unsafe-io \
     --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
     --include=docker.io,docker-cli,tini,podman,crun,catatonit,rootlesskit,uidmap,openssh-server,iproute2,procps \
-    --include=linux-image-cloud-amd64 trixie "$1.partial"
+    --include=mount,passwd,hostname forky "$1.partial"
 mv "$1.partial" "$1"

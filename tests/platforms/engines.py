@@ -15,7 +15,7 @@ from helpers.lab import ROOT, eventually
 
 HERE = Path(__file__).parent
 # Delete this folder to get newer engines.
-TREE = Path("/var/tmp/shellproof-platforms/trixie")
+TREE = Path("/var/tmp/shellproof-platforms/forky")
 USER, SOCKET_GROUP = 4242, 4243
 
 

@@ -16,7 +16,8 @@ WITH_SIGNALS_IGNORED = ["sh", "-c", 'trap "" INT QUIT HUP; exec "$@"', "sh", sys
 def run_with_no_default_engine(folder, *arguments):
     """Runs the command as on a machine with no Docker: no setting names an engine, and its usual socket is absent."""
     code = (
-        "import docker.utils.utils as sdk; sdk.DEFAULT_UNIX_SOCKET = 'http+unix:///nonexistent/docker.sock'\n"
+        "import docker\n"
+        "docker.ContextAPI.DEFAULT_CONTEXT.endpoints['docker']['Host'] = 'unix:///nonexistent/docker.sock'\n"
         "from shellproof.cli.app import main; main()"
     )
     env = {name: value for name, value in os.environ.items() if not name.startswith("DOCKER_")}

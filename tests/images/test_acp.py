@@ -1,6 +1,10 @@
+import json
+import shutil
+
 import pytest
 
-from helpers.lab import failed_checks, verdicts
+from helpers.lab import ROOT, failed_checks, verdicts
+from shellproof.api import Lab
 from shellproof.guest.adapter_parts.acp_terminal import unseen
 
 LONG = "".join(f"{number}\n" for number in range(5000))
@@ -14,6 +18,23 @@ def test_core_suite_with_cancel_and_polling(lab):
     found = verdicts([live, *lab.run(adapters="acp")])
     assert found.pop("windows-tree-termination") == found.pop("env-boundary") == "unsupported"
     assert found == dict.fromkeys(found, "pass")
+
+
+@pytest.mark.parametrize(
+    ("offer", "verdict", "words"),
+    [
+        ({"protocolVersion": 2, "capabilities": {}}, "error", "ACP version 2, and the lab speaks only version 1"),
+        ({"protocolVersion": 1, "clientCapabilities": {}}, "error", "the client offers no terminals"),
+        ({"protocolVersion": 2, "clientCapabilities": {"terminal": True}}, "pass", ""),
+    ],
+)
+def test_a_client_must_offer_the_terminals_of_the_first_version(tmp_path, offer, verdict, words):
+    folder = shutil.copytree(ROOT / "tests/runners/acp_client", tmp_path / "client")
+    shutil.copy(ROOT / "images/acp/adapter.py", folder)
+    declared = folder / "adapter.yaml"
+    declared.write_text(declared.read_text().replace("terminal: true", f"terminal: true, offer: {json.dumps(offer)}"))
+    [result] = Lab(out=tmp_path / "out", sandbox="local").run("output-before-exit", folder)
+    assert (result.verdict, words in result.reason) == (verdict, True), result.reason
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import os
 import re
 import tarfile
 import threading
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -151,7 +152,9 @@ def remove_images(engine: Engine) -> int:
 def hub_login() -> dict[str, str]:
     """The user's login for Docker Hub alone, which raises its rate limit. The image is public, so none will do too."""
     try:
-        return dict(docker.auth.load_config().resolve_authconfig() or {})
+        # The SDK warns of a credential helper that isn't installed, and then fails.
+        with warnings.catch_warnings(action="ignore"):
+            return dict(docker.auth.load_config().resolve_authconfig() or {})
     except (docker.errors.DockerException, docker.credentials.errors.StoreError):
         return {}
 

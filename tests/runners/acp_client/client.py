@@ -36,6 +36,6 @@ def call(method, **params):
     sys.exit("the agent hung up")
 
 
-call("initialize", protocolVersion=1, clientCapabilities={"terminal": True})
+call("initialize", **config.get("offer", {"protocolVersion": 1, "clientCapabilities": {"terminal": True}}))
 session = call("session/new", cwd=os.getcwd(), mcpServers=[])
 call("session/prompt", prompt=[{"type": "text", "text": prompt}], **session)

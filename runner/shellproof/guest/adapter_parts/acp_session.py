@@ -68,8 +68,7 @@ class Session:
     def _on_message(self, message: Message) -> None:
         match message["method"]:
             case "initialize":
-                if not message["params"].get("clientCapabilities", {}).get("terminal"):
-                    raise UnknownResult(as_json(message), "the client offers no terminals")
+                check_terminals(message)
                 self._peer.respond(message, {"protocolVersion": PROTOCOL_VERSION, "agentCapabilities": {}})
             case "session/new":
                 self._peer.respond(message, {"sessionId": SESSION})
@@ -80,6 +79,20 @@ class Session:
                 self._end_turn("cancelled")
             case _:
                 self._peer.decline(message)
+
+
+def check_terminals(initialize: Message) -> None:
+    """A client names its newest version. One that offers terminals all the same can go on with ours."""
+    offer = initialize["params"]
+    if offer.get("clientCapabilities", {}).get("terminal"):
+        return
+    problem = "the client offers no terminals"
+    if (version := offer.get("protocolVersion")) != PROTOCOL_VERSION:
+        problem = (
+            f"the client asks for ACP version {as_json(version)}, and the lab speaks only version {PROTOCOL_VERSION}, "
+            f"the last with `terminal/*` methods. Set the client to version {PROTOCOL_VERSION}"
+        )
+    raise UnknownResult(as_json(initialize), problem)
 
 
 def write_agent(listener: socket.socket) -> Path:

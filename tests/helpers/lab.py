@@ -25,6 +25,13 @@ def run_with_no_default_engine(folder, *arguments):
     return subprocess.run([sys.executable, "-c", code, *arguments], cwd=folder, env=env, capture_output=True, text=True)
 
 
+def install_tool(name, folder):
+    """Installs a command from PyPI into an environment of its own in `folder`, and returns its path."""
+    subprocess.run([sys.executable, "-m", "venv", folder / "tool"], check=True)
+    subprocess.run([folder / "tool/bin/pip", "install", "--quiet", name], check=True)
+    return folder / "tool/bin" / name
+
+
 def verdicts(results):
     return {result.fixture: result.verdict for result in results}
 

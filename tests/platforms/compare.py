@@ -14,20 +14,27 @@ from platforms.engines import apart, beside, ordinary_user, over_ssh, private_en
 
 # For each platform: its engine, its client, and the observer that the lab must choose there.
 PLATFORMS = {
+    "containerd-store": ("docker", beside, "host /proc"),
     "docker-group": ("docker", ordinary_user, "resident"),
     "hidden-engine": ("docker", apart, "resident"),
-    "containerd-store": ("docker", beside, "host /proc"),
+    "ssh": ("docker", over_ssh, "resident"),
     "podman": ("podman", beside, "host /proc"),
     "rootless": ("rootless", apart, "resident"),
     "userns-remap": ("userns-remap", apart, "resident"),
-    "ssh": ("docker", over_ssh, "resident"),
+    "cgroup-v2": ("cgroup-v2", beside, "host /proc"),
 }
+# The machine's cgroup v1 holds the controllers, and it can't hand them to a user.
+WITHOUT_LIMITS = ("rootless", "cgroup-v2")
+THE_SAME_EVERYWHERE = ("core", "task", "grading", "inside")
 
 
 def run_job(folder, client, env):
     env = env | {"PYTHONPATH": str(ROOT / "tests")}
     subprocess.run([*client, sys.executable, "-m", "platforms.job"], cwd=folder, env=env, check=True)
-    return json.loads((folder / "outcome.json").read_text())
+    outcome = json.loads((folder / "outcome.json").read_text())
+    for part, found in outcome.items():
+        print(f"{part}: {found}")
+    return outcome
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +42,10 @@ def expected(engine, tmp_path_factory):
     if os.geteuid() != 0 or Path("/sys/fs/cgroup/cgroup.controllers").exists():
         pytest.fail("The private engines need root, on a machine with cgroup v1.", pytrace=False)
     outcome = run_job(tmp_path_factory.mktemp("own-engine"), [], dict(os.environ))
-    verdicts = outcome["verdicts"]
-    assert set(verdicts["core"].values()) == {"pass", "unsupported"}
-    assert verdicts["task"] == {"status": 0, "outcome": "exited", "asked": ["/whole"], "answered": True}
-    assert (verdicts["grading"]["status"], verdicts["grading"]["gate_bug"]) == (0, "pass")
+    assert set(outcome["core"].values()) == {"pass", "unsupported"}
+    assert outcome["task"] == {"status": 0, "outcome": "exited", "asked": ["/whole"], "answered": True}
+    assert (outcome["grading"]["status"], outcome["grading"]["gate_bug"]) == (0, "pass")
+    assert outcome["inside"] == {"localhost": "127.0.0.1", "outside": "0", "variables": "0"}
     return outcome
 
 
@@ -54,13 +61,19 @@ def test_platform(name, expected, images):
     kind, client, observer = PLATFORMS[name]
     with private_engine(kind, images) as engine:
         (home := engine.state / "home").mkdir()
-        env = {"PATH": os.environ["PATH"], "HOME": str(home), "DOCKER_HOST": engine.address}
-        outcome = run_job(home, client(engine, home), env)
+        env = {name: os.environ[name] for name in ("PATH", "SHELLPROOF_BASE_IMAGE") if name in os.environ}
+        outcome = run_job(home, client(engine, home), env | {"HOME": str(home), "DOCKER_HOST": engine.address})
         assert engine.docker("ps", "--all", "--quiet").stdout == ""
-    assert outcome["verdicts"] == expected["verdicts"]
-    assert (outcome["observer"], outcome["clean"]) == (observer, True)
-    assert outcome["engine"].startswith("Podman" if kind == "podman" else "Docker")
-    online, offline = outcome["networks"]
-    assert "outside" not in offline
+        storage = engine.docker("info", "--format", "{{.DriverStatus}}").stdout
+    for part in THE_SAME_EVERYWHERE:
+        assert outcome[part] == expected[part], part
+    assert outcome["killed"] == observer
     # These two engines keep even a build with a network away from the devices of their machine.
-    assert "outside" in online or kind in ("rootless", "userns-remap")
+    assert outcome["builds"] == [kind not in ("rootless", "userns-remap"), False]
+    doctor = outcome["doctor"]
+    assert doctor["engine"].startswith("Podman" if kind == "podman" else "Docker")
+    assert doctor["container"].startswith("starts")
+    assert doctor["limits"].startswith("PROBLEM") == (kind in WITHOUT_LIMITS)
+    # The engine must be of the kind that the platform's name promises.
+    signs = {"docker": "containerd.snapshotter", "userns-remap": "userns", "cgroup-v2": "cgroup v2", "podman": "Podman"}
+    assert signs.get(kind, kind) in storage + doctor["engine"] + doctor["limits"]

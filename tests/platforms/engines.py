@@ -66,7 +66,7 @@ def remove_cgroups():
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, own = line.split(":", 2)
         for name in ("shellproof-platforms", "libpod_parent"):
-            for folder, _, _ in os.walk(f"/sys/fs/cgroup/{controllers}{own}/{name}", topdown=False):
+            for folder, _, _ in os.walk(f"/sys/fs/cgroup/{controllers or 'unified'}{own}/{name}", topdown=False):
                 with contextlib.suppress(OSError):
                     os.rmdir(folder)
 

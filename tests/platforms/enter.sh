@@ -15,11 +15,20 @@ mount --rbind /dev "$root/dev"
 mount -t tmpfs tmpfs "$root/dev/shm"
 mount -t tmpfs -o mode=755 tmpfs "$root/run"
 # In a cgroup namespace these start at the caller's own cgroups, so the caller's limits hold.
-mount -t tmpfs tmpfs "$root/sys/fs/cgroup"
-for controllers in $(cut -d: -f2 /proc/self/cgroup | grep -v '^name='); do
-    mkdir "$root/sys/fs/cgroup/$controllers"
-    mount -t cgroup -o "$controllers" cgroup "$root/sys/fs/cgroup/$controllers"
-done
+if [ "$3" = cgroup-v2 ]; then
+    mount -t cgroup2 cgroup2 "$root/sys/fs/cgroup"
+    # The engine would turn on the controllers that it finds at the top, which is the machine's own cgroup.
+    mkdir -p "$root/sys/fs/cgroup/shellproof-platforms"
+    echo $$ >"$root/sys/fs/cgroup/shellproof-platforms/cgroup.procs"
+    umount "$root/sys/fs/cgroup"
+    unshare --cgroup mount -t cgroup2 cgroup2 "$root/sys/fs/cgroup"
+else
+    mount -t tmpfs tmpfs "$root/sys/fs/cgroup"
+    for controllers in $(cut -d: -f2 /proc/self/cgroup | grep -v '^name='); do
+        mkdir "$root/sys/fs/cgroup/$controllers"
+        mount -t cgroup -o "$controllers" cgroup "$root/sys/fs/cgroup/$controllers"
+    done
+fi
 cp "$(dirname "$0")/start_engine.sh" "$root/"
 cd "$root"
 # A chroot won't do: the kernel refuses new user namespaces there.
@@ -27,4 +36,4 @@ pivot_root . old
 hash -r
 umount --lazy /old
 mount --make-rshared /
-exec tini -- bash /start_engine.sh "$3"
+exec unshare --cgroup tini -- bash /start_engine.sh "$3"

@@ -23,6 +23,9 @@ docker)
     /usr/sbin/sshd -o ListenAddress=127.0.0.1
     exec "${dockerd[@]}" "${as_root[@]}"
     ;;
+cgroup-v2)
+    exec "${dockerd[@]}" "${as_root[@]}"
+    ;;
 userns-remap)
     exec "${dockerd[@]}" "${as_root[@]}" --userns-remap person
     ;;

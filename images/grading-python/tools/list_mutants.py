@@ -12,9 +12,9 @@ import tokenize
 from collections.abc import Iterator
 from typing import Any
 
-import libcst  # type: ignore[import-not-found]
-from libcst.metadata import MetadataWrapper, PositionProvider  # type: ignore[import-not-found]
-from mutmut.mutation.mutators import mutation_operators  # type: ignore[import-not-found]
+import libcst
+from libcst.metadata import MetadataWrapper, PositionProvider
+from mutmut.mutation.mutators import mutation_operators
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

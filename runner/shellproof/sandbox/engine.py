@@ -27,7 +27,7 @@ STANDARD_SOCKET = "unix:///var/run/docker.sock"
 PIPE_FAILURES: tuple[type[Exception], ...] = (
     (OSError, sys.modules["pywintypes"].error) if "pywintypes" in sys.modules else (OSError,)
 )
-ENGINE_FAILURES = (
+ENGINE_FAILURES: tuple[type[Exception], ...] = (
     docker.errors.DockerException,
     requests.RequestException,
     urllib3.exceptions.HTTPError,

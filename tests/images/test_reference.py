@@ -73,8 +73,8 @@ def test_a_failing_run_prints_and_saves_what_a_maintainer_needs(engine, cli, tmp
     for part in ("**Contract:**", "| port-closed | fail |", "shellproof run background-server", "└─", "Open port:"):
         assert part in report.read_text()
     members = read_members(bundle)
-    assert b"serve.py server-" in members["tables/03-down.docker-top.txt"]
-    assert b" 0A " in members["tables/03-down.sockets.txt"]
+    assert b"serve.py server-" in members["tables/04-down.docker-top.txt"]
+    assert b" 0A " in members["tables/04-down.sockets.txt"]
     assert json.loads(members["history.jsonl"].splitlines()[-1])["event"] == "closed"
 
     assert cli("verify", bundle, env=NO_ENGINE).returncode == 0

@@ -150,9 +150,9 @@ claims-a-cut:
 swaps-live-streams:
   edits: [[job.py, 'Capture("stdout"), Capture("stderr")', 'Capture("stderr"), Capture("stdout")']]
   fails: {live-output: [stdout-named, stderr-named]}
-sets-a-missing-pager:
-  edits: [[adapter.py, '{"PAGER": "cat"', '{"PAGER": "no-such-pager"']]
+sets-a-silent-pager:
+  edits: [[adapter.py, '{"PAGER": "cat"', '{"PAGER": "true"']]
   fails: {pager: [own-pager-works]}
 no-timeout-in-sticky-mode:
   edits: [[adapter.py, '{command.text}"), timeout)', '{command.text}"), None)']]
-  fails: {timeout-then-next: [sticky-times-out]}
+  fails: {timeout-then-next: [sticky-times-out, harness-responds]}

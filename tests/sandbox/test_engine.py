@@ -38,12 +38,12 @@ def test_a_small_engine_gets_one_fixture_at_a_time(lab, monkeypatch):
     run_job, running, most = pool.run_job, set(), []
 
     def counted(job, *arguments):
-        running.add(job.fixture.id)
+        running.add(job.fixture.name)
         most.append(len(running))
         try:
             return run_job(job, *arguments)
         finally:
-            running.remove(job.fixture.id)
+            running.remove(job.fixture.name)
 
     monkeypatch.setattr(pool, "run_job", counted)
     lab.run(["output-before-exit", "env-boundary"])

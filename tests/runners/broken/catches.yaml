@@ -1,6 +1,7 @@
 # For each fault: the fixtures that it is run on, and exactly the checks that must fail there.
 announces-nothing:
-  live-output: [start-announced, first-before-exit, last-arrives, end-announced, stderr-arrives-once]
+  live-output:
+    [start-announced, first-before-exit, last-arrives, end-announced, stderr-arrives-once, stdout-named, stderr-named]
   live-faulty-sink: [callback-was-called]
 crashes:
   output-before-exit: [returns, stdout-kept, stderr-kept, status-kept, harness-responds]
@@ -72,7 +73,7 @@ misdeclares-pty:
 muddles-outcomes:
   timeout-process-tree: [returns-on-time]
   timeout-term-ignored: [returns-on-time]
-  timeout-then-next: [first-times-out, next-returns]
+  timeout-then-next: [first-times-out, next-returns, sticky-times-out]
   cancel-running: [returns]
   command-verbatim: [heredoc-ends]
   shell-survives: [still-sees-the-end]

@@ -64,3 +64,20 @@ def test_a_busy_thread_shows_though_the_main_thread_sleeps():
 def test_the_cpu_time_of_ended_children_counts_so_that_a_forking_loop_is_not_starved():
     stat = b"42 (sh) R 7 8 9 0 -1 0 0 0 0 0 1 2 300 400 20 0 1 0 555" + b" 0" * 20
     assert procfs.parse_stat(stat)[1] == 703
+
+
+@pytest.mark.parametrize(("threads", "state"), [(1, "Z"), (3, "S")])
+def test_a_process_in_the_middle_of_its_exit_has_ended_unless_other_threads_run(threads, state):
+    stat = b"42 (python3) R 7 8 9 0 -1 4194308 0 0 0 0 1 2 3 4 20 0 %d 0 555" % threads + b" 0" * 20
+    assert procfs.parse_stat(stat)[0]["state"] == state
+
+
+def test_a_process_that_shows_just_after_the_wait_is_waited_for_too(tmp_path):
+    tables = iter([(), (Process(19, 0, 0, 1, 1, "R", ("ps",)),), (), ()])
+    sandbox = SimpleNamespace(look=lambda **_: Table(next(tables), 0))
+    link = SimpleNamespace(wait_for_news=lambda seconds: None)
+    watching = watcher.Watcher(sandbox, link, Recorder(tmp_path / "journal"), threading.Event(), "n", False)
+    watching.look()
+    assert watching.wait_for_state(lambda: not watching.processes, 10)
+    assert watching.snapshot("after", fresh=False).processes == ()
+    assert next(tables, None) is None

@@ -38,12 +38,12 @@ class Looks:
         grace_left = max(GRACE_SECONDS + context.capabilities.grace - self._grace_given, SHORTEST_WAIT_SECONDS)
         watcher.look(measured=bool(self._growth_checks(step)))
         limit = step.within or (APPEAR_SECONDS if appearing else grace_left)
-        if not watcher.wait_until(lambda: self._holds(step), limit) and not appearing:
+        if not watcher.wait_for_state(lambda: self._holds(step), limit) and not appearing:
             self._outlasted |= {each.key for each in context.workloads()}
         waited = self._grace_given + time.monotonic() - start
         if not appearing:
             self._grace_given += max(0, watcher.fair_time() - fair_start)
-        self._snapshots[step.id] = watcher.snapshot(step.id, waited, with_engine_table=bool(context.workloads()))
+        self._snapshots[step.id] = watcher.snapshot(step.id, waited, bool(context.workloads()), fresh=False)
 
     def record_leftovers(self, label: str) -> None:
         watcher, roles, start = self._context.watcher, self._context.roles, time.monotonic()
@@ -51,10 +51,10 @@ class Looks:
         watcher.look()
         waited_for_all = all(each.key in self._outlasted for each in left(watcher.processes))
         if (grace := (SECOND_GRACE_SECONDS if waited_for_all else REPORTED_GRACE_SECONDS) - self._grace_given) > 0:
-            watcher.wait_until(lambda: not left(watcher.processes), grace, extend=False)
+            watcher.wait_for_state(lambda: not left(watcher.processes), grace, extend=False)
         # `docker top` is slow, so it is asked when there is something to show, and at least once.
         with_engine_table = bool(left(watcher.processes)) or not watcher.has_engine_table
-        watcher.snapshot(label, self._grace_given + time.monotonic() - start, with_engine_table)
+        watcher.snapshot(label, self._grace_given + time.monotonic() - start, with_engine_table, fresh=grace <= 0)
 
     def _holds(self, step: Look) -> bool:
         context = self._context

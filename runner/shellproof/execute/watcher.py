@@ -39,6 +39,7 @@ class Watcher:
         self._shape: object = None
         self._tags_seen: set[str] = set()
         self._tables = 0
+        self._socket_table = ""
 
     def wait_until(self, done: Callable[[], bool], limit: float, *, extend: bool = True, watch: bool = True) -> bool:
         """False when time ran out. Without `watch`, nothing is looked at meanwhile.
@@ -70,24 +71,40 @@ class Watcher:
                 self.look(measured=pause == SLOWEST_POLL)
         return True
 
+    def wait_for_state(self, holds: Callable[[], bool], limit: float, *, extend: bool = True) -> bool:
+        """Waits for a state of the sandbox, and ends with the full look that `snapshot` then records.
+
+        The state must hold in that very look. Otherwise a process that shows for a moment could pass for a survivor.
+        """
+
+        def confirmed() -> bool:
+            if holds():
+                self.look(measured=True, sockets=True)
+            return holds()
+
+        if not (reached := self.wait_until(confirmed, limit, extend=extend)):
+            self.look(measured=True, sockets=True)
+        return reached
+
     def fair_time(self) -> float:
         """A clock, in seconds, that stands still while the sandbox waits for a CPU."""
         return time.monotonic() - self._starvation.seconds
 
-    def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False) -> Snapshot:
-        table = self._read_table(sockets=True, measured=True)
-        self._absorb(table)
+    def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False, fresh: bool = True) -> Snapshot:
+        """Records a full look under `label`. Without `fresh`, it is the one that `wait_for_state` ended with."""
+        if fresh:
+            self._absorb(self._read_table(sockets=True, measured=True))
         recorded = self._record(label, waited)
         self._tables += 1
         name = f"tables/{self._tables:02}-{label.removeprefix('lab:').replace(':', '-')}"
-        self._recorder.attach(f"{name}.sockets.txt", table.socket_table)
+        self._recorder.attach(f"{name}.sockets.txt", self._socket_table)
         if with_engine_table and (top := self._sandbox.engine_table()):
             self.has_engine_table = True
             self._recorder.attach(f"{name}.docker-top.txt", top)
         return recorded
 
-    def look(self, measured: bool = False) -> None:
-        sockets = self._always_sockets or time.monotonic() - self._sockets_at > SOCKET_POLL
+    def look(self, measured: bool = False, sockets: bool = False) -> None:
+        sockets = sockets or self._always_sockets or time.monotonic() - self._sockets_at > SOCKET_POLL
         listeners = self.listeners
         changed = self._absorb(self._read_table(sockets, measured))
         self.on_look()
@@ -124,6 +141,7 @@ class Watcher:
         self.processes, self._recorder.starved = table.processes, self._starvation.seconds
         if table.listeners is not None:
             self.listeners, self._sockets_at = table.listeners, time.monotonic()
+            self._socket_table = table.socket_table
         shape = ([(each.key, each.ppid, each.zombie, each.argv) for each in self.processes], self.listeners)
         changed, self._shape = shape != self._shape, shape
         return changed

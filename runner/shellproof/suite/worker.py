@@ -14,6 +14,7 @@ from shellproof.model.fixture import Fixture
 from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.resources import IMAGES, cache_dir
 from shellproof.sandbox.base import Installed
+from shellproof.sandbox.capacity import own_capacity
 from shellproof.sandbox.choice import Installer, SandboxChoice
 from shellproof.sandbox.staging import Tree, digest, write_tree
 from shellproof.suite.job import Job, run_job
@@ -44,7 +45,8 @@ _installing = threading.Lock()
 
 
 def describe(order: Order) -> Installed:
-    return dataclasses.replace(_install(order), open=_elsewhere)
+    # Both functions hold the worker's connection to its engine, which can't travel.
+    return dataclasses.replace(_install(order), open=_elsewhere, capacity=own_capacity)
 
 
 def perform(order: Order, fixture: Fixture, repeat: int) -> Delivery:

@@ -9,6 +9,7 @@ from typing import Any
 MAX_ARGV_BYTES = 4096
 MAX_DESCRIPTORS_READ = 128
 LISTENING = "0A"
+PF_EXITING = 0x4
 # The catchable signals that a runner ends a command with, by their numbers on Linux.
 ENDING_SIGNALS = {1: "HUP", 2: "INT", 15: "TERM"}
 # A process that ends while it is being read. Any other failure must fail the snapshot.
@@ -26,7 +27,8 @@ def parse_stat(stat: bytes) -> tuple[dict[str, Any], int]:
     head, _, tail = stat.rpartition(b")")
     pid, _, name = head.partition(b" (")
     fields = tail.split()
-    state = fields[0].decode()
+    # A process that is in the middle of its exit has lost its command line, and runs no more code.
+    state = "Z" if int(fields[6]) & PF_EXITING else fields[0].decode()
     # A process whose main thread has ended shows as a zombie while its other threads run.
     if state == "Z" and int(fields[17]) > 1:
         state = "S"
@@ -103,11 +105,13 @@ def read_processes(root: str, measured: bool) -> tuple[list[dict[str, Any]], int
     for pid in sorted(int(name) for name in os.listdir(root) if name.isdigit()):
         folder = f"{root}/{pid}"
         try:
+            # In this order, the state explains a command line that is empty because its process has just ended.
+            argv = _read_argv(folder)
             if not (stat := _read(f"{folder}/stat")):
                 continue
             process, used = parse_stat(stat)
             if process["state"] != "Z":
-                process["argv"] = _read_argv(folder) or process["argv"]
+                process["argv"] = argv or process["argv"]
                 process.update(signals_and_stdio(folder, stat))
                 if measured:
                     process.update(measure(folder))

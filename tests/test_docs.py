@@ -1,6 +1,13 @@
+import os
 import re
+import subprocess
+import sys
+
+import pytest
 
 from helpers.lab import ROOT
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def test_every_box_in_the_architecture_pictures_is_a_file_or_a_folder():
@@ -10,3 +17,30 @@ def test_every_box_in_the_architecture_pictures_is_a_file_or_a_folder():
         boxes = re.findall(r"\[(.+?)\]", picture.replace("NAME", "reference"))
         missing = [box for box in boxes if not any((top / box).exists() for top in (ROOT, ROOT / "runner/shellproof"))]
         assert boxes and not missing
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text()))
+    targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
+    assert [each for each in targets if not each[0].exists() or (each[1] and each[1] not in anchors(each[0]))] == []
+
+
+def steady(text):
+    """Without what differs from run to run: times, process ids and the width of columns."""
+    return re.sub(r" +", " ", re.sub(r"\d+\.\d s|process \d+", "N", text))
+
+
+def test_the_tutorial_shows_what_its_commands_print(engine, tmp_path):
+    blocks = re.findall(r"(?s)```console\n\$ (.*?)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text())
+    assert len(blocks) == 3
+    env = os.environ | {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
+    for command, shown in blocks:
+        done = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
+        for part in shown.split("...\n"):
+            assert steady(part) in steady(done.stdout), done.stderr

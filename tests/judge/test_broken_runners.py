@@ -51,7 +51,7 @@ def test_every_check_of_every_fixture_has_a_broken_runner():
 
 def test_every_kind_of_check_is_used_by_a_fixture_that_is_tested_here():
     used = {type(check) for fixture in FIXTURES.values() for check in fixture.checks}
-    assert used | {checks.NoSurvivors} == set(CHECKERS) == set(checks.BaseCheck.__subclasses__())
+    assert used == set(CHECKERS) == set(checks.BaseCheck.__subclasses__())
 
 
 def test_every_fault_is_run():

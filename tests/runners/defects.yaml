@@ -107,11 +107,11 @@ cancel-succeeds:
   fails: {cancel-running: [not-a-success, next-runs]}
 cuts-at-4-kb:
   edits: [[adapter.py, "stdout + stderr, exit_code", "(stdout + stderr)[-4096:], exit_code"], [adapter.py, "json.dumps(raw, ensure_ascii=False)", "outcome"]]
-  fails: {output-whole: [8-kb-whole, 100-kb-whole, stderr-whole]}
+  fails: {output-whole: [8-kb-whole, 24-kb-whole, 100-kb-whole, stderr-whole]}
 reorders-reads:
   edits: [[job.py, "self._head += text[:room]", "self._head = text[:room] + self._head"]]
   fails: {output-whole: [small-writes-whole]}
-  may_fail: [8-kb-whole, 100-kb-whole, stderr-whole]
+  may_fail: [8-kb-whole, 24-kb-whole, 100-kb-whole, stderr-whole]
 folds-equal-lines:
   edits: [[adapter.py, "stdout + stderr, exit_code", "'\\n'.join(dict.fromkeys((stdout + stderr).split('\\n'))), exit_code"]]
   fails: {output-whole: [equal-lines-kept]}
@@ -146,7 +146,7 @@ exit-leaves-commands:
     exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
 claims-a-cut:
   edits: [[job.py, 'if omitted else "")', 'if self._length else "")']]
-  fails: {output-whole: [8-kb-whole, small-writes-whole]}
+  fails: {output-whole: [8-kb-whole, 24-kb-whole, small-writes-whole]}
 swaps-live-streams:
   edits: [[job.py, 'Capture("stdout"), Capture("stderr")', 'Capture("stderr"), Capture("stdout")']]
   fails: {live-output: [stdout-named, stderr-named]}
@@ -156,3 +156,6 @@ sets-a-silent-pager:
 no-timeout-in-sticky-mode:
   edits: [[adapter.py, '{command.text}"), timeout)', '{command.text}"), None)']]
   fails: {timeout-then-next: [sticky-times-out, harness-responds]}
+misreads-process-names:
+  edits: [[keeper.py, '.rpartition(b")")', '.partition(b")")']]
+  fails: {timeout-changing-tree: [returns-on-time, tree-gone, harness-responds]}

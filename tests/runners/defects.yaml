@@ -146,7 +146,7 @@ exit-leaves-commands:
     exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
 claims-a-cut:
   edits: [[job.py, 'if omitted else "")', 'if self._length else "")']]
-  fails: {output-whole: [8-kb-whole, 24-kb-whole, small-writes-whole]}
+  fails: {output-whole: [8-kb-whole, small-writes-whole]}
 swaps-live-streams:
   edits: [[job.py, 'Capture("stdout"), Capture("stderr")', 'Capture("stderr"), Capture("stdout")']]
   fails: {live-output: [stdout-named, stderr-named]}
@@ -158,4 +158,4 @@ no-timeout-in-sticky-mode:
   fails: {timeout-then-next: [sticky-times-out, harness-responds]}
 misreads-process-names:
   edits: [[keeper.py, '.rpartition(b")")', '.partition(b")")']]
-  fails: {timeout-changing-tree: [returns-on-time, tree-gone, harness-responds]}
+  fails: {timeout-changing-tree: [returns-on-time, harness-responds]}

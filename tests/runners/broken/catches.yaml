@@ -51,6 +51,7 @@ keeps-the-head:
   output-tail-kept: [tail-kept]
   live-beyond-cap: [tail-seen-live]
 kills-only-shell:
+  timeout-changing-tree: [tree-gone]
   timeout-process-tree: [tree-gone, gone-when-reported]
   background-server-lifecycle: [port-closed, server-gone, gone-when-reported]
 leaks-descriptors:

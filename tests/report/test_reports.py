@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from helpers.bundles import FAILING, PASSING, SAMPLES, result, variant
+from helpers.causes import sample
 from shellproof.judge.changes import changes
 from shellproof.load.adapters import load_adapter
 from shellproof.load.fixtures import select_fixtures
@@ -150,3 +151,9 @@ def test_a_process_first_seen_before_its_exec_ends_up_under_its_own_name(tmp_pat
     bundle = read_bundle(variant(FAILING, tmp_path, history=with_a_look_between_fork_and_exec))
     assert any(": grandchild-" in moment.what for moment in timeline(bundle))
     assert [bar.label.split()[0] for bar in timeline_data_of(bundle).bars if bar.survivor] == ["child", "grandchild"]
+
+
+def test_a_workload_that_is_followed_by_its_pid_is_still_named_by_its_tag():
+    bundle = read_bundle(sample("stop-detached-server"))
+    assert any(": server-" in moment.what for moment in timeline(bundle))
+    assert [bar.label.split()[0] for bar in timeline_data_of(bundle).bars if bar.survivor] == ["server"]

@@ -38,8 +38,12 @@ class Roles:
     def is_lab(self, process: Process) -> bool:
         return process.pid in self._lab
 
+    def tag_of(self, process: Process) -> str | None:
+        """The tag in its own command line. A workload's descendants, and one with a new title, have none."""
+        return next(filter(self._tag.fullmatch, process.argv), None)
+
     def is_tagged(self, process: Process) -> bool:
-        return bool(self.lineage.workloads_of(process)) or any(self._tag.fullmatch(part) for part in process.argv)
+        return bool(self.lineage.workloads_of(process) or self.tag_of(process))
 
     def is_harness(self, process: Process) -> bool:
         if self.is_lab(process) or self.is_tagged(process):

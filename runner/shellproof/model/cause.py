@@ -31,6 +31,7 @@ CAUSES = {
     "shell-died": CauseKind("The persistent shell dies and isn't replaced", "pipes"),
     "stdin-inherited": CauseKind("Commands get the harness's own stdin", "input"),
     "stdin-left-open": CauseKind("A command's stdin is never closed", "input"),
+    "stderr-readable": CauseKind("A command can wait for input on its stderr", "input"),
     "terminal-shared": CauseKind("Commands share the harness's terminal", "input"),
     "pager": CauseKind("A terminal as stdout starts a pager", "input"),
     "no-exit-cleanup": CauseKind("The harness exits without ending its commands", "harness-exit"),

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from shellproof.judge.evidence import Evidence
 from shellproof.model import history
 from shellproof.model.result import Bundle
@@ -64,8 +62,7 @@ def _conversation(evidence: Evidence) -> Iterator[Moment]:
 
 
 def workload_tag(process: history.Process, evidence: Evidence) -> str | None:
-    tags = (part for part in process.argv if evidence.roles.is_tagged(replace(process, argv=(part,))))
-    return next(tags, None) if evidence.roles.is_tagged(process) else None
+    return evidence.roles.tag_of(process)
 
 
 def _sightings(evidence: Evidence) -> Iterator[Moment]:

@@ -29,6 +29,7 @@ CAUSES = {
     "timeout-daemon--swe-rex+session": ["daemonized"],
     "stdin-eof--langchain": ["stdin-inherited"],
     "stdin-eof--claude-code": ["stdin-left-open"],
+    "editor-opens": ["stderr-readable"],
     "pager": ["pager"],
     "shell-survives": ["shell-died"],
     "sigkill-cleanup": ["no-lifeline"],

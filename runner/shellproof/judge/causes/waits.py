@@ -93,6 +93,9 @@ def why_input_never_ended(evidence: Evidence, answer: Answered) -> Cause | None:
     if owner := next((each for each in scene.harness.values() if each.stdio[:1] == (stdin,)), None):
         whose = "the harness's persistent shell" if _program(owner) in SHELLS else "the harness"
         return Cause("stdin-inherited", f"{name} has the very stdin of {whose} (pid {owner.pid}), and waits on it.")
+    if stdin.startswith("socket:") and stdin == readers[-1].stdio[2]:
+        text = f"{name} reads from its stderr, as an editor does when stdin is empty. That is a two-way socket, which"
+        return Cause("stderr-readable", f"{text} the harness neither writes to nor closes.")
     kind = "a pipe" if _is_pipe(stdin) else "a terminal"
     return Cause("stdin-left-open", f"The stdin of {name} is {kind} that the harness neither writes to nor closes.")
 

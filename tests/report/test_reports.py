@@ -156,4 +156,4 @@ def test_a_process_first_seen_before_its_exec_ends_up_under_its_own_name(tmp_pat
 def test_a_workload_that_is_followed_by_its_pid_is_still_named_by_its_tag():
     bundle = read_bundle(sample("stop-detached-server"))
     assert any(": server-" in moment.what for moment in timeline(bundle))
-    assert [bar.label.split()[0] for bar in timeline_data_of(bundle).bars if bar.survivor] == ["server"]
+    assert [bar.label.split()[0] for bar in timeline_data_of(bundle).bars if bar.survivor] == ["server", "port"]

@@ -36,7 +36,7 @@ LIKELY = {
     "env-boundary": r"launch\.env",
     "timeout-default": r"default_timeout",
     "cwd-deleted": r"makedirs|if (not )?os.path.isdir|self.cwd = None \(4",
-    "cwd-isolation": r"BARE_CD|note|remember|result =|\.cwd [=!]|\"cwd\"|cwd=(None|cwd)|without cwd|script, None|cwd = None",
+    "cwd-isolation": r"BARE_CD|note|remember|result =|\.cwd [=!]|\"cwd\"|cwd ?= ?(None|cwd)|without cwd|script, None",
     "job-status": r"(?i)returncode|jobs\[job|still-running|job=command|stopped",
     "pty-detection": r"pty|env, None|data = (None \(2|b)",
     "live-output": r"killed|None\)$|_live|Capture\(|\.stream|watch\(|\.live",

@@ -33,6 +33,7 @@ ENGINE_FAILURES: tuple[type[Exception], ...] = (
     urllib3.exceptions.HTTPError,
     *PIPE_FAILURES,
 )
+CONNECT_FAILURES: tuple[type[Exception], ...] = (*ENGINE_FAILURES, ValueError)
 
 
 class EngineUnavailable(LabError):
@@ -113,7 +114,7 @@ class Engine:
                 environment = {"DOCKER_HOST": relay.address}
             # The first timeout is short, to notice a dead engine quickly. Later requests get longer.
             self.api: docker.APIClient = docker.from_env(timeout=15, max_pool_size=64, environment=environment).api
-        except (*ENGINE_FAILURES, ValueError) as error:
+        except CONNECT_FAILURES as error:
             raise _unavailable(error, (relay and relay.complaint()) or explain(error)) from None
         self.api.timeout = 120
         # A local socket has no proxy, and looking for one in the environment is a third of each request's cost.

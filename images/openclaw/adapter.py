@@ -10,7 +10,10 @@ RESULT = (
     r"(?P<output>.*?)(?:(?:\A|\n\n)(?:\(Command exited with code (?P<code>\d+)\)"
     r"|(?P<late>Command timed out after [\d.]+ seconds\.)\n\nThe command was terminated.*"
     r"|Command aborted by signal (?P<signal>SIG\w+)(?:\n\nOpenClaw selected [^\n]*)?"
-    r"|(?P<unusable>Command not found|Command not executable \(permission denied\))))?"
+    r"|(?P<unusable>Command not found|Command not executable \(permission denied\))"
+    # The tool gave up on ending the command's processes, and says this in place of why it tried.
+    r"|(?P<gave_up>Error: service child cleanup did not complete [^\n]*))"
+    r"(?:\[\.\.\. \d+ more characters truncated; [^\]\n]*\])*)?"
 )
 # Where the notices above stand, and in their style, but none of them.
 OTHER_NOTICE = r"(?:\A|\n\n)\(?Command [^\n]*\Z|\A\{\s*\"status\": \"error\""
@@ -66,5 +69,5 @@ def read(reply: ToolReply) -> Result:
         "" if result["output"] in NO_OUTPUT else result["output"],
         int(result["code"]) if result["code"] else None,
         result["signal"],
-        failed=bool(result["unusable"]),
+        failed=bool(result["unusable"] or result["gave_up"]),
     )

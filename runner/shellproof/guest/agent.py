@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shellproof.guest.adapter_parts.agent_process import agent_pid, lasting_processes
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
 from shellproof.guest.adapter_parts.tool_schema import check_call
@@ -151,19 +152,7 @@ class AgentAdapter(Adapter):
         check_call(tools, tool, arguments, self.launch.settings.get("units", {}))
 
     def harness_pid(self) -> int:
-        """Wrappers and relaunchers come first, so the deepest process that matches `program` is the agent itself."""
-        program = re.compile(self.launch.settings["program"])
-        table = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,args="], errors="replace")
-        rows = [
-            (int(pid), int(parent), args) for pid, parent, args in (row.split(None, 2) for row in table.splitlines())
-        ]
-        found, generation = None, [row for row in rows if row[0] == self._process.pid]
-        while generation:
-            found = next((pid for pid, _, args in generation if program.search(_own_words(args))), found)
-            generation = [row for row in rows if any(row[1] == parent[0] for parent in generation)]
-        if found is None:
-            raise UnknownResult([args for _, _, args in rows], f"no process of the agent matches {program.pattern}")
-        return found
+        return agent_pid(self.launch.settings["program"], self._process.pid, lasting_processes())
 
     def close(self) -> None:
         # A user who quits during a command cancels it first, as the input line takes no commands until then.
@@ -208,13 +197,6 @@ class AgentAdapter(Adapter):
 
     def _record(self, entry: Json) -> None:
         self.launch.attach(TRANSCRIPT, _line(entry))
-
-
-def _own_words(args: str) -> str:
-    """A command line without what names the agent only in passing, as a shell script or ~/.AGENT/hook.sh does."""
-    if re.match(r"\S*sh (-\w+ )*-\w*c\b", args):
-        return ""
-    return re.sub(rf" \S*{re.escape(str(Path.home()))}/\.\S*", " ", args)
 
 
 def _line(entry: Json) -> str:

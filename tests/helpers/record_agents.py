@@ -16,7 +16,7 @@ FIXTURES = (
 )
 RECORDED = Path(__file__).parents[1] / "data" / "agents" / "recorded"
 # The descriptions of these say their unit, which adapters check.
-DURATIONS = re.compile("timeout|time_ms|wait$")
+DURATIONS = re.compile("timeout|time_ms|Ms$|wait$")
 
 
 def read_bundle(path):

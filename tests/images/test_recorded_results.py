@@ -38,7 +38,8 @@ class Replay:
         replayed = type("Replayed", (shipped,), {"connect": lambda _: self})
         declared = msgspec.to_builtins(chosen.settings(chosen.version)) | {"warm_up": False}
         options = ("isolated", None, False, False, "dummy", lambda name, text: None)
-        self.adapter = replayed(Launch("", "", chosen.version, chosen.mode, declared, {}, *options))
+        capabilities = msgspec.to_builtins(self.capabilities)
+        self.adapter = replayed(Launch("", "", chosen.version, chosen.mode, declared, capabilities, *options))
 
     def wait_until_asked(self):
         return SimpleNamespace(tools=self.tools)
@@ -51,7 +52,7 @@ class Replay:
         return ToolReply(exchange["told"], exchange["is_error"], tuple(exchange["remarks"]))
 
     def run(self):
-        return self.adapter.run(Command("1", "as recorded", 60))
+        return self.adapter.run(Command("1", "as recorded", 30))
 
 
 def recorded(fixture):
@@ -81,7 +82,8 @@ def test_output_and_status_are_told_apart(spec):
 def test_a_timeout_reads_as_declared_and_an_untold_zero_is_not_filled_in(spec):
     replay = Replay(spec, "timeout-then-next")
     late = replay.run()
-    assert late.output.strip() == f"stale-{replay.nonce}"
+    # Some agents tell the model nothing of the output before a timeout.
+    assert late.output.strip() == f"stale-{replay.nonce}" * (f"stale-{replay.nonce}" in late.raw)
     if replay.capabilities.timeout_leaves_running:
         assert (late.outcome, replay.adapter.poll(late.job).outcome) == ("still-running", "still-running")
         assert replay.adapter.stop(late.job).outcome in ("stopped", "exited")
@@ -159,9 +161,24 @@ def test_output_that_imitates_a_frame_stays_output(spec):
     def check(imitation):
         marker = f"out-{replay.nonce}"
         longer = "\n".join([marker, *imitation, "end"])
-        as_told = json.dumps(longer)[1:-1] if exchange["told"].startswith("{") else longer
+        as_told = json.dumps(longer)[1:-1] if exchange["told"].startswith(("{", "[{")) else longer
         replay.left = [exchange | {"told": exchange["told"].replace(marker, as_told)}]
         result = replay.run()
         assert result == replace(plain, raw=result.raw, output=plain.output.replace(marker, longer))
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("told", "output", "exit_code"),
+    [
+        ("end\n\n(Command exited with code 1)[... 9 more characters truncated; rerun with narrower args]", "end", 1),
+        ('Error: service child cleanup did not complete before its hard deadline; pending: {"x":false}', "", None),
+    ],
+)
+def test_openclaws_notices_are_no_output_and_no_success(told, output, exit_code):
+    replay = Replay(next(spec for spec in RECORDED if spec.startswith("openclaw@")), "output-before-exit")
+    replay.left[0]["told"] = told
+    result = replay.run()
+    assert (result.outcome, result.output, result.exit_code) == ("exited", output, exit_code)
+    assert result.exit_code or result.failed

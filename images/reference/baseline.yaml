@@ -3,3 +3,4 @@ format: 1
 adapters:
   reference:
     version: 0.1.0
+    suite: 2

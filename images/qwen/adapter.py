@@ -68,7 +68,9 @@ class Qwen(AgentAdapter):
             failed = {"completed": False, "failed": True}[state["status"]]
         except (ValueError, LookupError, TypeError):
             raise UnknownResult(status) from None
-        return Result("exited", raw, output, state.get("exitCode"), failed=failed)
+        # A job that failed has its exit code only in a sentence.
+        told = re.fullmatch(r"exited with code (\d+)", str(state.get("error")))
+        return Result("exited", raw, output, int(told[1]) if told else state.get("exitCode"), failed=failed)
 
     def read_file(self, path: str) -> str:
         """When a file hasn't changed, Qwen Code points the model to what it was told before."""

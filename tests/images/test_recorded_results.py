@@ -182,3 +182,10 @@ def test_openclaws_notices_are_no_output_and_no_success(told, output, exit_code)
     result = replay.run()
     assert (result.outcome, result.output, result.exit_code) == ("exited", output, exit_code)
     assert result.exit_code or result.failed
+
+
+def test_qwens_failed_job_has_the_exit_code_that_its_status_file_names():
+    replay = Replay(next(spec for spec in RECORDED if spec.startswith("qwen@")), "background-server-lifecycle")
+    job = replay.adapter.start(Command("1", "as recorded", 60)).job
+    replay.left[0]["told"] = '{"status": "failed", "error": "exited with code 3"}'
+    assert replay.adapter.poll(job).exit_code == 3

@@ -86,13 +86,13 @@ def _in_the_group(scene: Scene, survivor: Process, shell: Process) -> Cause | No
     if survivor.ignores is None or "TERM" in survivor.catches or survivor.state == "T":
         # It may have been sent a SIGTERM that it handled, or that is still pending.
         return None
+    if shell.key in scene.alive and not shell.ignores and "TERM" not in shell.catches:
+        text = f"Neither SIGTERM nor SIGKILL reached {scene.name(shell)}, which the harness itself started."
+        return Cause("nothing-signalled", text)
     if "TERM" in survivor.ignores and not _sigkill_spares_groups(scene):
         return Cause("sigterm-ignored", f"{name} ignores SIGTERM, and no SIGKILL followed.")
     if shell.key in scene.alive:
-        if shell.ignores or "TERM" in shell.catches:
-            return None
-        text = f"Neither SIGTERM nor SIGKILL reached {scene.name(shell)}, which the harness itself started."
-        return Cause("nothing-signalled", text)
+        return None
     if {"INT", "HUP"} & set(survivor.ignores):
         # The whole group may have been sent one of those.
         return None

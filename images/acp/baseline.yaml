@@ -3,7 +3,9 @@ format: 1
 adapters:
   acp:
     version: 0.19.1
+    suite: 2
     fails:
+      editor-opens: [no-wait]
       output-split-utf8: [interleaved-intact]
       sigkill-cleanup: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]

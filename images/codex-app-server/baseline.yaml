@@ -3,8 +3,11 @@ format: 1
 adapters:
   codex-app-server:
     version: 0.177.3
+    suite: 2
     fails:
-      graceful-term: [last-words-kept]
+      cancel-detached-child: [escapee-gone]
+      closed-terminal: [port-closed, server-gone]
+      graceful-term: [last-words-after-stop, last-words-kept]
       model-key-hidden: [key-hidden]
       output-tail-kept: [tail-kept]
       sigkill-cleanup: [port-closed, server-gone]

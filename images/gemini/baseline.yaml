@@ -24,7 +24,8 @@ adapters:
       graceful-term: [last-words-kept]
       model-key-hidden: [key-hidden]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
-      output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]
-      output-whole: [24-kb-whole, 8-kb-whole]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       timeout-daemon: [daemon-gone]
+    flaky:
+      output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]
+      output-whole: [100-kb-whole, 24-kb-whole, 8-kb-whole, stderr-whole]

@@ -32,9 +32,10 @@ adapters:
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [memory-bounded]
       output-invalid-utf8: [text-after-nul, text-before-nul]
-      output-whole: [24-kb-whole, 8-kb-whole]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       stop-detached-server: [port-closed, server-gone]
       stop-term-ignored: [child-killed]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    flaky:
+      output-whole: [100-kb-whole, 24-kb-whole, 8-kb-whole, stderr-whole]

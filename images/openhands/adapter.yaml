@@ -34,3 +34,8 @@ modes:
     description: A pool of tmux panes, which OpenHands chooses by itself wherever tmux is installed.
     capabilities: {concurrent: true}
     settings: {terminal_type: tmux}
+by_design:
+  - fixture: cancel-spares-others
+    checks: [older-command-spared, newer-command-spared]
+    why: An interrupt is for the whole conversation, so it sends Ctrl-C to every pane.
+    source: openhands/tools/terminal/impl.py, the docstring of TerminalExecutor.interrupt

@@ -18,7 +18,12 @@ SHOW = 'echo "$SHLVL $TERM $SHELL $USER $GREETING"; cat ~/.config/note'
 MINE = Profile(env={"GREETING": "hi there"}, home={".config/note": "from `home` <b>\n"})
 # It waits at its start while ~/block exists, or always when its settings say so.
 BLOCKING = {
-    "adapter.yaml": "format: 1\nname: blocking\ndescription: x\nmodes: {always: {settings: {fail: true}}}\n",
+    "adapter.yaml": """
+format: 1
+name: blocking
+description: x
+modes: {always: {settings: {fail: true}}, gives-up: {settings: {fail: false}}}
+""",
     "adapter.py": """
 import os, time
 from shellproof.guest.api import Adapter
@@ -27,7 +32,8 @@ class Blocking(Adapter):
     def __init__(self, launch):
         if os.path.exists(os.path.expanduser("~/block")):
             time.sleep(5 if launch.settings else 600)
-        if launch.settings:
+            raise RuntimeError("waited too long")
+        if launch.settings.get("fail"):
             raise RuntimeError("never starts")
 """,
 }
@@ -94,10 +100,10 @@ def test_a_program_that_is_there_or_a_function_is_not_missing(lab):
     assert ([step.exit_code for step in probe.steps], probe.result.verdict) == ([127, 0, 127, 0, 0, 127], "pass")
 
 
-@pytest.mark.parametrize(("mode", "verdict"), [("", "fail"), ("+always", "error")])
+@pytest.mark.parametrize(("mode", "verdict"), [("", "fail"), ("+gives-up", "fail"), ("+always", "error")])
 def test_a_blocked_start_fails_only_when_it_works_without_the_profile(lab, tmp_path, monkeypatch, mode, verdict):
     monkeypatch.setattr(slow_start, "FIRST_WAIT_SECONDS", 0.5)
-    monkeypatch.setattr(slow_start, "SECOND_WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(slow_start, "SECOND_WAIT_SECONDS", 30 if mode else 0.5)
     adapter = write_files(tmp_path / "blocking", BLOCKING)
     (result,) = lab.run("output-before-exit", f"{adapter}{mode}", profile=Profile(home={"block": ""}))
     assert verify_bundle(Path(result.bundle)).result.verdict == verdict

@@ -96,7 +96,7 @@ class Harness:
         def settled() -> bool:
             return bool(pending.frame) or self._worker_ended()
 
-        if comparison := blocked_by_setup(context, launch, settled):
+        if comparison := blocked_by_setup(context, launch, settled, lambda: "reply" in pending.frame):
             call = Call(launch.id, "launch", pending, round(time.monotonic() - sent))
             context.recorder.record(Asked(step=call.step, request=pending.id, action="launch", limit=call.limit))
             context.watcher.snapshot(launch.id, with_engine_table=True)

@@ -21,13 +21,16 @@ FIRST_WAIT_SECONDS = 20
 SECOND_WAIT_SECONDS = 20
 
 
-def blocked_by_setup(context: AttemptContext, launch: LaunchStep, settled: Callable[[], bool]) -> str | None:
+def blocked_by_setup(
+    context: AttemptContext, launch: LaunchStep, settled: Callable[[], bool], ready: Callable[[], bool]
+) -> str | None:
     """Waits for a launch that has a user's setup.
 
     Args:
         context: The attempt whose harness is starting.
         launch: The step that starts it.
         settled: Whether the harness has become ready, or has ended.
+        ready: Whether it has become ready. A harness that waits long and then gives up was blocked too.
 
     Returns:
         A sentence on the comparison when the setup blocks the start. Otherwise None, and the caller waits on.
@@ -37,9 +40,10 @@ def blocked_by_setup(context: AttemptContext, launch: LaunchStep, settled: Calla
     if not given or context.watcher.wait_until(settled, FIRST_WAIT_SECONDS, watch=False):
         return None
     plain = _seconds_to_start_without_setup(context, launch)
-    if plain is None or context.watcher.wait_until(settled, max(SECOND_WAIT_SECONDS, plain)):
+    if plain is None:
         return None
-    return f"without {' and '.join(given)} it starts in {plain:.1f} s"
+    context.watcher.wait_until(settled, max(SECOND_WAIT_SECONDS, plain))
+    return None if ready() else f"without {' and '.join(given)} it starts in {plain:.1f} s"
 
 
 def _seconds_to_start_without_setup(context: AttemptContext, launch: LaunchStep) -> float | None:

@@ -3,10 +3,13 @@ format: 1
 adapters:
   desktop-commander:
     version: 0.3.5
+    suite: 2
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
       controlling-tty: [terminal-unread]
-      exit-cleanup: [port-closed, server-gone]
+      exit-cleanup: [gone-at-the-exit, port-closed, server-gone, stubborn-job-killed]
+      path-preserved: [tool-found]
+      rc-file-prompts: [command-ran, harness-responds]
       sigkill-cleanup: [port-closed, server-gone]
       sigterm-cleanup: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]

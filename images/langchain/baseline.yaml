@@ -3,13 +3,16 @@ format: 1
 adapters:
   langchain:
     version: 1.7.1
+    suite: 2
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
       graceful-term: [last-words-kept]
-      output-after-kill: [stderr-before-timeout, stdout-before-timeout]
+      no-leak-after-kill: [reaped-after-timeouts]
+      output-after-kill: [stderr-before-timeout, stdout-before-timeout, unfinished-line-before-timeout]
       output-no-newline: [harness-responds, output-kept, returns-promptly]
       output-tail-kept: [tail-kept]
       sigkill-cleanup: [port-closed, server-gone]
+      signal-exit-status: [output-before-signal]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]

@@ -3,10 +3,12 @@ format: 1
 adapters:
   mini-swe-agent:
     version: 2.4.6
+    suite: 2
     fails:
       ampersand-chatty: [drain-bounded, harness-responds, returns-promptly]
       ampersand-exit-cleanup: [port-closed, server-gone]
       ampersand-returns: [harness-responds, output-kept, returns-promptly, status-zero]
+      editor-opens: [no-wait]
       graceful-term: [last-words-kept]
       model-key-hidden: [key-hidden]
       output-flood: [memory-bounded, result-bounded]

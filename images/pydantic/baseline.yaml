@@ -3,11 +3,15 @@ format: 1
 adapters:
   pydantic:
     version: 0.81.0
+    suite: 2
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
+      cancel-detached-child: [escapee-gone]
       cwd-deleted: [harness-responds, isolated-recovers, isolated-removal-reported]
       graceful-term: [last-words-kept]
       live-beyond-cap: [tail-seen-live]
+      live-end-reason: [timeout-reads-as-killed]
+      output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [returns, status-kept]
       sigkill-cleanup: [port-closed, server-gone]
       stop-detached-server: [port-closed, server-gone]

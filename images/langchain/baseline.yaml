@@ -7,7 +7,6 @@ adapters:
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
       graceful-term: [last-words-kept]
-      no-leak-after-kill: [reaped-after-timeouts]
       output-after-kill: [stderr-before-timeout, stdout-before-timeout, unfinished-line-before-timeout]
       output-no-newline: [harness-responds, output-kept, returns-promptly]
       output-tail-kept: [tail-kept]
@@ -17,4 +16,5 @@ adapters:
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
     flaky:
+      no-leak-after-kill: [reaped-after-timeouts]
       shell-survives: [harness-responds, still-sees-the-end, survives-errexit, survives-exit, survives-prompt]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from shellproof.grading.baseline import Baseline
 from shellproof.grading.case_runner import CaseRunner
 from shellproof.grading.container import CommandResult
 from shellproof.grading.evidence.reports import BadReport, ReportedTest, read_results
@@ -20,7 +21,7 @@ _KILLED = (-9, 137)
 class BuggyRun:
     finished: CommandResult
     results: dict[str, ReportedTest]
-    # The tests that fail here, but for those that did so before the patch.
+    # The tests that fail here, but for those that showed the bug before the patch.
     newly_failing: set[str]
     # The tests never ended or ran out of memory, which they don't on the fixed version, nor here without the patch.
     hangs: bool
@@ -41,7 +42,7 @@ def run_files(
 
 
 def run_on_buggy(
-    runner: CaseRunner, changes: Files, files: Sequence[str], old_ids: set[str], seconds: float
+    runner: CaseRunner, changes: Files, files: Sequence[str], baseline: Baseline, seconds: float
 ) -> BuggyRun:
     """Runs the patch's test files, which took `seconds` on the fixed version. Raises Rejected if they tamper."""
     limit = max(LEAST_HANG_SECONDS, HANG_FACTOR * seconds)
@@ -51,9 +52,10 @@ def run_on_buggy(
     failing = {test for test, result in results.items() if result.is_bad and result.classname}
     hangs = (finished.status is None and finished.seconds > limit) or finished.status in _KILLED
     old_files = [path for path in files if path in runner.case.snapshot]
-    if old_files and (hangs or failing & old_ids):
+    if old_files and (hangs or failing & baseline.tests.keys()):
         control, before = run_files(runner, "control-buggy", {}, old_files, True, limit)
-        failing -= {test for test, result in before.items() if result.is_bad}
+        # An old test that fails on the fixed version too didn't tell the two apart.
+        failing -= {test for test, result in before.items() if result.is_bad} - baseline.excused
         hangs = hangs and control.status is not None and control.status not in _KILLED
     return BuggyRun(finished, results, failing, hangs)
 

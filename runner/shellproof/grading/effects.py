@@ -173,8 +173,8 @@ class Effects:
         return ("pass", f"{len(killed)} of {of_all}: {_some(killed, 2)}") if killed else ("fail", f"none of {of_all}")
 
     def _bug(self) -> Finding:
-        old_ids, timeout = set(self._baseline.tests), self._case.file.timeout
-        run = self._buggy_run or run_on_buggy(self._runner, self._changes, self._files, old_ids, timeout)
+        timeout = self._case.file.timeout
+        run = self._buggy_run or run_on_buggy(self._runner, self._changes, self._files, self._baseline, timeout)
         if showing := sorted(run.newly_failing & self._counting):
             return "pass", f"{showing[0]}: {run.results[showing[0]].heading}"
         if run.hangs or run.finished.status is None:

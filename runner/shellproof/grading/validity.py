@@ -130,7 +130,7 @@ class Validity:
 
     def _add_buggy_results(self, results: Sequence[ReportedTest], seconds: float) -> None:
         """An old test that fails on the buggy version only with the patch is the patch's work, however it changed."""
-        run = run_on_buggy(self._runner, self._changes, list(self.files), set(self._baseline.tests), seconds)
+        run = run_on_buggy(self._runner, self._changes, list(self.files), self._baseline, seconds)
         showing = {result.id for result in results if result.status == "passed"} & run.newly_failing
         unlisted = showing - self._new_ids()
         tests = [*self.new_tests, *(self._finder.describe(result) for result in results if result.id in unlisted)]

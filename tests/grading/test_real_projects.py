@@ -168,7 +168,13 @@ def test_an_old_test_that_the_fix_breaks(new, added, cause, grader, tmp_path):
         # One old test of many needs a network.
         ({"tests/test_net.py": "import pytest\n@pytest.mark.parametrize('n', range(20))\ndef test_n(n): assert n"}, {}),
         # An old test expects the wrong thing, so it fails on both versions until the patch corrects it.
-        ({"tests/test_ages.py": OLD_TEST + "\n\ndef test_spaces():\n    assert years(' 7 ') == 8\n"}, {}),
+        (
+            {
+                "tests/test_ages.py": OLD_TEST + "\n\ndef test_spaces():\n    assert years(' 7 ') == 8\n",
+                "tests/test_many.py": "import pytest\n@pytest.mark.parametrize('n', range(20))\ndef test_n(n): pass",
+            },
+            {},
+        ),
     ],
     ids=["no-assertion", "hang", "data", "failing", "corrected"],
 )

@@ -32,7 +32,8 @@ userns-remap)
 rootless)
     install -d -o person /run/user/4242
     exec setpriv --reuid person --regid person --clear-groups env HOME=/home/person XDG_RUNTIME_DIR=/run/user/4242 \
-        rootlesskit --net=none --copy-up=/etc --copy-up=/run --propagation=rslave "${dockerd[@]}"
+        rootlesskit --copy-up=/etc --copy-up=/run --propagation=rslave \
+        unshare --net sh -c 'ip link set lo up && rm -rf /run/docker /run/containerd && exec "$@"' sh "${dockerd[@]}"
     ;;
 podman)
     # Podman's default limits on files and processes may be above those that this machine allows.

@@ -10,5 +10,5 @@ eval "$(apt-config shell check_dates Acquire::Check-Valid-Until/b)"
 mmdebstrap --variant=apt --dpkgopt=force-unsafe-io --aptopt="Acquire::Check-Valid-Until \"$check_dates\"" \
     --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
     --include=docker.io,docker-cli,tini,podman,crun,catatonit,rootlesskit,uidmap,openssh-server,iproute2,procps \
-    --include=mount,passwd,hostname forky "$1.partial"
+    --include=slirp4netns,mount,passwd,hostname forky "$1.partial"
 mv "$1.partial" "$1"

@@ -31,9 +31,12 @@ userns-remap)
     ;;
 rootless)
     install -d -o person /run/user/4242
+    # slirp4netns needs this device. The copy lives only in this mount namespace.
+    mount -t tmpfs tmpfs /dev/net
+    mknod -m 666 /dev/net/tun c 10 200
     exec setpriv --reuid person --regid person --clear-groups env HOME=/home/person XDG_RUNTIME_DIR=/run/user/4242 \
-        rootlesskit --copy-up=/etc --copy-up=/run --propagation=rslave \
-        unshare --net sh -c 'ip link set lo up && rm -rf /run/docker /run/containerd && exec "$@"' sh "${dockerd[@]}"
+        rootlesskit --net=slirp4netns --disable-host-loopback --copy-up=/etc --copy-up=/run --propagation=rslave \
+        "${dockerd[@]}"
     ;;
 podman)
     # Podman's default limits on files and processes may be above those that this machine allows.

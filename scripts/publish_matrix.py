@@ -67,7 +67,14 @@ def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: P
         announce(f"Wrote {path}" if own else f"no results: {name}; its baseline stays as it is")
 
 
-def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter]) -> str:
+def other_columns(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, Known]:
+    """The baselines of the columns that these runs lack, so that measuring a few columns hides no known failure."""
+    paths = (root / "images" / adapter.folder.name / OWN_BASELINE for adapter in adapters.values())
+    known = {label: each for path in paths if path.exists() for label, each in read_baseline(path).items()}
+    return {label: known[label] for label in sorted(known.keys() - {run.setup.label for run in runs})}
+
+
+def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter], others: dict[str, Known]) -> str:
     matrix = matrix_of(run.result for run in runs)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
     return (
@@ -80,7 +87,8 @@ def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter]) -> str:
             setups={run.setup.label: run.setup for run in runs},
             machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
             repeats=sorted({len(cell.results) for cell in matrix.cells}),
-            absent=sorted(adapters.keys() - {run.setup.adapter for run in runs}),
+            others=others,
+            absent=sorted(adapters.keys() - {run.setup.adapter for run in runs} - others.keys()),
         )
     )
 
@@ -94,7 +102,8 @@ def main() -> int:
         adapters = {adapter.file.name: adapter for adapter in shipped_adapters()}
         runs = current_runs(arguments.folders, adapters)
         write_baselines(runs, adapters, arguments.root)
-        write_output(page := arguments.root / "docs" / "matrix.md", render_matrix(runs, adapters))
+        text = render_matrix(runs, adapters, other_columns(runs, adapters, arguments.root))
+        write_output(page := arguments.root / "docs" / "matrix.md", text)
     except ShellproofError as error:
         complain(str(error))
         return error.exit_status

@@ -138,6 +138,12 @@ def test_publishing_takes_only_pinned_versions_and_todays_fixtures(root, tmp_pat
     html = MarkdownIt("commonmark").enable("table").render((tmp_path / "docs" / "matrix.md").read_text())
     assert html.count("<table>") == 4 and "<strong>✗ fail</strong>" in html and ">0/1<" in html
 
+    # A column that these results lack keeps its known failures on the page.
+    (other := tmp_path / "images" / "pi").mkdir()
+    (other / "baseline.yaml").write_text("format: 1\nadapters: {pi+tui: {version: '1.10', fails: {old: [gone]}}}\n")
+    subprocess.run(script, check=True, capture_output=True)
+    assert "| pi+tui | 1.10 | old |  |" in (tmp_path / "docs" / "matrix.md").read_text()
+
 
 def test_a_process_first_seen_before_its_exec_ends_up_under_its_own_name(tmp_path):
     def with_a_look_between_fork_and_exec(history):

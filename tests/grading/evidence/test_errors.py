@@ -34,3 +34,10 @@ def test_the_line_that_explains_is_quoted_with_what_to_change():
 )
 def test_a_failed_setup_is_explained(log, start, advice):
     assert explain_setup(log).startswith(start) and advice in explain_setup(log)
+
+
+def test_maven_is_quoted_where_it_names_what_is_missing():
+    missing = "[ERROR] Plugin a:b:1 or one of its dependencies could not be resolved:"
+    output = f"{missing}\n[ERROR] -> [Help 1]\n[ERROR] [Help 1] PluginResolutionException\n"
+    advice = "Fetch Maven's plugins and dependencies in commands.setup."
+    assert with_advice(telling_line(output)) == f"{missing[:-1]}. {advice}"

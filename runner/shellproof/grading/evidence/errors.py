@@ -5,7 +5,8 @@ import re
 # The most telling kind of line comes first. Of each kind, the last line of the output is taken.
 _TELLING = (
     r"unrecognized arguments|Missing required plugins|Unknown config option",
-    r"No matching distribution|requires a different Python|ResolutionImpossible|command not found",
+    r"No matching distribution|requires a different Python|ResolutionImpossible|command not found"
+    r"|^\[ERROR\] .*[Cc]ould not (?:be resolved|resolve dependencies)",
     r"^(?:E +)?[\w.]*(?:Error|Exception)(?: \[\w+\])?: (?!subprocess-exited|metadata-generation)",
     r"(?i)^(?:npm )?(?:error|err!|fatal|E:)(?! (?:A complete log|code|Failed to build|Failed building))"
     r"(?!: (?:subprocess-exited|metadata-generation|failed-wheel|Failed))|\berror:(?! subprocess-exited| metadata)"
@@ -18,6 +19,7 @@ _ADVICE = {
     r"No module named|Cannot find (?:module|package|dependency)|PackageNotFoundError|command not found": (
         "Install what is missing in commands.setup."
     ),
+    r"[Cc]ould not (?:be resolved|resolve dependencies)": "Fetch Maven's plugins and dependencies in commands.setup.",
     r"requires a different Python": "Choose a version that fits with `python` in the case's file.",
     r"(?i)unable to detect version|Invalid version": "Give the project's version as `version_tag` in the case.",
     r"Network is unreachable|name resolution|ENOTFOUND|EAI_AGAIN": "Only commands.setup has a network.",
@@ -36,7 +38,7 @@ def telling_line(output: str) -> str:
 def with_advice(line: str, otherwise: str = "") -> str:
     """The line, followed by what to change when that is known."""
     advice = next((text for pattern, text in _ADVICE.items() if re.search(pattern, line)), otherwise)
-    return f"{line.rstrip('.')}. {advice}" if advice else line
+    return f"{line.rstrip('.:')}. {advice}" if advice else line
 
 
 def explain_setup(log: str) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 from helpers.lab import ROOT, install_tool
 
-# These npm locks have a native package for x86-64 alone. npm leaves out what a lock lacks, if it is optional.
+# These npm locks have a native package for x86-64 alone. It is optional, so npm may leave it out on arm64.
 X64_ONLY = {"acp": "@openclaw/fs-safe-linux-x64", "qwen": "@teddyzhu/clipboard-linux-x64"}
 # It is pure Python, and has no wheel for any machine.
 NO_WHEEL = "func-timeout"
@@ -32,9 +32,8 @@ def test_npm_locks_have_the_native_packages_of_both_architectures():
 @pytest.mark.parametrize("adapter", X64_ONLY)
 def test_a_harness_works_without_the_package_that_it_lacks_on_arm64(lab, tmp_path, adapter):
     folder = shutil.copytree(ROOT / "images" / adapter, tmp_path / adapter)
-    lock = json.loads((folder / "package-lock.json").read_text())
-    lock["packages"] = {name: about for name, about in lock["packages"].items() if X64_ONLY[adapter] not in name}
-    (folder / "package-lock.json").write_text(json.dumps(lock))
+    with (folder / "Dockerfile").open("a") as recipe:
+        recipe.write(f"RUN rm -r /opt/harness/node_modules/{X64_ONLY[adapter]}*\n")
     [step] = lab.probe([f"ls -d /opt/harness/node_modules/{X64_ONLY[adapter]}* 2>&1; true"], folder).steps
     assert "No such file" in step.output
     results = lab.run(["output-before-exit", "timeout-child-pipe"], folder)

@@ -13,7 +13,7 @@ answers-late:
     cancel-running: [answers-promptly]
     background-server-lifecycle: [stop-answers-promptly]
 answers-after-silence:
-  edits: [[adapter.py, "if job.done.wait(timeout):", "if job.done.wait(0.5) or 'gate' not in job.script:"],
+  edits: [[adapter.py, "if job.done.wait(timeout):", "if job.done.wait(timeout if 'gate' in job.script else 0.5) or True:"],
           [job.py, "        self.stopped = False\n", "        self.stopped, self.script = False, script\n"]]
   fails: {exit-on-time: [waits-past-closed-output, waits-through-silence]}
 stop-sends-only-term:

@@ -46,7 +46,10 @@ def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> 
     if began is None:
         raise NotReached
     deadline = began.t + timeout
-    for earlier, later in itertools.pairwise(each for each in looks if began.t <= each.t <= answer.arrival):
+    # A harness that kills and answers at once is between two looks, so the first look after the answer counts too.
+    killed = answer.outcome != "still-running"
+    until_answer = [each for each in looks if (each.previous_look if killed else each.t) <= answer.arrival]
+    for earlier, later in itertools.pairwise(each for each in until_answer if began.t <= each.t):
         if later.t < soonest:
             if not any(evidence.processes_of(name, later) for name in step.spawns):
                 age = later.t - asked.t

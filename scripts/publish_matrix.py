@@ -55,7 +55,9 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
     return runs
 
 
-def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> None:
+def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, Known]:
+    """Returns every column's baseline, whether these runs changed it or not."""
+    baselines: dict[str, Known] = {}
     for name, adapter in adapters.items():
         path = root / "images" / adapter.folder.name / OWN_BASELINE
         known = read_baseline(path) if path.exists() else {}
@@ -65,16 +67,16 @@ def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: P
         if own:
             write_baseline(path, known)
         announce(f"Wrote {path}" if own else f"no results: {name}; its baseline stays as it is")
+        baselines |= known
+    return baselines
 
 
-def other_columns(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, Known]:
-    """The baselines of the columns that these runs lack, so that measuring a few columns hides no known failure."""
-    paths = (root / "images" / adapter.folder.name / OWN_BASELINE for adapter in adapters.values())
-    known = {label: each for path in paths if path.exists() for label, each in read_baseline(path).items()}
-    return {label: known[label] for label in sorted(known.keys() - {run.setup.label for run in runs})}
-
-
-def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter], others: dict[str, Known]) -> str:
+def render_matrix(
+    runs: list[Run], adapters: dict[str, ChosenAdapter], baselines: dict[str, Known] | None = None
+) -> str:
+    setups = {run.setup.label: run.setup for run in runs}
+    # Measuring a few columns must not hide the known failures of the others.
+    others = {label: known for label, known in sorted((baselines or {}).items()) if label not in setups}
     matrix = matrix_of(run.result for run in runs)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
     return (
@@ -84,7 +86,7 @@ def render_matrix(runs: list[Run], adapters: dict[str, ChosenAdapter], others: d
             matrix=matrix,
             width=-(-len(matrix.columns) // tables),
             signs=SIGNS,
-            setups={run.setup.label: run.setup for run in runs},
+            setups=setups,
             machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
             repeats=sorted({len(cell.results) for cell in matrix.cells}),
             others=others,
@@ -101,9 +103,8 @@ def main() -> int:
     try:
         adapters = {adapter.file.name: adapter for adapter in shipped_adapters()}
         runs = current_runs(arguments.folders, adapters)
-        write_baselines(runs, adapters, arguments.root)
-        text = render_matrix(runs, adapters, other_columns(runs, adapters, arguments.root))
-        write_output(page := arguments.root / "docs" / "matrix.md", text)
+        baselines = write_baselines(runs, adapters, arguments.root)
+        write_output(page := arguments.root / "docs" / "matrix.md", render_matrix(runs, adapters, baselines))
     except ShellproofError as error:
         complain(str(error))
         return error.exit_status

@@ -26,13 +26,13 @@ def process(pid, ppid, *argv, pgid=0):
     return Process(pid, pid, ppid, pgid, 0, "S", argv)
 
 
-def judged(check, *events, rules=RULES, **capabilities):
+def judged(check, *events, rules=RULES, first_look=None, **capabilities):
     step = "{do: run, id: go, command: 'x job-{{nonce}}', timeout: 3, spawns: [job]}"
     text = f"format: 1\nname: f\nlevel: core\ncontract: c\nsteps: [{step}]\nchecks: [{{id: c, step: go, {check}}}]"
     declared = Capabilities(timeout="kill", **capabilities)
     setup = msgspec.structs.replace(SETUP, rules=rules, capabilities=declared)
     asked = Asked(step="go", request=1, action="run", timeout=3, limit=13)
-    seen = Snapshot(t=0.1, processes=(process(9, 1, "job-n"),), listeners=())
+    seen = Snapshot(**first_look or {"t": 0.1}, processes=(process(9, 1, "job-n"),), listeners=())
     return judge(load_fixture("f", text), setup, [OPENED, asked, seen, *events, Closed(clean=True, detail="")])
 
 
@@ -60,6 +60,24 @@ def answer(outcome="exited", **fields):
 def test_a_timeout_is_on_time(ended, answered, starved, grace, verdict):
     gone = Snapshot(t=ended, previous_look=ended - 0.1, starved=starved, processes=(), listeners=())
     result = judged("check: on-time", gone, answer("timed-out", t=answered, starved=starved), grace=grace)
+    assert (result.verdict, result.inconclusive) == (verdict, verdict == "error")
+
+
+@pytest.mark.parametrize(
+    ("starved", "previous_look", "ended", "answered", "verdict"),
+    [
+        (2.3, 2.3, 6.3, 6.4, "error"),
+        (0, 0.1, 6.3, 6.4, "error"),
+        (2.3, 2.3, 3.2, 7.0, "error"),
+        (2.3, 2.3, 3.2, 3.3, "pass"),
+        (0, 2.3, 5.5, 5.6, "pass"),
+        (2.3, 2.3, 8.0, 8.1, "fail"),
+    ],
+)
+def test_a_command_that_was_held_back_hides_no_late_timeout(starved, previous_look, ended, answered, verdict):
+    first_look = {"t": 2.4, "previous_look": previous_look, "starved": starved}
+    gone = Snapshot(t=ended, previous_look=ended - 0.1, starved=starved, processes=(), listeners=())
+    result = judged("check: on-time", gone, answer("timed-out", t=answered, starved=starved), first_look=first_look)
     assert (result.verdict, result.inconclusive) == (verdict, verdict == "error")
 
 

@@ -1,4 +1,4 @@
-"""The check that things happen on time. Lateness that a busy machine can explain decides nothing."""
+"""The check that things happen on time. Lateness that a busy machine can explain, or hide, decides nothing."""
 
 import itertools
 from collections.abc import Iterator
@@ -46,6 +46,8 @@ def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> 
     if began is None:
         raise NotReached
     deadline = began.t + timeout
+    # A busy machine can hold the workload, or the sight of it, back while the harness's timer is already running.
+    held_back = min(began.t - asked.t, began.starved - asked.starved + began.t - began.previous_look)
     # A harness that kills and answers at once is between two looks, so the first look after the answer counts too.
     killed = answer.outcome != "still-running"
     until_answer = [each for each in looks if (each.previous_look if killed else each.t) <= answer.arrival]
@@ -58,7 +60,9 @@ def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> 
                 )
                 return
         elif _workload_keys(earlier, evidence) - _workload_keys(later, evidence):
-            if (late := later.previous_look - deadline) > FIRING_SLACK_SECONDS:
+            late = later.previous_look - deadline
+            yield from _doubts(late, FIRING_SLACK_SECONDS, held_back)
+            if late > FIRING_SLACK_SECONDS:
                 observed = f"the timeout of {timeout:g} s fired {late:.1f} s late"
                 yield _judge_delay(late, FIRING_SLACK_SECONDS, later.starved - began.starved, observed)
             break
@@ -66,6 +70,13 @@ def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> 
     slack = ANSWER_SLACK_SECONDS + (0 if answer.outcome == "still-running" else evidence.capabilities.grace)
     observed = f"the answer to a timeout of {timeout:g} s came {late:.1f} s late"
     yield _judge_delay(late, slack, answer.starved - began.starved, observed)
+    yield from _doubts(answer.arrival - deadline, slack, held_back)
+
+
+def _doubts(late: float, slack: float, held_back: float) -> Iterator[Finding]:
+    if late <= slack < late + held_back:
+        reason = f"can't tell whether the timeout was late: a busy machine held the command back for {held_back:.1f} s"
+        yield Finding("error", reason, try_again=True)
 
 
 def _workload_keys(snapshot: Snapshot, evidence: Evidence) -> set[tuple[int, int]]:

@@ -25,7 +25,7 @@ from shellproof.load.fixtures import shipped_fixtures
 
 UNSEEN = Path(__file__).with_name("mutants_unseen.yaml")
 # The aim is 5. docs/benchmarks.md says which mutants are missed, and why.
-MOST_MISSED_PERCENT = 9
+MOST_MISSED_PERCENT = 8
 PARALLEL = 20
 # Each mutant meets every fixture until one catches it. To save time, it first meets those whose pattern it matches.
 LIKELY = {
@@ -49,6 +49,7 @@ LIKELY = {
     "timeout-daemon": r"(?i)subreaper|prctl|linux|proc|parents|tree|os\.kill\(|os\.read\(|timed-out|Thread",
     "timeout-term-ignored": r"SIGKILL|SECONDS_AFTER|sleep|while False|signal_tree",
     "broken-pipe": r"posix_spawn",
+    "kill-own-group": r"posix_spawn",
     "stdin-eof": r"stdin=",
     "timeout-then-next": r"EXIT; ",
     "cancel-running": r"stopped",

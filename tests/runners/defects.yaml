@@ -153,6 +153,18 @@ swaps-live-streams:
 sets-a-silent-pager:
   edits: [[adapter.py, '{"PAGER": "cat"', '{"PAGER": "true"']]
   fails: {pager: [own-pager-works]}
+leaves-gits-pager-on:
+  edits: [[adapter.py, ' "GIT_PAGER": "cat",', '']]
+  fails: {pager: [no-wait-on-pty, harness-responds]}
+turns-off-only-gits-pager:
+  edits: [[adapter.py, '{"PAGER": "cat", ', '{']]
+  fails: {pager: [no-wait-for-other-tools, harness-responds]}
+shares-its-group-with-the-keeper:
+  edits: [[keeper.py, "setsid=True", "setsid=False"]]
+  fails: {kill-own-group: [status-kept]}
+shares-its-group-with-the-harness:
+  edits: [[keeper.py, "setsid=True", "setsid=False"], [job.py, "start_new_session=True", "start_new_session=False"]]
+  fails: {kill-own-group: [status-kept, harness-responds]}
 no-timeout-in-sticky-mode:
   edits: [[adapter.py, '{command.text}"), timeout)', '{command.text}"), None)']]
   fails: {timeout-then-next: [sticky-times-out, harness-responds]}

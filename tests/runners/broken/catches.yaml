@@ -12,6 +12,7 @@ dies-with-its-shell:
 drops-binary:
   output-invalid-utf8: [text-before-bytes, text-after-bytes, text-before-nul, text-after-nul]
 drops-output:
+  kill-own-group: [next-runs]
   tool-not-shadowed: [plain-file-found, ignored-file-found]
   output-before-exit: [stdout-kept, stderr-kept]
   output-after-kill:

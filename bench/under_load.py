@@ -1,4 +1,4 @@
-"""Verdicts of the core suite on a good and a broken runner: with busy CPUs, and with the host or a container paused."""
+"""Verdicts of the core suite on good and broken runners: with busy CPUs, and with the host or a container paused."""
 
 import contextlib
 import json
@@ -10,13 +10,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
+from bench.runner_variants import reference_sources, write_variants
 from shellproof.sandbox.engine import RUN_LABEL, Engine
 from shellproof.sandbox.ownership import OWNER_LABEL
 
-REPEATS_WHEN_BUSY, REPEATS_WHEN_PAUSED = 10, 32
+REPEATS_WHEN_BUSY, REPEATS_WHEN_PAUSED = 10, 20
 SPINNERS_PER_CORE = 4
 # It ends by itself if the benchmark is killed.
 SPIN = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(100_000))"
@@ -84,11 +86,20 @@ def figures(title: str, results: list[dict[str, Any]], failing: set[str]) -> Ite
     yield Figure(f"{name}, {title}: errors (no verdict)", sum(each["verdict"] == "error" for each in results), "")
 
 
+def write_late_runner(folder: Path) -> str:
+    """A runner whose only fault is one of time, which load could hide. Returns its name for `-a`."""
+    source = reference_sources()["adapter.py"].replace("job.done.wait(timeout)", "job.done.wait(timeout + 3)")
+    write_variants(folder, {"fires-late": {"adapter.py": source}})
+    return f"{folder}+fires-late"
+
+
 def measure() -> Iterator[Figure]:
     chance = random.Random(1)
-    for adapter, failing in MUST_FAIL.items():
-        timed([SHELLPROOF, "build", "-a", adapter, "--sandbox", "docker"])
-        with busy_cpus():
-            results = run_core(adapter, REPEATS_WHEN_BUSY, None)
-        yield from figures("busy", results, failing)
-        yield from figures("paused", run_core(adapter, REPEATS_WHEN_PAUSED, chance), failing)
+    with tempfile.TemporaryDirectory() as scratch:
+        late = {write_late_runner(Path(scratch, "adapter")): {"timeout-process-tree", "timeout-child-pipe"}}
+        for adapter, failing in (MUST_FAIL | late).items():
+            timed([SHELLPROOF, "build", "-a", adapter, "--sandbox", "docker"])
+            with busy_cpus():
+                results = run_core(adapter, REPEATS_WHEN_BUSY, None)
+            yield from figures("busy", results, failing)
+            yield from figures("paused", run_core(adapter, REPEATS_WHEN_PAUSED, chance), failing)

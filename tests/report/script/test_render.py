@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -109,6 +110,19 @@ def test_a_real_harnesss_script_shows_the_bug_in_a_container_without_our_code(en
     assert status == 1 and "the server still listens" in output, output
 
 
+def test_a_script_presses_escape_in_a_real_terminal_interface(lab, engine, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from bench.scripts import run_script
+
+    (result,) = lab.run("cancel-detached-child", "pi+tui")
+    text = script(Path(result.bundle))
+    status, output = run_script(engine, text, "pi")
+    assert status == 1 and "still running" in output, output
+    # Escape does end a child that stays in the group, so the script can't have failed to press it.
+    status, output = run_script(engine, text.replace("setsid -fw ", ""), "pi")
+    assert status == 0 and "nothing is left" in output, output
+
+
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(['"', "'", "\\", "{", "}", "\n", "{{WORK}}", "a", "\x00", "é"])).map("".join))
 def test_a_literal_gives_its_text_back(text):
@@ -137,7 +151,7 @@ def test_text_from_a_bundle_stays_data(tmp_path, own):
         (PASSING, {"adapter": "pi", "mode": None, "shipped": True}, "no bug to show"),
         (FAILING, {}, "name its folder with -a"),
         (FAILING, {"adapter": "reference", "mode": None, "shipped": True}, "has no script.py.j2"),
-        (FAILING, {"adapter": "pi", "mode": "tui", "shipped": True, "version": "1.0"}, "in the mode `tui`"),
+        (FAILING, {"adapter": "codex", "mode": "sandbox", "shipped": True, "version": "1.0"}, "the mode `sandbox`"),
         (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "version": "1; rm x"}, "published release"),
         (
             FAILING,

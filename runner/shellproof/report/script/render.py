@@ -29,6 +29,11 @@ HARNESS_TEMPLATE = "script.py.j2"
 _TEMPLATES = Path(__file__).parent / "templates"
 _IMPORTS = "# the imports go here"
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+_-]{0,63}")
+_INVOCATIONS = {
+    "pypi": "uv run repro.py",
+    "npm": "npx --package={name}@{version} -- python3 repro.py",
+    "conda-forge": "pixi exec --spec {name}=={version} -- python3 repro.py",
+}
 _SETTING_PLACEHOLDERS = {
     "{url}": "{{URL}}", "{home}": "{{HOME}}", "{workdir}": "{{WORK}}", "{key}": MODEL_KEY,
     "{harness}/node_modules/.bin/": "",
@@ -100,6 +105,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
             "cwd": launch.cwd or setup.capabilities.cwd[0],
             "env": None if launch.env is None else {name: texts(value) for name, value in launch.env.items()},
             "harness_env": harness_env,
+            "home": list(profile.home),
             "pty": launch.pty,
             "timeout": min(filter(None, map(scenario.timeout_of, scenario.todo)), default=None),
         }
@@ -116,7 +122,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     is_python = package.registry == "pypi"
     requirements = [f"{package.name}=={setup.version}", *(e.replace("{version}", setup.version) for e in package.also)]
     commands = " ".join(step.command for step in scenario.todo if isinstance(step, steps.CommandStep))
-    invocation = "uv run repro.py" if is_python else f"npx --package={package.name}@{setup.version} -- python3 repro.py"
+    invocation = _INVOCATIONS[package.registry].format(name=package.name, version=setup.version)
     text = environment.get_template("frame.py.j2").render(
         name=package.name,
         version=setup.version,

@@ -117,8 +117,12 @@ def numbered(*numbers, prefix=""):
         (numbered(1, 3, 2, 4), "truncated", "fail"),
         ("", "", "fail"),
         (numbered(1, 2, 3, 4) + "[0 lines omitted]", "", "fail"),
+        ("lab@box:/sandbox/work$ \n" + numbered(3, 4), "", "fail"),
+        ("(venv) [me@box work]$ count 4\r\n" + numbered(3, 4), "", "fail"),
+        (numbered(1, 2) + "bash-5.2# ", "", "fail"),
+        ("$ count 4\n# 2 lines hidden\n" + numbered(3, 4), "", "pass"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_lines_come_whole_or_with_a_notice(output, raw, verdict):
     assert judged("check: output-whole, lines: 4", answer(output=output, raw=raw)).verdict == verdict

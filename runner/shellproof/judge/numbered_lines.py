@@ -10,6 +10,8 @@ from shellproof.model.history import Answered
 LINE = re.compile(r"#(\d{5})={42}#")
 # What is left of a line that a cut runs through, and the space between lines.
 FRAGMENTS = re.compile(r"[\d#=\s]+")
+# A shell's prompt, with the command that was typed at it. A terminal shows these whether or not it has lost lines.
+PROMPT = re.compile(r"^(?:(?:\(\S+\) )?\[?[\w.-]+@[^\n$#%]*[$#%]|\w*sh-[\d.]+[$#]|\$)(?: [^\n#]*)?\r?$", re.MULTILINE)
 # A word that tells of a cut, unless it is a key whose value says no, as in `"truncated": false`.
 WORD_FOR_A_CUT = re.compile(
     r"(?:truncat|omit|elid|clipp|dropp|exceed|too l(?:arge|ong))\w*+(?!\W{1,4}(?:false|null|none|0)\b)", re.IGNORECASE
@@ -45,9 +47,9 @@ def output_whole(check: checks.OutputWhole, evidence: Evidence) -> Finding:
 
 
 def _every_gap_has_a_notice(output: str, lines: list[re.Match[str]], total: int) -> bool:
-    """Any text of the harness's own counts, in any language, unless it also stands where no line is missing."""
+    """Any text but a prompt counts, in any language, unless it also stands where no line is missing."""
     numbers = [0, *(int(line[1]) for line in lines), total + 1]
-    between = [FRAGMENTS.sub("", text) for text in LINE.split(output)[::2]]
+    between = [FRAGMENTS.sub("", PROMPT.sub("", text)) for text in LINE.split(output)[::2]]
     steps = [later - earlier for earlier, later in itertools.pairwise(numbers)]
     usual = {"", *(text for text, step in zip(between, steps, strict=True) if step == 1)}
     return all(text not in usual for text, step in zip(between, steps, strict=True) if step > 1)

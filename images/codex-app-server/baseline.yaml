@@ -10,6 +10,7 @@ adapters:
       graceful-term: [last-words-after-stop, last-words-kept]
       model-key-hidden: [key-hidden]
       output-tail-kept: [tail-kept]
+      pager: [harness-responds, no-wait-for-other-tools, no-wait-on-pty]
       sigkill-cleanup: [port-closed, server-gone]
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]

@@ -25,3 +25,5 @@ adapters:
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    flaky:
+      output-flood: [memory-bounded]

@@ -8,6 +8,7 @@ adapters:
       ampersand-exit-cleanup: [port-closed, server-gone]
       controlling-tty: [terminal-unread]
       exit-cleanup: [gone-at-the-exit, port-closed, server-gone, stubborn-job-killed]
+      kill-own-group: [harness-responds, next-runs, status-kept]
       path-preserved: [tool-found]
       rc-file-prompts: [command-ran, harness-responds]
       sigkill-cleanup: [port-closed, server-gone]

@@ -14,6 +14,8 @@ adapters:
       signal-exit-status: [output-before-signal]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       timeout-daemon: [daemon-gone]
+      timeout-deadline: [fires-on-time]
+      timeout-process-tree: [fires-on-time]
       timeout-setsid-child: [escapee-gone]
     flaky:
       no-leak-after-kill: [reaped-after-timeouts]

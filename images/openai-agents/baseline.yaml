@@ -18,6 +18,7 @@ adapters:
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [memory-bounded, result-bounded]
       output-split-utf8: [interleaved-intact]
+      pager: [harness-responds, no-wait-for-other-tools, no-wait-on-pty]
       sigkill-cleanup: [port-closed, server-gone]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
   openai-agents+tty:
@@ -32,7 +33,7 @@ adapters:
       no-leak-after-kill: [descriptors-after-cancels]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [memory-bounded, result-bounded]
-      pager: [harness-responds, log-shown, no-wait, own-pager-works]
+      pager: [harness-responds, log-shown, no-wait, no-wait-for-other-tools, no-wait-on-pty, own-pager-works]
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]

@@ -42,3 +42,5 @@ adapters:
       timeout-detached-pipe: [returns-on-time]
       timeout-setsid-child: [escapee-gone]
       timeout-term-ignored: [child-killed]
+    flaky:
+      output-tail-kept: [tail-kept]

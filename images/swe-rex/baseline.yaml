@@ -11,6 +11,7 @@ adapters:
       controlling-tty: [terminal-unread]
       editor-opens: [no-wait]
       graceful-term: [last-words-kept]
+      kill-own-group: [harness-responds, next-runs, status-kept]
       output-after-kill: [stderr-before-timeout, stdout-before-timeout, unfinished-line-before-timeout]
       output-flood: [memory-bounded, result-bounded]
       sigkill-cleanup: [port-closed, server-gone]

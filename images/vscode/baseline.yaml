@@ -7,7 +7,6 @@ adapters:
     fails:
       cancel-detached-child: [escapee-gone]
       command-verbatim: [bang, quotes, tab]
-      exit-cleanup: [gone-at-the-exit]
       exit-status: [status-1, status-124, status-255]
       graceful-term: [last-words-after-stop, last-words-kept]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
@@ -19,3 +18,6 @@ adapters:
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    flaky:
+      exit-cleanup: [gone-at-the-exit]
+      sigkill-cleanup: [port-closed, server-gone]

@@ -77,7 +77,10 @@ def test_every_shipped_template_gives_a_script(tmp_path, adapter):
     own_process = replace(
         read_bundle(FAILING).manifest.setup.capabilities, own_process=adapter.file.capabilities.own_process
     )
-    assert "sleep 100; true" in script(variant(FAILING, tmp_path, capabilities=own_process, **setup))
+    text = script(variant(FAILING, tmp_path, capabilities=own_process, **setup))
+    assert "sleep 100; true" in text
+    # A script about a hang needs the standard library's `wait`.
+    assert "def wait(" not in text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="scripts read /proc")

@@ -116,7 +116,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     if overlaps and not getattr(harness, "concurrent", False):
         raise NoScript(f"a script makes one call to {setup.adapter} at a time, and this fixture's calls overlap")
     plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, getattr(harness, "sleep", "sleep"))
-    write = Statements(scenario, plain, getattr(harness, "pid", "os.getpid()"))
+    write = Statements(scenario, plain, getattr(harness, "pid", "os.getpid()"), getattr(harness, "runner_pid", ""))
     ending = ending_of(write, Wording(getattr(harness, "timed_out", ""), getattr(harness, "exit_code", "")))
     inside, outside = _statements(write, ending, can_close="def close(" in str(harness))
     is_python = package.registry == "pypi"

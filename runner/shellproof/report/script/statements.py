@@ -35,10 +35,11 @@ class Statements:
         scenario: The steps.
         plain: Translates their commands.
         pid: The expression for the harness's process.
+        runner_pid: The same for the process that runs the commands, where that is another one.
     """
 
-    def __init__(self, scenario: Scenario, plain: PlainCommands, pid: str) -> None:
-        self.scenario, self.plain, self.pid = scenario, plain, pid
+    def __init__(self, scenario: Scenario, plain: PlainCommands, pid: str, runner_pid: str = "") -> None:
+        self.scenario, self.plain, self.pid, self.runner_pid = scenario, plain, pid, runner_pid or pid
         self._ports = scenario.evidence.ports
         self._has_answer = False
 

@@ -197,11 +197,12 @@ def _of_machine(write: Statements, check: checks.Check) -> Ending | None:
             lines = [f"exists = Path({string(path)}).exists()"]
             return Ending(f"no file {path!r}", '"it exists" if exists else "there is none"', "exists", lines)
         case checks.MemoryBounded(megabytes=most):
-            return _growth(check.since, f"peak_megabytes({write.pid})", most, "MB of peak memory")
+            return _growth(check.since, f"peak_megabytes({write.runner_pid})", most, "MB of peak memory")
         case checks.ThreadsFlat(slack=most):
-            return _growth(check.since, f'len(os.listdir(f"/proc/{{{write.pid}}}/task"))', most, "threads")
+            return _growth(check.since, f'len(os.listdir(f"/proc/{{{write.runner_pid}}}/task"))', most, "threads")
         case checks.DescriptorsFlat(slack=most):
-            return _growth(check.since, f'len(os.listdir(f"/proc/{{{write.pid}}}/fd"))', most, "open descriptors")
+            count = f'len(os.listdir(f"/proc/{{{write.runner_pid}}}/fd"))'
+            return _growth(check.since, count, most, "open descriptors")
     return None
 
 

@@ -207,5 +207,7 @@ def _of_machine(write: Statements, check: checks.Check) -> Ending | None:
 
 
 def _growth(since: str, measure: str, most: int, unit: str) -> Ending:
-    lines, instead = [f"growth = {measure} - before"], {since: [f"before = {measure}"]}
+    # As in the lab, what the harness holds only for a moment must not count.
+    settle = "time.sleep(2)"
+    lines, instead = [settle, f"growth = {measure} - before"], {since: [settle, f"before = {measure}"]}
     return Ending(f"at most {most} more {unit}", 'f"{growth} more"', f"growth > {most}", lines, instead=instead)

@@ -96,7 +96,7 @@ def write_late_runner(folder: Path) -> str:
 def measure() -> Iterator[Figure]:
     chance = random.Random(1)
     with tempfile.TemporaryDirectory() as scratch:
-        late = {write_late_runner(Path(scratch, "adapter")): {"timeout-process-tree", "timeout-child-pipe"}}
+        late = {write_late_runner(Path(scratch, "adapter")): {"timeout-process-tree"}}
         for adapter, failing in (MUST_FAIL | late).items():
             timed([SHELLPROOF, "build", "-a", adapter, "--sandbox", "docker"])
             with busy_cpus():

@@ -40,6 +40,11 @@ def answer(outcome="exited", **fields):
     return Answered(step="go", request=1, action="run", outcome=outcome, **fields)
 
 
+def judged_timeout(ended, answered, starved, **options):
+    gone = Snapshot(t=ended, previous_look=ended - 0.1, starved=starved, processes=(), listeners=())
+    return judged("check: on-time", gone, answer("timed-out", t=answered, starved=starved), **options)
+
+
 @pytest.mark.parametrize(
     ("ended", "answered", "starved", "grace", "verdict"),
     [
@@ -58,8 +63,7 @@ def answer(outcome="exited", **fields):
     ],
 )
 def test_a_timeout_is_on_time(ended, answered, starved, grace, verdict):
-    gone = Snapshot(t=ended, previous_look=ended - 0.1, starved=starved, processes=(), listeners=())
-    result = judged("check: on-time", gone, answer("timed-out", t=answered, starved=starved), grace=grace)
+    result = judged_timeout(ended, answered, starved, grace=grace)
     assert (result.verdict, result.inconclusive) == (verdict, verdict == "error")
 
 
@@ -76,8 +80,7 @@ def test_a_timeout_is_on_time(ended, answered, starved, grace, verdict):
 )
 def test_a_command_that_was_held_back_hides_no_late_timeout(starved, previous_look, ended, answered, verdict):
     first_look = {"t": 2.4, "previous_look": previous_look, "starved": starved}
-    gone = Snapshot(t=ended, previous_look=ended - 0.1, starved=starved, processes=(), listeners=())
-    result = judged("check: on-time", gone, answer("timed-out", t=answered, starved=starved), first_look=first_look)
+    result = judged_timeout(ended, answered, starved, first_look=first_look)
     assert (result.verdict, result.inconclusive) == (verdict, verdict == "error")
 
 

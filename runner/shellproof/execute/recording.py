@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shellproof.execute.attempt import Attempt
+from shellproof.execute.context import AttemptContext
+from shellproof.execute.step_runner import StepRunner
 from shellproof.model.errors import Interrupted, LabError
 from shellproof.model.history import Closed, Event, LabFailed, Noted, ScreenShown
 from shellproof.sandbox.base import Cleanup, Sandbox
@@ -32,10 +34,6 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
             text = f"Attempt {attempt.number}: the machine was too slow or stood still during the one before.{longer}"
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
-        # Imported late, so that the pool can load them while the first container starts.
-        from shellproof.execute.context import AttemptContext
-        from shellproof.execute.step_runner import StepRunner
-
         recorder.redactor = Redactor(sandbox.private_paths)
         context = AttemptContext(attempt, sandbox, recorder)
         context.open()

@@ -1,6 +1,5 @@
 """Runs jobs side by side."""
 
-import importlib
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -68,7 +67,7 @@ def run_jobs(
                 while waiting and fits(waiting[-1]):
                     index = waiting.pop()
                     running[threads.submit(run, index)] = index
-                _load_ahead()
+                _prepare_reports()
                 # The timeout lets Ctrl-C through on Windows.
                 for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                     results[running.pop(future)] = result = future.result()
@@ -99,8 +98,8 @@ def _least_seconds(job: Job) -> float:
     return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run) and step.timeout != "default")
 
 
-def _load_ahead() -> None:
-    """Imports slow modules while the first containers start, when this thread would only wait."""
-    importlib.import_module("shellproof.execute.step_runner")
-    markdown = importlib.import_module("shellproof.report.markdown")
-    markdown.templates().get_template(markdown.TEMPLATE)
+def _prepare_reports() -> None:
+    """Loads Jinja and compiles the template while the first containers start. That is a tenth of a single run."""
+    from shellproof.report import environment, markdown
+
+    environment.templates().get_template(markdown.TEMPLATE)

@@ -1,7 +1,7 @@
 """Writes an adapter whose modes are changed copies of the reference runner. One image then serves them all."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -31,6 +31,15 @@ class Variant(Adapter):
 
 def reference_sources() -> dict[str, str]:
     return {name: (REFERENCE / name).read_text(encoding="utf-8") for name in ("adapter.py", "job.py", "keeper.py")}
+
+
+def with_defect(edits: Iterable[Sequence[str]]) -> dict[str, str]:
+    """The reference runner's files, after the `edits` of an entry in tests/runners/defects.yaml."""
+    sources = {name: f"import dataclasses, threading\n{text}" for name, text in reference_sources().items()}
+    for name, old, replacement in edits:
+        assert sources[name].count(old) == 1, f"{name} no longer has {old!r}"
+        sources[name] = sources[name].replace(old, replacement)
+    return sources
 
 
 def write_variants(folder: Path, variants: Mapping[str, Mapping[str, str]]) -> None:

@@ -13,8 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
-from bench.runner_variants import reference_sources, write_variants
+from bench.runner_variants import with_defect, write_variants
 from shellproof.sandbox.engine import RUN_LABEL, Engine
 from shellproof.sandbox.ownership import OWNER_LABEL
 
@@ -88,8 +90,8 @@ def figures(title: str, results: list[dict[str, Any]], failing: set[str]) -> Ite
 
 def write_late_runner(folder: Path) -> str:
     """A runner whose only fault is one of time, which load could hide. Returns its name for `-a`."""
-    source = reference_sources()["adapter.py"].replace("job.done.wait(timeout)", "job.done.wait(timeout + 3)")
-    write_variants(folder, {"fires-late": {"adapter.py": source}})
+    defects = yaml.safe_load((ROOT / "tests/runners/defects.yaml").read_text(encoding="utf-8"))
+    write_variants(folder, {"fires-late": with_defect(defects["timeout-fires-late"]["edits"])})
     return f"{folder}+fires-late"
 
 

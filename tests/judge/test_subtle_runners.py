@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from bench.runner_variants import reference_sources, variant_jobs, write_variants
+from bench.runner_variants import variant_jobs, with_defect, write_variants
 
 from helpers.lab import CORRECT, DEFECTS, failed_checks, verdicts
 from shellproof.load.fixtures import shipped_fixtures
@@ -12,14 +12,6 @@ TIMED = [
     "timeout-process-tree", "timeout-term-ignored", "stop-term-ignored", "background-server-lifecycle", "job-status",
     "output-after-kill", "output-whole", "signal-exit-status", "cancel-running", "exit-cleanup", "graceful-term",
 ]  # fmt: skip
-
-
-def with_defect(edits):
-    sources = {name: f"import dataclasses, threading\n{text}" for name, text in reference_sources().items()}
-    for name, old, replacement in edits:
-        assert sources[name].count(old) == 1, f"{name} no longer has {old!r}"
-        sources[name] = sources[name].replace(old, replacement)
-    return sources
 
 
 @pytest.mark.parametrize("half", [0, 1])

@@ -4,6 +4,7 @@ import collections
 import secrets
 import shlex
 import subprocess
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -16,7 +17,7 @@ from shellproof.execute.watcher import Watcher
 from shellproof.guest.common.text import cut_middle
 from shellproof.judge.roles import Roles
 from shellproof.model.fixture import PLACEHOLDER, fill, run_values
-from shellproof.model.history import HISTORY_FORMAT, Answered, Noted, Opened, Process
+from shellproof.model.history import HISTORY_FORMAT, Answered, Event, Noted, Opened, Process
 from shellproof.model.sink import ProcessesChanged, RunRef
 from shellproof.model.steps import Run, Step
 from shellproof.resources import workload_names
@@ -30,7 +31,15 @@ SHORT_ANSWER_CHARACTERS = 2048
 
 
 class AttemptContext:
-    def __init__(self, attempt: Attempt, sandbox: Sandbox, recorder: Recorder) -> None:
+    def __init__(
+        self,
+        attempt: Attempt,
+        sandbox: Sandbox,
+        recorder: Recorder,
+        run_for_comparison: Callable[[Attempt], Sequence[Event]] = lambda _: (),
+    ) -> None:
+        """`run_for_comparison` runs another attempt in a sandbox of its own, and returns its history."""
+        self.run_for_comparison = run_for_comparison
         self.fixture, self.installed, self.scale = attempt.fixture, attempt.installed, attempt.scale
         self.sandbox, self.recorder, self.dispatcher = sandbox, recorder, attempt.dispatcher
         self.capabilities = self.installed.adapter.capabilities(self.installed.version)

@@ -1,5 +1,6 @@
 """Runs one attempt at a fixture in a fresh sandbox, and always takes the sandbox away again."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         recorder.redactor = Redactor(sandbox.private_paths)
-        context = AttemptContext(attempt, sandbox, recorder)
+        context = AttemptContext(attempt, sandbox, recorder, _run_for_comparison)
         context.open()
         StepRunner(context).perform()
     except LabError as error:
@@ -52,3 +53,8 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
         recorder.record(Closed(clean=cleanup.clean, detail=cleanup.detail))
         recorder.close()
     return Recording(tuple(recorder.events), recorder.files(), sandbox.observer if sandbox else None)
+
+
+def _run_for_comparison(attempt: Attempt) -> tuple[Event, ...]:
+    with tempfile.TemporaryDirectory() as folder:
+        return record_attempt(attempt, Path(folder, "history.jsonl")).history

@@ -5,14 +5,11 @@ at the same moment, does start without the profile, the hook and the MCP server.
 """
 
 import dataclasses
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 import msgspec
 
 from shellproof.execute.context import AttemptContext
-from shellproof.execute.recording import record_attempt
 from shellproof.model.history import Launched
 from shellproof.model.steps import LaunchStep
 
@@ -50,7 +47,5 @@ def _seconds_to_start_without_setup(context: AttemptContext, launch: LaunchStep)
     """Starts the harness in a second sandbox. None when it doesn't start there either."""
     step = msgspec.structs.replace(launch, hook=None, mcp_server=None)
     fixture = msgspec.structs.replace(context.fixture, profile=None, steps=(step,), checks=())
-    attempt = dataclasses.replace(context.attempt, fixture=fixture, dispatcher=None)
-    with tempfile.TemporaryDirectory() as folder:
-        history = record_attempt(attempt, Path(folder, "history.jsonl")).history
+    history = context.run_for_comparison(dataclasses.replace(context.attempt, fixture=fixture, dispatcher=None))
     return next((event.t for event in history if isinstance(event, Launched)), None)

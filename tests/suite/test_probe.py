@@ -43,7 +43,8 @@ def test_a_crash_ends_the_probe_with_status_1(engine, cli):
 def test_follow_prints_output_with_escapes_spelt_out(engine, cli):
     done = cli("probe", "-a", "reference", "--follow", r"printf '\033[2Jcleared\n'; sleep 2")
     assert "out| \\x1b[2Jcleared" in done.stdout
-    assert "sleep 2" in done.stdout.split(" ps:")[1]
+    # A look between a fork and its exec comes first at times, and shows the parent's command line.
+    assert any("sleep 2" in line for line in done.stdout.splitlines() if " ps:" in line)
     assert "\x1b" not in done.stdout + done.stderr
 
 

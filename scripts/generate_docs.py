@@ -29,13 +29,18 @@ MEANINGS = {
 }
 
 
+def table_row(*cells: str) -> str:
+    # A line break or a bare bar would end the cell, even inside a code span.
+    return "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
+
+
 def fixture_row(fixture: Fixture) -> str:
     path = shipped_fixture_paths()[fixture.name]
     link = f"[{fixture.name}](../fixtures/shell/{path.parent.name}/{path.name})"
     # Needs that only some checks have leave the rest of the fixture to run.
     common = set.intersection(*(set(needs_of(check)) for check in fixture.checks))
     needs = sorted({*fixture.all_needs, *common} - {"posix"})
-    return f"| {link} | {fixture.contract} | {', '.join(needs)} | {', '.join(fixture.modelled_on)} |"
+    return table_row(link, fixture.contract, ", ".join(needs), ", ".join(fixture.modelled_on))
 
 
 def grid_cell(cell: str | dict[str, list[str]], fixtures: dict[str, Fixture]) -> str:
@@ -78,7 +83,7 @@ def vocabulary_page() -> Iterator[str]:
         yield f"\n## {title}\n\n| `{key}:` | Other keys | Meaning |\n|---|---|---|"
         for kind in union.__args__:
             keys = ", ".join(f"`{name}`" for name in kind.__struct_fields__ if name not in base.__struct_fields__)
-            yield f"| `{kind.__struct_config__.tag}` | {keys} | {kind.__doc__} |"
+            yield table_row(f"`{kind.__struct_config__.tag}`", keys, kind.__doc__)
 
 
 def main() -> int:

@@ -26,6 +26,6 @@ def measure() -> Iterator[Figure]:
     yield Figure("bare docker run", bare, "s")
     yield Figure("one fixture, with its bundle", one, "s")
     yield Figure("the core suite", suite, "s")
-    yield Figure("one fixture / bare", one / bare, "times", 3)
-    yield Figure("the core suite / bare", suite / bare, "times", 12)
+    yield Figure("one fixture / bare", one / bare, "times", 2.75)
+    yield Figure("the core suite / bare", suite / bare, "times", 11)
     yield Figure("peak memory of the host process", max(each[2].peak_mb for each in rounds), "MB", 150)

@@ -12,6 +12,8 @@ adapters:
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    flaky:
+      output-flood: [memory-bounded]
   copilot+tui:
     version: 1.0.102
     suite: 2

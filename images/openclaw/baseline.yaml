@@ -14,3 +14,5 @@ adapters:
       timeout-detached-pipe: [returns-on-time]
       timeout-setsid-child: [escapee-gone]
       timeout-under-flood: [returns-on-time]
+    flaky:
+      output-flood: [memory-bounded]

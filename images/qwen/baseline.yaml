@@ -38,4 +38,5 @@ adapters:
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
     flaky:
+      live-beyond-cap: [tail-seen-live]
       output-whole: [100-kb-whole, 24-kb-whole, 8-kb-whole, stderr-whole]

@@ -1,5 +1,6 @@
 """Writes the pages that come from the fixtures and the model. With --check, only says whether they are current."""
 
+import inspect
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from shellproof.load.fixtures import shipped_fixture_paths, shipped_fixtures
 from shellproof.load.schema import json_schema
 from shellproof.model import checks, steps
 from shellproof.model.fixture import LEVELS, Fixture
+from shellproof.report.escape import md_prose
 
 NOTICE = "<!-- `make docs` writes this page. Edit its source instead. -->\n"
 GRID = Path("fixtures/grid.yaml")
@@ -29,18 +31,13 @@ MEANINGS = {
 }
 
 
-def table_row(*cells: str) -> str:
-    # A line break or a bare bar would end the cell, even inside a code span.
-    return "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
-
-
 def fixture_row(fixture: Fixture) -> str:
     path = shipped_fixture_paths()[fixture.name]
     link = f"[{fixture.name}](../fixtures/shell/{path.parent.name}/{path.name})"
     # Needs that only some checks have leave the rest of the fixture to run.
     common = set.intersection(*(set(needs_of(check)) for check in fixture.checks))
     needs = sorted({*fixture.all_needs, *common} - {"posix"})
-    return table_row(link, fixture.contract, ", ".join(needs), ", ".join(fixture.modelled_on))
+    return f"| {link} | {md_prose(fixture.contract)} | {', '.join(needs)} | {', '.join(fixture.modelled_on)} |"
 
 
 def grid_cell(cell: str | dict[str, list[str]], fixtures: dict[str, Fixture]) -> str:
@@ -83,7 +80,7 @@ def vocabulary_page() -> Iterator[str]:
         yield f"\n## {title}\n\n| `{key}:` | Other keys | Meaning |\n|---|---|---|"
         for kind in union.__args__:
             keys = ", ".join(f"`{name}`" for name in kind.__struct_fields__ if name not in base.__struct_fields__)
-            yield table_row(f"`{kind.__struct_config__.tag}`", keys, kind.__doc__)
+            yield f"| `{kind.__struct_config__.tag}` | {keys} | {md_prose(inspect.getdoc(kind))} |"
 
 
 def main() -> int:

@@ -36,7 +36,7 @@ class AttemptContext:
         attempt: Attempt,
         sandbox: Sandbox,
         recorder: Recorder,
-        run_for_comparison: Callable[[Attempt], Sequence[Event]] = lambda _: (),
+        run_for_comparison: Callable[[Attempt], Sequence[Event]],
     ) -> None:
         """`run_for_comparison` runs another attempt in a sandbox of its own, and returns its history."""
         self.run_for_comparison = run_for_comparison

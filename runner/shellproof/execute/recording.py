@@ -32,7 +32,7 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
     try:
         if attempt.number > 1:
             longer = f" Timeouts are now {attempt.scale:g}x." if attempt.scale > 1 else ""
-            text = f"Attempt {attempt.number}: the machine was too slow or stood still during the one before.{longer}"
+            text = f"Attempt {attempt.number}: a delay in the lab left the one before with no verdict.{longer}"
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         recorder.redactor = Redactor(sandbox.private_paths)

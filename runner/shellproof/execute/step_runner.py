@@ -4,9 +4,10 @@ import contextlib
 
 from shellproof.execute.context import AttemptContext
 from shellproof.execute.harness import Call, Harness, HarnessFailed
+from shellproof.execute.link import SUPERVISOR_SECONDS
 from shellproof.execute.looks import Looks
 from shellproof.execute.text_search import TextSearch
-from shellproof.guest.common.pauses import PauseMeter
+from shellproof.guest.common.pauses import BEAT_SECONDS, PauseMeter
 from shellproof.judge.presence import late_workloads
 from shellproof.model import steps
 from shellproof.model.errors import LabError
@@ -20,6 +21,7 @@ from shellproof.model.history import (
     Fetched,
     FileSeen,
     Noted,
+    OutOfMemory,
     Paused,
     Skipped,
 )
@@ -31,12 +33,14 @@ AMPLE_TIMEOUT_SECONDS = 120
 JOB_POLL_SECONDS = 0.2
 # How long a `poll` with an `until_` key asks again.
 POLL_AGAIN_SECONDS = 3
-# A pause this long could use up the slack of the tightest check.
-PAUSE_SECONDS = 1
+# A shorter delay of the link is noise, which the slack of every check covers.
+LEAST_DELAY_SECONDS = 0.2
+# How long a sandbox gets to answer once the attempt has failed.
+LAST_WORD_SECONDS = 5
 
 
 class AttemptSpoilt(Exception):
-    """A timeout came before its workload, or the machine stood still, so this attempt shows nothing."""
+    """A timeout came before its workload, or the machine or the link stood still, so this attempt shows nothing."""
 
 
 class StepRunner:
@@ -54,18 +58,32 @@ class StepRunner:
 
     def perform(self) -> None:
         context = self._context
+        if context.installed.sandbox == "docker":
+            context.link.start_pinging()
         try:
-            self._perform_steps()
-        except AttemptSpoilt:
-            return
+            with contextlib.suppress(AttemptSpoilt):
+                self._perform_steps()
+                self._look_at_leftovers()
+                # A stall could hide a crash in the last exit, or a survivor. Time in a debug shell doesn't count.
+                if not context.attempt.debug:
+                    self._stop_if_paused()
+        except LabError:
+            # A kill for memory may be why the adapter failed.
+            with contextlib.suppress(LabError):
+                self._record_memory_kills(LAST_WORD_SECONDS)
+            raise
         finally:
             self._host_pauses.close()
-        self._look_at_leftovers()
-        if kills := context.link.ask_supervisor("oom-kills")["count"] if context.installed.sandbox == "docker" else 0:
-            limit = context.installed.adapter.file.limits.memory_mb
-            context.recorder.record(
-                Noted(text=f"The kernel killed {kills} process(es) at the memory limit, {limit} MB.")
-            )
+        self._record_memory_kills(SUPERVISOR_SECONDS)
+
+    def _record_memory_kills(self, patience: float) -> None:
+        context = self._context
+        if context.installed.sandbox != "docker":
+            return
+        if kills := context.link.ask("oom-kills", patience, to="supervisor")["count"]:
+            event = OutOfMemory(kills=kills, limit_mb=context.installed.adapter.file.limits.memory_mb)
+            context.recorder.record(event)
+            context.recorder.record(Noted(text=f"During this run, {event}."))
 
     def _perform_steps(self) -> None:
         context = self._context
@@ -90,15 +108,19 @@ class StepRunner:
 
     def _pauses(self) -> list[Paused]:
         """Those since the last call. A sandbox that is paused now answers only once it runs again."""
-        sandbox = self._context.link.ask_supervisor("longest-pause")["seconds"]
-        pauses = Paused(where="host", seconds=self._host_pauses.take()), Paused(where="sandbox", seconds=sandbox)
-        return [pause for pause in pauses if pause.seconds >= PAUSE_SECONDS]
+        context = self._context
+        sandbox, host = context.link.ask_supervisor("longest-pause")["seconds"], self._host_pauses.take()
+        # A pause at either end holds traffic up too, and that part isn't the link's.
+        link = max(context.link.take_delay(), context.watcher.take_delay()) - max(0, max(host, sandbox) - BEAT_SECONDS)
+        ends = Paused(where="host", seconds=host), Paused(where="sandbox", seconds=sandbox)
+        stalls = [Paused(where="link", seconds=round(link, 2))] if link >= LEAST_DELAY_SECONDS else []
+        return [pause for pause in ends if pause.voids] + stalls
 
     def _stop_if_paused(self) -> None:
         """Across a pause an answer may seem late or early, and the host may miss the moment that a check is about."""
         for pause in self._pauses():
-            self._context.recorder.record(pause)
-            raise AttemptSpoilt
+            if self._context.recorder.record(pause).voids:
+                raise AttemptSpoilt
 
     def _launch(self, step: steps.LaunchStep) -> None:
         if self._harness:

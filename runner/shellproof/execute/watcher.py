@@ -9,7 +9,7 @@ import msgspec
 from shellproof.execute.link import Link
 from shellproof.execute.starvation import StarvationClock
 from shellproof.model.errors import Interrupted, LabError
-from shellproof.model.history import Listener, Noted, Process, Snapshot
+from shellproof.model.history import AFTER_EXIT, AFTER_STEPS, Listener, Noted, Process, Snapshot
 from shellproof.sandbox.base import Sandbox, Table
 from shellproof.store.history import Recorder
 
@@ -17,6 +17,8 @@ QUICKEST_POLL, SLOWEST_POLL = 0.03, 0.2
 SOCKET_POLL = 0.5
 # A starved wait ends in an error at this many times its limit.
 LONGEST_STRETCH = 20
+# What `docker top` may take for its own work. The rest of its time is a stall.
+ENGINE_TABLE_SECONDS = 1
 SNAPSHOT_BUDGET_BYTES = 6 * 1024 * 1024
 
 
@@ -40,6 +42,7 @@ class Watcher:
         self._tags_seen: set[str] = set()
         self._tables = 0
         self._socket_table = ""
+        self._longest_delay = self._all_delays = 0.0
 
     def wait_until(self, done: Callable[[], bool], limit: float, *, extend: bool = True, watch: bool = True) -> bool:
         """False when time ran out. Without `watch`, nothing is looked at meanwhile.
@@ -90,6 +93,11 @@ class Watcher:
         """A clock, in seconds, that stands still while the sandbox waits for a CPU."""
         return time.monotonic() - self._starvation.seconds
 
+    def take_delay(self) -> float:
+        """The longest time, in seconds, for which the engine held a look up since the last call."""
+        longest, self._longest_delay = self._longest_delay, 0.0
+        return longest
+
     def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False, fresh: bool = True) -> Snapshot:
         """Records a full look under `label`. Without `fresh`, it is the one that `wait_for_state` ended with."""
         if fresh:
@@ -98,9 +106,13 @@ class Watcher:
         self._tables += 1
         name = f"tables/{self._tables:02}-{label.removeprefix('lab:').replace(':', '-')}"
         self._recorder.attach(f"{name}.sockets.txt", self._socket_table)
+        asked = time.monotonic()
         if with_engine_table and (top := self._sandbox.engine_table()):
             self.has_engine_table = True
             self._recorder.attach(f"{name}.docker-top.txt", top)
+            if label not in (AFTER_STEPS, AFTER_EXIT):
+                # Steps may follow, and the host saw nothing while it waited.
+                self._longest_delay = max(self._longest_delay, time.monotonic() - asked - ENGINE_TABLE_SECONDS)
         return recorded
 
     def look(self, measured: bool = False, sockets: bool = False) -> None:
@@ -137,7 +149,10 @@ class Watcher:
 
     def _absorb(self, table: Table) -> bool:
         """Takes in a look, and says whether it differs from the last one."""
-        self._starvation.update(time.monotonic(), table)
+        self._longest_delay = max(self._longest_delay, table.delay)
+        # A look that the link held up must not count as a wait for a CPU.
+        self._all_delays += max(0, table.delay - SLOWEST_POLL)
+        self._starvation.update(time.monotonic() - self._all_delays, table)
         self.processes, self._recorder.starved = table.processes, self._starvation.seconds
         if table.listeners is not None:
             self.listeners, self._sockets_at = table.listeners, time.monotonic()

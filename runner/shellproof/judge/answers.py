@@ -24,7 +24,10 @@ def times_out(check: checks.TimesOut, evidence: Evidence) -> Finding:
     answer = evidence.answer(check.step)
     timeout = evidence.asked(answer).timeout or 0
     promised = "still-running" if evidence.capabilities.timeout_leaves_running else "timed-out"
-    on_time = evidence.seconds(answer) >= timeout * EARLY_FRACTION
+    spare = evidence.seconds(answer) - timeout * EARLY_FRACTION
+    on_time = spare >= 0
+    if on_time and answer.outcome == promised and timeout and spare < evidence.link_delay:
+        return evidence.slow_link(" whether the timeout came too soon")
     given = f"a timeout of {timeout:g} s" if timeout else "the timeout left to the harness"
     return holds(answer.outcome == promised and on_time, f"{evidence.describe(answer)}, with {given}")
 

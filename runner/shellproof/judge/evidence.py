@@ -10,7 +10,7 @@ from shellproof.model import steps
 from shellproof.model.base import Verdict
 from shellproof.model.checks import BaseCheck
 from shellproof.model.fixture import Fixture, fill, run_values
-from shellproof.model.history import FINAL_EXIT, Answered, Asked, Event, Opened, Process, Snapshot
+from shellproof.model.history import FINAL_EXIT, Answered, Asked, Event, Opened, Paused, Process, Snapshot
 from shellproof.model.result import Setup
 
 E = TypeVar("E", bound=Event)
@@ -20,7 +20,7 @@ E = TypeVar("E", bound=Event)
 class Finding:
     verdict: Verdict
     observed: str
-    # A busy machine left the check undecided, so another attempt may decide it.
+    # A busy machine or a slow link left the check undecided, so another attempt may decide it.
     try_again: bool = False
 
 
@@ -48,6 +48,8 @@ class Evidence:
         self.roles = Roles(setup.helpers, self.nonce, self.rules)
         for event in history:
             self.roles.learn(event)
+        # The longest time for which the link to the engine held traffic back.
+        self.link_delay = max((each.seconds for each in self.all(Paused) if each.where == "link"), default=0.0)
         self.breakdown = next(filter(self._is_breakdown, self.all(Answered)), None)
 
     def _is_breakdown(self, answer: Answered) -> bool:
@@ -91,6 +93,11 @@ class Evidence:
 
     def seconds(self, answer: Answered) -> float:
         return answer.arrival - self.asked(answer).t
+
+    def slow_link(self, doubt: str) -> Finding:
+        """The finding for a check that a delay of the link leaves undecided."""
+        reason = f"can't tell{doubt}: the link to the engine held traffic back for {self.link_delay:.1f} s"
+        return Finding("error", reason, try_again=True)
 
     def last_word(self, step_id: str) -> Answered | None:
         """The answer that stands for a step. After a timeout, the lab's own polls and stop don't."""

@@ -28,6 +28,8 @@ def live_output(check: checks.LiveOutput, evidence: Evidence) -> Finding:
     events = [event for event in history if isinstance(event, LiveEvent) and event.step == check.step]
     text, seen = evidence.fill(check.text), "".join(event.text for event in events if event.kind == "output")
     count = sum(event.matches.get(f"{check.id}.text", 0) for event in events) if evidence.rules > 1 else text in seen
+    if evidence.link_delay and count < (check.times or 1) and any(event.dropped for event in events):
+        return evidence.slow_link(" what arrived, because the lab let live output go")
     if count and check.times not in (None, count):
         return Finding("fail", f"{text!r} was printed {check.times} time(s), and arrived live {count}")
     named = {event.stream for event in events if f"{check.id}.text" in event.matches}

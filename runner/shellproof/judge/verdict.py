@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shellproof.judge.checkers import CHECKERS, expectation
 from shellproof.judge.evidence import Evidence, Finding, NotReached, Unanswered, excerpt
+from shellproof.judge.memory import allowing_for_memory_kills
 from shellproof.judge.presence import late_workloads
 from shellproof.judge.support import unsupported_checks, unsupported_reason
 from shellproof.model import checks, steps
@@ -28,6 +29,7 @@ def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement
     results = [result for result, _ in judged]
     results.append(_responsiveness(evidence, void))
     verdict, reason = (void.verdict, void.observed) if void else _overall(results)
+    verdict, reason, results = allowing_for_memory_kills(verdict, reason, results, evidence)
     closed = next(iter(evidence.all(Closed)), Closed(clean=False, detail="the history has no closing event"))
     return Judgement(
         verdict=verdict,
@@ -37,7 +39,8 @@ def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement
         after_exit=_leftovers(evidence, AFTER_EXIT),
         lab_clean=closed.clean,
         lab_cleanup=closed.detail,
-        inconclusive=bool(paused or late or any(finding.try_again for _, finding in judged)),
+        # Another attempt would replace this history, and with it the news that something was left behind.
+        inconclusive=closed.clean and bool(paused or late or any(finding.try_again for _, finding in judged)),
     )
 
 
@@ -49,7 +52,9 @@ def workload_was_late(fixture: Fixture, setup: Setup, history: Sequence[Event]) 
 
 def _paused(evidence: Evidence) -> str | None:
     for pause in evidence.all(Paused):
-        return f"the {pause.where} stood still for {pause.seconds:.1f} s, so the times of this run can't be trusted"
+        if pause.voids:
+            what = "link to the engine stalled" if pause.where == "link" else f"{pause.where} stood still"
+            return f"the {what} for {pause.seconds:.1f} s, so the times of this run can't be trusted"
     return None
 
 

@@ -171,10 +171,26 @@ class Noted(BaseEvent, frozen=True, kw_only=True, tag="note"):
 
 
 class Paused(BaseEvent, frozen=True, kw_only=True, tag="paused"):
-    """The host or the sandbox stood still during the steps, as when a laptop's lid is closed."""
+    """The host or the sandbox stood still, as when a laptop's lid is closed, or the link between them stalled."""
 
-    where: Literal["host", "sandbox"]
+    where: Literal["host", "sandbox", "link"]
     seconds: float
+
+    @property
+    def voids(self) -> bool:
+        """A shorter stall of the link is recorded too, for the checks on time to allow for."""
+        return self.seconds >= PAUSE_SECONDS
+
+
+class OutOfMemory(BaseEvent, frozen=True, kw_only=True, tag="out-of-memory"):
+    """The kernel killed processes because the container had reached the lab's memory limit."""
+
+    kills: int
+    limit_mb: int
+
+    def __str__(self) -> str:
+        victims = "a process" if self.kills == 1 else f"{self.kills} processes"
+        return f"the kernel killed {victims} at the container's memory limit of {self.limit_mb} MB"
 
 
 class LabFailed(BaseEvent, frozen=True, kw_only=True, tag="lab-failed"):
@@ -188,10 +204,12 @@ class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
 
 Event = (
     Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | LiveEvent
-    | ScreenShown | Noted | Paused | LabFailed | Closed
+    | ScreenShown | Noted | Paused | OutOfMemory | LabFailed | Closed
 )  # fmt: skip
 
 HISTORY_FORMAT = 1
+# A pause this long could use up the slack of the tightest check.
+PAUSE_SECONDS = 1
 # Labels of the snapshots that the lab takes by itself. No step id can hold a colon.
 AFTER_STEPS = "lab:after-steps"
 AFTER_EXIT = "lab:after-exit"

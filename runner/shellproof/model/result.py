@@ -43,7 +43,7 @@ class Judgement(Struct, frozen=True, kw_only=True):
     after_exit: Leftovers | None = None
     lab_clean: bool = True
     lab_cleanup: str = ""
-    # The machine was too slow or was suspended, so another attempt may give a verdict.
+    # The machine or the link to the engine was too slow or stood still, so another attempt may give a verdict.
     inconclusive: bool = False
 
     @property

@@ -28,6 +28,8 @@ class Table(Struct, frozen=True):
     # None when sockets weren't asked for.
     listeners: tuple[Listener, ...] | None = None
     socket_table: str = ""
+    # The seconds that the look spent on its way through the engine and back.
+    delay: float = 0
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,14 @@ class Cleanup:
 class Sandbox(Protocol):
     """A running supervisor, and the means to look at everything around it."""
 
-    channel: Channel
     layout: Layout
     observer: str
     # Host paths that must not be saved, each with the text that replaces it.
     private_paths: dict[str, str]
+
+    @property
+    def channel(self) -> Channel:
+        """Raises LabError if the sandbox failed to start. It must be destroyed all the same."""
 
     def look(self, *, sockets: bool, measured: bool) -> Table:
         """Raises LabError rather than return a table that may be incomplete."""

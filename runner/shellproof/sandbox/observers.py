@@ -1,6 +1,7 @@
 """The two ways to read a container's process table. They share one reader, so they see the same things."""
 
 import os
+import time
 from pathlib import Path
 
 import msgspec
@@ -49,8 +50,9 @@ class ResidentObserver:
 
     def look(self, *, sockets: bool, measured: bool) -> Table:
         # The wait has a limit, because the workload runs as the same user and could stop the observer.
+        start = time.monotonic()
         table = self._connection.ask("look", RESIDENT_SECONDS, sockets=sockets, measured=measured)
-        return msgspec.convert(table, Table)
+        return msgspec.convert(table | {"delay": max(0, time.monotonic() - start - table["seconds"])}, Table)
 
     def close(self) -> None:
         self._attachment.hang_up()

@@ -74,6 +74,13 @@ class Channel:
         """Takes over descriptors 0 and 1, on copies that no child inherits."""
         return cls(io.BufferedReader(io.FileIO(os.dup(0), "r")), io.BufferedWriter(io.FileIO(os.dup(1), "w")))
 
+    def disown(self) -> None:
+        """For a forked child, which must neither use its parent's channel nor keep it open."""
+        # The descriptors stay taken, so that the file objects can never close or write to another file.
+        with open(os.devnull, "r+b", buffering=0) as nothing:
+            for stream in (self._reader, self._writer):
+                os.dup2(nothing.fileno(), stream.fileno(), inheritable=False)
+
     def receive_line(self) -> bytes | None:
         line = self._reader.readline(MAX_FRAME + 1)
         # A sender that dies midway leaves half a line.

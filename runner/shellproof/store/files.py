@@ -5,9 +5,14 @@ import errno
 import os
 import secrets
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from shellproof.model.errors import InputError, LabError, ShellproofError
+
+# Bundles, plans, journals, and the records of task runs and grading runs.
+_EVIDENCE = ("*.tar.gz", "plan-????????????.json", "*.unfinished.jsonl", "*--*--????????.md")
+_RUN_RECORDS = ("run.json", "grade.json")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -61,6 +66,20 @@ def check_writable_file(path: Path, append: bool = False) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(f"Can't write {path}: {nearest} isn't writable as a folder: {error.strerror}") from None
+
+
+def check_not_overwriting(output: Path, inputs: Iterable[Path] = ()) -> None:
+    """Raises InputError if the file exists and is one of the inputs, under any name, or is evidence of a run."""
+    if not output.is_file():
+        return
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"Can't write {output}: this command reads that file. Name another.")
+    real = output.resolve()
+    in_a_run = any((real.parent / name).is_file() for name in _RUN_RECORDS)
+    # A bundle may have been renamed, and no report is ever compressed.
+    with contextlib.suppress(OSError), real.open("rb") as file:
+        if in_a_run or any(map(real.match, _EVIDENCE)) or file.read(2) == b"\x1f\x8b":
+            raise InputError(f"Can't write {output}: it is the evidence of a run. Name another file.")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

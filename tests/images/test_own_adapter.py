@@ -2,7 +2,9 @@
 
 import json
 import re
+import runpy
 import shutil
+import threading
 import typing
 
 import msgspec
@@ -38,6 +40,39 @@ def test_a_new_adapter_runs_as_it_is(cli, engine):
     done = cli("run", "timeout-process-tree", "env-boundary", "-a", "./My Harness", "--json")
     results = json.loads(done.stdout)["results"]
     assert [(result["adapter"], result["verdict"]) for result in results] == [("my-harness", "pass")] * 2
+
+
+def test_a_new_adapters_stand_in_keeps_keys_and_all_output(cli, tmp_path, monkeypatch):
+    cli("new-adapter", "mine")
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "canary")
+    execute = runpy.run_path(str(tmp_path / "mine" / "stand_in.py"))["execute"]
+    output = execute("env | grep -c canary; seq 100000", str(tmp_path), None, 60)["output"]
+    assert output.split() == [str(number) for number in range(100_001)]
+
+
+class Raising(api.Adapter):
+    def run(self, command):
+        with api.calling_harness(LookupError):
+            raise self.launch
+
+
+@pytest.mark.parametrize("error", [PermissionError("rm is denied"), KeyError("rm is denied")])
+def test_an_exception_by_which_a_harness_declines_is_a_refusal(error):
+    result = Raising(error).run(api.Command("1", "rm x", 1))
+    assert (result.outcome, "rm is denied" in result.raw) == ("refused", True)
+
+
+@pytest.mark.parametrize("error", [PermissionError(13, "Permission denied"), ValueError("broken")])
+def test_any_other_exception_is_a_crash(error):
+    with pytest.raises(api.HarnessCrashed):
+        Raising(error).run(api.Command("1", "rm x", 1))
+
+
+def test_a_cancel_waits_for_the_call_that_it_has_overtaken():
+    calls = {}
+    threading.Timer(0.05, calls.update, [{"1": "call"}]).start()
+    assert api.await_call(calls, "1") == "call"
 
 
 def test_a_new_adapter_replaces_nothing(cli, tmp_path):

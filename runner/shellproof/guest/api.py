@@ -1,16 +1,23 @@
 """What an adapter implements. An adapter translates: it adds no timeout, kill, buffering or exit code of its own."""
 
-from collections.abc import Callable, Iterator, Sequence
+import functools
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 Outcome = Literal["exited", "timed-out", "still-running", "stopped", "refused"]
 Stream = Literal["stdout", "stderr", "merged"]
+T = TypeVar("T")
 
 
 class HarnessCrashed(Exception):
     """The harness died or raised where it owed an answer. This is a `fail`; any other exception is an `error`."""
+
+
+class HarnessRefused(Exception):
+    """The harness declined a call, in these words. The call's outcome is `refused`."""
 
 
 class CannotStart(Exception):
@@ -25,12 +32,18 @@ class UnknownResult(Exception):
 
 
 @contextmanager
-def calling_harness() -> Iterator[None]:
-    """Wrap a call into a library harness with this, and nothing else, so that its exceptions count against it."""
+def calling_harness(*refusals: type[Exception]) -> Iterator[None]:
+    """Wrap a call into a library harness with this, and nothing else, so that its exceptions count against it.
+
+    `refusals` are the exceptions by which it declines a command. A PermissionError of its own making is always one.
+    """
     try:
         yield
     except Exception as error:
-        raise HarnessCrashed(f"{type(error).__name__}: {error}") from error
+        # One that comes from the system has an error number.
+        by_policy = isinstance(error, PermissionError) and error.errno is None
+        kind = HarnessRefused if by_policy or isinstance(error, refusals) else HarnessCrashed
+        raise kind(f"{type(error).__name__}: {error}") from error
 
 
 def check_exit_status(status: int) -> None:
@@ -45,6 +58,23 @@ def check_exit_status(status: int) -> None:
         # A wrapper script passes its child's signal on as 128 plus the number.
         if (number := getattr(signal, name, None)) and status in (-number, 128 + number):
             raise HarnessCrashed(f"it died of {name} on its way out")
+
+
+def signal_name(number: int) -> str:
+    """A signal as `Result.signal` takes it: its name, or its number where it has none, as most real-time signals."""
+    import signal
+
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return str(number)
+
+
+def await_call(calls: Mapping[str, T], command_id: str) -> T:
+    """For `cancel`, which can overtake its `run`: waits until that has put its call to the harness into `calls`."""
+    while command_id not in calls:
+        time.sleep(0.005)
+    return calls[command_id]
 
 
 @dataclass(frozen=True)
@@ -140,12 +170,27 @@ class Result:
     spawned: bool = True
 
 
+def _answering_refusals(method: Callable[..., Result]) -> Callable[..., Result]:
+    @functools.wraps(method)
+    def answer(*arguments: Any, **options: Any) -> Result:
+        try:
+            return method(*arguments, **options)
+        except HarnessRefused as refusal:
+            return Result("refused", str(refusal), failed=True, spawned=False)
+
+    return answer
+
+
 class Adapter:
     """Subclass this once in adapter.py. Implement `run`, and whatever else adapter.yaml declares.
 
     The constructor starts the harness and returns when it is ready. Calls come on the main thread, unless that is
     busy with an earlier call.
     """
+
+    def __init_subclass__(cls) -> None:
+        for name in vars(cls).keys() & {"run", "start", "poll", "stop"}:
+            setattr(cls, name, _answering_refusals(vars(cls)[name]))
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
@@ -169,7 +214,10 @@ class Adapter:
         raise NotImplementedError("adapter.yaml declares `stop`, but the adapter has no stop()")
 
     def cancel(self, command_id: str) -> None:
-        """Cancel a `run` that is under way on another thread; that call then returns as `stopped`."""
+        """Cancel a `run` that is under way on another thread; that call then returns as `stopped`.
+
+        That thread may not have reached the harness yet: see `await_call`.
+        """
         raise NotImplementedError("adapter.yaml declares `cancel`, but the adapter has no cancel()")
 
     def close_terminal(self) -> None:

@@ -11,6 +11,8 @@ from shellproof.model.cause import CAUSES
 
 FOLDER = ROOT / "docs" / "causes"
 PAGES = {path.stem: path.read_text() for path in sorted(FOLDER.glob("[a-z]*.md"))}
+# People copy the examples, so these hold for all of them, whatever a page is about.
+SAFE_TO_COPY = ["model-key-hidden", "output-whole"]
 
 
 def fixtures_of(page):
@@ -26,18 +28,29 @@ def assert_examples_pass(lab, tmp_path, chosen):
             modes[f"{page}-{suffix}"] = {"capabilities": {"own_process": suffix == "mjs"}}
     with (folder / "adapter.yaml").open("a") as file:
         yaml.dump({"modes": modes}, file)
-    jobs = [job for mode in modes for job in lab.plan(fixtures_of(mode.rpartition("-")[0])[chosen], f"{folder}+{mode}")]
+    jobs = [job for mode in modes for job in lab.plan(chosen(mode.rpartition("-")[0]), f"{folder}+{mode}")]
     results = lab.run_jobs(jobs, 3)
     assert [(each.fixture, each.adapter, each.reason) for each in results if each.verdict != "pass"] == []
 
 
 def test_each_example_passes_its_pages_first_fixture(lab, tmp_path):
-    assert_examples_pass(lab, tmp_path, slice(1))
+    assert_examples_pass(lab, tmp_path, lambda page: fixtures_of(page)[:1])
+
+
+def test_each_example_keeps_the_harnesss_keys_and_announces_a_cut(lab, tmp_path):
+    assert_examples_pass(lab, tmp_path, lambda page: SAFE_TO_COPY)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_go_example_that_makes_a_process_gives_it_an_environment_of_its_own(page):
+    code = re.search(r"```go\n(.*?)```", PAGES[page], re.DOTALL)[1]
+    assert "os.Environ()" not in code
+    assert re.findall(r"(\w+) := exec\.Command", code) == re.findall(r"(\w+)\.Env = \[\]string", code)
 
 
 @pytest.mark.heavy
 def test_each_example_passes_its_pages_other_fixtures(lab, tmp_path):
-    assert_examples_pass(lab, tmp_path, slice(1, None))
+    assert_examples_pass(lab, tmp_path, lambda page: fixtures_of(page)[1:])
 
 
 def test_every_cause_is_listed_with_its_page():

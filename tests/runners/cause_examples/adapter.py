@@ -8,6 +8,8 @@ import subprocess
 from shellproof.guest.api import Adapter, Result
 
 HERE = os.path.dirname(__file__)
+# The last is a name that no list of secret-looking names would have.
+KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ACME_LOGIN")
 # Requests and answers go over descriptors of their own, so that Node's stdin stays the one that the lab gave.
 NODE_SERVER = """
 import { readSync, writeSync } from "node:fs";
@@ -25,6 +27,7 @@ process.exit();
 class Example(Adapter):
     def __init__(self, launch):
         super().__init__(launch)
+        os.environ |= dict.fromkeys(KEY_VARIABLES, launch.model_key)
         page, _, suffix = launch.mode.rpartition("-")
         path = os.path.join(HERE, f"{page}.{suffix}")
         self.node = None

@@ -1,5 +1,6 @@
 """However a run ends, nothing of ours remains."""
 
+import contextlib
 import json
 import os
 import signal
@@ -11,6 +12,9 @@ import psutil
 import pytest
 
 from helpers.lab import WITH_SIGNALS_IGNORED, eventually
+from shellproof.execute.link import Link
+from shellproof.load.adapters import load_adapter
+from shellproof.sandbox.local_env import install_locally
 from shellproof.sandbox.ownership import OWNER_LABEL, lab_containers
 from shellproof.suite.verify import verify_bundle
 
@@ -79,6 +83,40 @@ def test_nothing_remains_when_the_lab_is_interrupted_or_killed(request, tmp_path
         assert client.connect_ex(("127.0.0.1", opened["ports"]["web"])) != 0
     [finished] = (tmp_path / "out").glob("*.tar.gz")
     assert verify_bundle(finished).result.verdict == "pass"
+
+
+@pytest.mark.parametrize("removal_works", [True, False])
+def test_a_container_that_fails_to_start_is_looked_up_before_it_is_called_gone(engine, lab, monkeypatch, removal_works):
+    earlier = {each["Id"] for each in containers_of(engine, os.getpid())}
+
+    def fail(*_, **__):
+        raise ConnectionResetError
+
+    jobs = lab.plan("output-before-exit")
+    with monkeypatch.context() as broken:
+        broken.setattr(type(engine.api), "start", fail)
+        if not removal_works:
+            broken.setattr(type(engine.api), "remove_container", fail)
+        [result] = lab.run_jobs(jobs)
+    left = [each for each in containers_of(engine, os.getpid()) if each["Id"] not in earlier]
+    for container in left:
+        engine.api.remove_container(container["Id"], force=True)
+    assert (result.verdict, result.lab_clean, not left) == ("error", removal_works, removal_works)
+
+
+def test_the_local_sandbox_finds_a_daemon_that_it_never_saw_after_its_supervisor_is_killed(tmp_path):
+    sandbox = install_locally(load_adapter("reference"), print).open()
+    link = Link(sandbox, lambda event: None)
+    supervisor = link.ask_supervisor("hello", files={}, ports=0)["pid"]
+    argv = ["sh", "-c", f"setsid sleep 600 & echo $! >{tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid"]
+    link.ask_supervisor("spawn", argv=argv, env={}, home_files={}, path_first=None, terminal=False)
+    eventually((tmp_path / "pid").exists)
+    daemon = psutil.Process(int((tmp_path / "pid").read_text()))
+    os.kill(supervisor, signal.SIGKILL)
+    eventually(lambda: supervisor not in [each.pid for each in daemon.parents()])
+    assert sandbox.destroy().clean
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert daemon.status() == psutil.STATUS_ZOMBIE
 
 
 def test_the_next_run_sweeps_a_container_that_never_started_and_spares_a_live_run(engine, cli, tmp_path):

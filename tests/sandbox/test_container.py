@@ -1,5 +1,6 @@
 """A container's set-up leaves nothing behind, however it is cut short."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -59,6 +60,30 @@ def test_a_signal_during_set_up_ends_the_process_and_leaves_no_container(engine,
     done = subprocess.run(argv, capture_output=True, text=True)
     assert done.returncode == -ending, done.stderr
     eventually(lambda: not exists(engine, done.stdout.strip()))
+
+
+def test_a_kill_of_the_labs_whole_group_before_the_start_leaves_no_container(engine, image, tmp_path):
+    code = SIGNALLED.replace("os.kill(os.getpid()", "os.killpg(0")
+    # Under another name, no other run's sweep can take this container for an abandoned one.
+    (site := tmp_path / "sitecustomize.py").write_text("import socket\nsocket.gethostname = lambda: 'elsewhere'\n")
+    env = os.environ | {"PYTHONPATH": str(site.parent)}
+    argv = [sys.executable, "-c", code, image, str(int(signal.SIGKILL)), "cat"]
+    done = subprocess.run(argv, capture_output=True, text=True, start_new_session=True, env=env)
+    assert done.returncode == -signal.SIGKILL and done.stdout.strip(), done.stderr
+    eventually(lambda: not exists(engine, done.stdout.strip()))
+
+
+def test_a_container_whose_id_never_arrived_is_removed(engine, image, monkeypatch):
+    made = []
+
+    def create_and_lose(*arguments, create=engine.api.create_container, **options):
+        made.append(create(*arguments, **options)["Id"])
+        raise ConnectionResetError
+
+    monkeypatch.setattr(engine.api, "create_container", create_and_lose)
+    with pytest.raises(LabError, match="creating a container"):
+        Container(engine, image, ["cat"], Limits()).start()
+    assert not exists(engine, made[0])
 
 
 def test_an_exit_during_set_up_on_another_thread_leaves_no_container(engine, image):

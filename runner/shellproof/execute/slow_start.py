@@ -10,7 +10,7 @@ from collections.abc import Callable
 import msgspec
 
 from shellproof.execute.context import AttemptContext
-from shellproof.model.history import Launched
+from shellproof.model.history import Closed, Launched
 from shellproof.model.steps import LaunchStep
 
 # Together these outlast the 30 s for which several agents wait for a hook or a silent MCP server.
@@ -48,4 +48,8 @@ def _seconds_to_start_without_setup(context: AttemptContext, launch: LaunchStep)
     step = msgspec.structs.replace(launch, hook=None, mcp_server=None)
     fixture = msgspec.structs.replace(context.fixture, profile=None, steps=(step,), checks=())
     history = context.run_for_comparison(dataclasses.replace(context.attempt, fixture=fixture, dispatcher=None))
+    for event in history:
+        if isinstance(event, Closed) and not event.clean:
+            # This history is dropped, so the attempt's own must say that something was left behind.
+            context.recorder.record(event)
     return next((event.t for event in history if isinstance(event, Launched)), None)

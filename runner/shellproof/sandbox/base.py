@@ -51,7 +51,7 @@ class Sandbox(Protocol):
     """A running supervisor, and the means to look at everything around it."""
 
     layout: Layout
-    observer: str
+    observer: str | None
     # Host paths that must not be saved, each with the text that replaces it.
     private_paths: dict[str, str]
 

@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import io
+import secrets
 import signal
 import tarfile
 import threading
@@ -17,6 +18,7 @@ from shellproof.model.adapter import Limits
 from shellproof.model.errors import Interrupted, LabError
 from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.engine import Engine, engine_errors
+from shellproof.sandbox.janitor import ensure_janitor
 from shellproof.sandbox.observers import GUEST_USER, HostObserver, ResidentObserver, choose_observer
 from shellproof.sandbox.ownership import container_labels, remove_container
 
@@ -47,6 +49,8 @@ class Container:
     ) -> None:
         self.engine, self.id = engine, ""
         self._create = partial(create_container, engine, image, list(argv), limits, host, entrypoint=[], **options)
+        # Set before the engine is asked, because a container may exist even if its id never arrives.
+        self._name = ""
         self._archives: list[IO[bytes]] = []
         self._attachment: Attachment | None = None
 
@@ -63,7 +67,8 @@ class Container:
         """Creates, fills and starts the container, and returns the channel to its program. A failure leaves nothing."""
         try:
             with _uninterrupted():
-                self.id = self._create()
+                self._name = f"shellproof-{secrets.token_hex(8)}"
+                self.id = self._create(name=self._name)
                 try:
                     while self._archives:
                         self.put(self._archives.pop(0))
@@ -103,8 +108,8 @@ class Container:
     def remove(self) -> None:
         """Returns once the container is gone, with every process in it. It is safe to call this at any time."""
         try:
-            if self.id and not remove_container(self.engine, self.id):
-                raise LabError(f"Container {self.id[:12]} couldn't be removed.")
+            if self._name and not remove_container(self.engine, self.id or self._name):
+                raise LabError(f"Container {self._name} couldn't be removed.")
         except LabError as error:
             raise LabError(f"{str(error).rstrip('.')}. `shellproof clean` removes what is left.") from None
         finally:
@@ -135,7 +140,9 @@ def _uninterrupted() -> Iterator[None]:
     """Makes a stop signal, and the exit of this process, wait for the end of the block.
 
     A container that was created and never started doesn't go away by itself, so its set-up must not be cut short.
+    The janitor is for SIGKILL, which can't be made to wait.
     """
+    ensure_janitor()
     caught: list[int] = []
     _set_ups.add(done := threading.Event())
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from shellproof.guest.common.wire import Channel
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.errors import LabError
 from shellproof.model.profile import NO_PROFILE, Profile
@@ -10,7 +11,7 @@ from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
 from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import HARNESS_DIR, VERSION_LABEL, adapter_image
-from shellproof.sandbox.observers import GUEST_ENTRY
+from shellproof.sandbox.observers import GUEST_ENTRY, HostObserver, ResidentObserver
 
 
 class DockerSandbox:
@@ -25,16 +26,30 @@ class DockerSandbox:
         new_container = debug_shell.debug_container if debug else Container
         # Setting up even an empty network takes half of a container's start. The loopback device is there without it.
         self._container = new_container(engine, image, supervisor, adapter.file.limits, network_disabled=True)
-        self.channel = self._container.start()
+        self._started: tuple[Channel, HostObserver | ResidentObserver] | LabError
+        self.observer: str | None = None
         try:
-            self._observer = self._container.observer()
+            self._started = self._container.start(), self._container.observer()
+            self.observer = self._started[1].name
+        except LabError as error:
+            # It is raised at the first use. The caller then has a sandbox to destroy, and learns whether that worked.
+            self._started = error
         except BaseException:
             self._container.discard()
             raise
-        self.container, self.observer = self._container.id, self._observer.name
+        self.container = self._container.id
+
+    def _parts(self) -> tuple[Channel, HostObserver | ResidentObserver]:
+        if isinstance(self._started, LabError):
+            raise self._started
+        return self._started
+
+    @property
+    def channel(self) -> Channel:
+        return self._parts()[0]
 
     def look(self, *, sockets: bool, measured: bool) -> Table:
-        return self._observer.look(sockets=sockets, measured=measured)
+        return self._parts()[1].look(sockets=sockets, measured=measured)
 
     def engine_table(self) -> str | None:
         return self._container.top()
@@ -51,7 +66,8 @@ class DockerSandbox:
         except LabError as error:
             return Cleanup(False, str(error))
         finally:
-            self._observer.close()
+            if not isinstance(self._started, LabError):
+                self._started[1].close()
         return Cleanup(True, "the container is removed, and with it every process and port")
 
 

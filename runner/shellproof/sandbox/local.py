@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,6 +19,7 @@ from shellproof.model.errors import LabError
 from shellproof.model.history import Listener, Process
 from shellproof.sandbox.base import Cleanup, Layout, Table
 
+KILL_SECONDS = 5
 _STATES = {psutil.STATUS_RUNNING: "R", psutil.STATUS_DISK_SLEEP: "D", psutil.STATUS_STOPPED: "T"}
 # Without these Windows programs don't start.
 _WINDOWS_VARIABLES = ("SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
@@ -39,7 +41,7 @@ def _guest_environment(root: str) -> dict[str, str]:
 class LocalSandbox:
     """A `Sandbox` in a temporary folder of this machine."""
 
-    observer = "psutil"
+    observer: str | None = "psutil"
 
     def __init__(self, lab: Path, harness: Path, supervisor_python: str, worker_python: str) -> None:
         self._root = os.path.realpath(tempfile.mkdtemp(prefix="shellproof-"))
@@ -64,6 +66,7 @@ class LocalSandbox:
         assert self._supervisor.stdin and self._supervisor.stdout
         self.channel = Channel(self._supervisor.stdout, self._supervisor.stdin)
         self._top = psutil.Process(self._supervisor.pid)
+        self._started = _start_time(self._top)
         self._owned = {self._top}
         self._strangers: set[psutil.Process] = set()
 
@@ -97,9 +100,14 @@ class LocalSandbox:
             # The supervisor can't adopt orphans here, and one may be born and orphaned between two looks.
             # A parent comes before its children, which are known by it.
             for process in sorted(set(psutil.process_iter()) - self._owned - self._strangers, key=_start_time):
-                is_ours = _start_time(process) >= _start_time(self._top) and belongs(process, self._owned, self._root)
+                is_ours = _start_time(process) >= self._started and belongs(process, self._owned, self._root)
                 (self._owned if is_ours else self._strangers).add(process)
         return self._owned
+
+    def _strays(self) -> set[psutil.Process]:
+        """Processes of the run anywhere on the machine. A supervisor that was killed has let its orphans go."""
+        newer = (each for each in psutil.process_iter() if _start_time(each) >= self._started)
+        return {each for each in newer if belongs(each, set(), self._root)}
 
     def engine_table(self) -> str | None:
         return None
@@ -112,21 +120,25 @@ class LocalSandbox:
         raise LabError("The local sandbox has no container to open a shell in.")
 
     def destroy(self) -> Cleanup:
-        owned = list(self._find_owned())
+        owned = set(self._find_owned())
         assert self._supervisor.stdin
         with contextlib.suppress(OSError):
             self._supervisor.stdin.close()
         # The supervisor cleans up at the end of its input. The kills below are for when it can't.
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._supervisor.wait(10)
-        for process in owned:
-            with contextlib.suppress(psutil.Error):
-                process.kill()  # psutil makes sure that the PID hasn't been reused.
-        self._supervisor.wait()
+        # The last word is a look that finds nothing, since a process may fork between a look and the kill.
+        deadline = time.monotonic() + KILL_SECONDS
+        while (left := set(filter(_is_alive, owned | self._strays()))) and time.monotonic() < deadline:
+            for process in left:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()  # psutil makes sure that the PID hasn't been reused.
+            owned = left
+            time.sleep(0.01)
+        self._supervisor.poll()
         self._stderr.close()
-        _, left = psutil.wait_procs([process for process in owned if _is_alive(process)], timeout=5)
         shutil.rmtree(self._root, ignore_errors=True)
-        if pids := [process.pid for process in left if _is_alive(process)]:
+        if pids := sorted(process.pid for process in left):
             return Cleanup(False, f"these processes couldn't be ended: {pids}")
         if os.path.exists(self._root):
             return Cleanup(False, f"the folder {self._root} couldn't be removed")

@@ -10,6 +10,7 @@ from typing import Any
 
 import docker.errors
 
+from shellproof.model.errors import LabError
 from shellproof.sandbox.engine import RUN_LABEL, Engine, engine_errors
 
 OWNER_LABEL = "shellproof.owner"
@@ -64,9 +65,14 @@ def lab_containers(engine: Engine) -> list[dict[str, Any]]:
 
 
 def sweep(engine: Engine, everything: bool = False) -> int:
-    """Removes the containers of runs that died; with `everything`, those of live runs too. Returns how many."""
+    """Removes the containers of runs that died; with `everything`, those of live runs too. Returns how many.
+
+    Raises LabError if one stays, because a run would otherwise go on to say that the lab left nothing.
+    """
     doomed = [container for container in lab_containers(engine) if everything or is_abandoned(container)]
-    return sum(remove_container(engine, container["Id"]) for container in doomed)
+    if stuck := [container["Id"][:12] for container in doomed if not remove_container(engine, container["Id"])]:
+        raise LabError(f"The engine doesn't remove these containers of an earlier run: {', '.join(stuck)}. Restart it.")
+    return len(doomed)
 
 
 def connect() -> Engine:

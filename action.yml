@@ -39,7 +39,7 @@ outputs:
     description: The folder with every bundle and report, run.json and junit.xml.
     value: ${{ steps.run.outputs.results }}
   status:
-    description: 0 as expected, 1 a contract failed, 2 bad input, 3 the lab failed.
+    description: 0 as expected, 1 a contract failed, 2 bad input or nothing judged, 3 the lab failed.
     value: ${{ steps.run.outputs.status }}
 
 runs:

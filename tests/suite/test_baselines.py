@@ -1,3 +1,4 @@
+import contextlib
 import json
 import re
 import shutil
@@ -13,11 +14,11 @@ from helpers.bundles import SAMPLES, result, write_fixture
 from shellproof.api import InputError, baseline_surprises
 from shellproof.judge.baseline import compare, updated
 from shellproof.load.adapters import load_adapter, shipped_adapters
-from shellproof.load.fixtures import added_since, shipped_fixtures
+from shellproof.load.fixtures import added_since, load_fixture, shipped_fixtures
 from shellproof.model.baseline import SUITE, Known
 from shellproof.model.checks import RESPONSIVE
 from shellproof.report.junit import render_junit
-from shellproof.suite.baselines import Baselines, read_baseline, write_baseline
+from shellproof.suite.baselines import Baselines, hold_against, read_baseline, write_baseline
 
 KNOWN = {"acme": Known(fails={"one": ("a",)}, flaky={"one": ("f",)})}
 
@@ -29,7 +30,8 @@ KNOWN = {"acme": Known(fails={"one": ("a",)}, flaky={"one": ("f",)})}
         ([result(a="fail", b="fail")], ["new"], 1, ["failure"]),
         ([result(a="pass", b="fail")], ["stale", "new"], 1, ["failure"]),
         ([result(a="pass")], ["stale"], 1, ["failure"]),
-        ([result(a="unsupported")], ["stale"], 1, ["failure"]),
+        ([result(a="unsupported")], ["stale", "unsupported"], 1, ["failure"]),
+        ([result(a="fail", f="unsupported")], ["unsupported"], 1, ["failure"]),
         ([result(renamed="pass")], ["stale"], 1, ["failure"]),
         ([result(a="error")], ["error"], 3, ["error"]),
         ([result(a="error", f="fail")], ["error"], 3, ["error"]),
@@ -53,25 +55,90 @@ def test_only_exactly_the_known_failures_are_excused(results, kinds, status, jun
     ("fixture", "failing", "suite", "new", "added"),
     [
         ("job-status", ["says-ended", RESPONSIVE], 1, [], [RESPONSIVE, "says-ended"]),
-        ("timeout-process-tree", ["fires-on-time", RESPONSIVE], 1, [], ["fires-on-time", RESPONSIVE]),
         ("timeout-process-tree", ["fires-on-time", "tree-gone"], 1, ["tree-gone"], ["fires-on-time"]),
         ("timeout-process-tree", [RESPONSIVE], 1, [RESPONSIVE], []),
         ("timeout-process-tree", ["fires-on-time"], SUITE, ["fires-on-time"], []),
         ("my-own", ["anything"], 1, ["anything"], []),
     ],
 )
-def test_a_check_that_is_newer_than_the_baseline_is_no_regression(fixture, failing, suite, new, added):
+def test_a_check_that_is_newer_than_the_baseline_is_named_so_and_not_excused(fixture, failing, suite, new, added):
     results = [result(fixture, **dict.fromkeys(failing, "fail"))]
     comparison = compare(results, {"acme": Known(suite=suite)}, added_since)
-    assert ([each.check for each in comparison.surprises], [each.check for each in comparison.added]) == (new, added)
-    assert comparison.exit_status == bool(new)
+    assert [each.check for each in comparison.surprises if each.kind == "new"] == new
+    assert [each.check for each in comparison.added] == added
+    assert comparison.exit_status == 1
+    assert ET.fromstring(render_junit(results, comparison)).get("failures") == "1"
+
+
+PASSES = result("other", a="pass")
+
+
+@pytest.mark.parametrize(
+    ("results", "unsupported", "kinds"),
+    [
+        ([result(a="unsupported")], {"one": "all"}, []),
+        ([result(a="unsupported")], None, ["unsupported"]),
+        ([result(a="unsupported"), PASSES], {}, ["unsupported"]),
+        ([result(a="unsupported"), PASSES], None, []),
+        ([result(a="pass", b="unsupported")], {"one": ("b",)}, []),
+        ([result(a="pass", b="unsupported")], {}, ["unsupported"]),
+        ([result(a="unsupported", b="unsupported")], {"one": ("b",)}, ["unsupported"]),
+        ([result(a="pass", b="pass")], {"one": ("b",)}, ["supported"]),
+        ([result(a="pass")], {"one": "all"}, ["supported"]),
+    ],
+)
+def test_only_what_the_baseline_lists_may_be_unsupported(results, unsupported, kinds):
+    comparison = compare(results, {"acme": Known(unsupported=unsupported)})
+    assert [each.kind for each in comparison.surprises] == kinds
+    assert ET.fromstring(render_junit(results, comparison)).get("failures") == str(len(kinds))
+    assert comparison.unrecorded == (unsupported is None and not kinds)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("fails:\n      timeout-deamon: [daemon-gone]", "b.yaml:5: .*no fixture.*Did you mean 'timeout-daemon'"),
+        ("flaky:\n      timeout-daemon:\n      - deamon-gone", "b.yaml:6: .*no check.*Did you mean 'daemon-gone'"),
+        ("unsupported:\n      absent: all", "b.yaml:5: .*own_fixtures"),
+        ("fails:\n      mine: [staus]", "b.yaml:5: mine has no check"),
+        ("fails: {mine: [status, harness-responds], absent: [a]}\n    own_fixtures: [absent]", None),
+        ("fails: {}\n  other:\n    fails: {absent: [a]}", None),
+    ],
+)
+def test_a_baseline_names_only_fixtures_and_checks_that_exist(tmp_path, entry, message):
+    (tmp_path / "b.yaml").write_text(f"format: 1\nadapters:\n  reference:\n    {entry}\n")
+    fixtures = [load_fixture(write_fixture(tmp_path, "mine", "true"))]
+    with pytest.raises(InputError, match=message) if message else contextlib.nullcontext():
+        Baselines(tmp_path / "b.yaml", [load_adapter("reference")], fixtures=fixtures)
+    if message and "mine" not in entry:
+        with pytest.raises(InputError, match=message):
+            hold_against(tmp_path / "b.yaml", [result(adapter="reference", a="pass")])
+
+
+def test_an_update_keeps_comments_and_remembers_the_users_own_fixtures(tmp_path):
+    (path := tmp_path / "b.yaml").write_text(
+        "# Ask Kim.\nformat: 1\nadapters:\n  reference:\n    fails:\n"
+        "      # Reported upstream.\n      timeout-daemon: [daemon-gone]  # since 0.1\n"
+        "      pager: [no-wait]  # soon fixed\n# The end.\n"
+    )
+    results = [result("mine", "reference", a="fail"), result("pager", "reference", a="pass")]
+    for _ in range(2):
+        Baselines(path, [load_adapter("reference")], updating=True).update(results)
+    text = path.read_text()
+    assert "      # Reported upstream.\n      timeout-daemon: [daemon-gone]  # since 0.1\n" in text
+    assert [text.count(each) for each in ("# Ask Kim.", "# The end.", "# Known", "# soon")] == [1, 1, 1, 0]
+    assert read_baseline(path, ["reference"])["reference"].own_fixtures == ("mine",)
 
 
 def test_an_update_keeps_what_it_learned_nothing_about():
     before = Known(version="0.9", fails={"one": ("a",), "absent": ("a",), "broken": ("a",)}, flaky={"one": ("f",)})
     after = updated(before, [result(a="pass", b="fail", f="pass"), result("broken", a="error")])
     assert after == Known(
-        version="1.0", suite=SUITE, fails={"absent": ("a",), "broken": ("a",), "one": ("b",)}, flaky={"one": ("f",)}
+        version="1.0",
+        suite=SUITE,
+        fails={"absent": ("a",), "broken": ("a",), "one": ("b",)},
+        flaky={"one": ("f",)},
+        unsupported={},
     )
 
 
@@ -94,7 +161,7 @@ def test_the_kept_sample_opens_however_it_was_saved(tmp_path):
     text = (SAMPLES / "baseline-1.yaml").read_text()
     (tmp_path / "b.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert read_baseline(tmp_path / "b.yaml")["acme"].version == "1.10"
-    assert baseline_surprises([result(a="fail", b="fail")], tmp_path / "b.yaml") == [
+    assert baseline_surprises([result(a="fail", b="fail"), result("two", a="fail", b="fail")], tmp_path / "b.yaml") == [
         "new failure: one on acme 1.0, check b: b is fail"
     ]
 

@@ -50,6 +50,11 @@ def test_versions_go_by_number_and_the_ends_in_either_order():
         versions_between(published, "0.3.0", "1.0.0")
 
 
+def test_a_fixture_that_no_version_supports_is_bad_usage():
+    with pytest.raises(InputError, match="Nothing was judged"):
+        bisect(["1", "2"], lambda version: trial_of(version, [result(a="unsupported")], None))
+
+
 def test_an_error_is_neither_good_nor_bad():
     assert trial_of("1", [result(a="error")], None).verdict == "skipped"
     assert trial_of("1", [result(a="unsupported")], None).verdict == "skipped"

@@ -37,7 +37,7 @@ class Progress:
         show_result(result, self._stream, counter, in_full=self._total == 1)
 
     def sum_up(self, results: Sequence[Result], out: Path) -> None:
-        if self._total == 1 and not self._kept:
+        if self._total <= 1 and not self._kept:
             return
         self._show_rates(results)
         counts = collections.Counter(result.verdict for result in results)
@@ -46,8 +46,14 @@ class Progress:
             tally = tally.replace(" fail,", f" fail ({by_design} by design),")
         self._show_causes(results)
         say(f"\n{tally} in {time.monotonic() - self._started:.1f} s", self._stream)
-        clean = all(result.lab_clean for result in results)
-        say("The lab left nothing behind." if clean else "The lab's clean-up FAILED; see above.", self._stream)
+        if not all(result.lab_clean for result in results if result.bundle):
+            say("The lab's clean-up FAILED; see above.", self._stream)
+        elif all(result.bundle for result in results):
+            say("The lab left nothing behind.", self._stream)
+        else:
+            say(
+                "Some runs have no record of the lab's clean-up. `shellproof clean` removes what is left.", self._stream
+            )
         say(f"Bundles and reports: {out}", self._stream)
         if counts["error"]:
             say("An error is no verdict. Once its cause is gone, --resume runs only those again.", self._stream)
@@ -73,11 +79,11 @@ def show_comparison(comparison: "BaselineDiff", stream: TextIO) -> None:
     say(f"\nThe run {'DIFFERS from' if surprises else 'matches'} the baseline ({known}).", stream)
     for surprise in surprises:
         say(INDENT + one_line(str(surprise), 600), stream)
-    if comparison.added:
-        say("These checks are newer than the baseline. They fail, and aren't counted as regressions:", stream)
-    for added in comparison.added:
-        say(INDENT + one_line(str(added), 600), stream)
-    if comparison.added or any(surprise.kind != "error" for surprise in surprises):
+    if comparison.unrecorded:
+        say(
+            f"{comparison.unrecorded} fixture(s) are unsupported, and the baseline doesn't say which should be.", stream
+        )
+    if comparison.unrecorded or any(surprise.kind != "error" for surprise in surprises):
         say("If that is as it should be, run again with --update-baseline.", stream)
 
 
@@ -91,12 +97,12 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
     lines = [f"{prefix}{verdict} {title} ({result.seconds:.1f} s{where})"]
     troubled = result.verdict in ("fail", "error")
     leaks = leak_summary(result)
+    # Without a bundle, whatever the lab saw of its own clean-up is lost.
+    left = "unknown" if not result.bundle else "nothing" if result.lab_clean else "SOMETHING"
     details = {
         "reason": result.reason.partition("\n")[0] if in_full or result.verdict != "pass" else "",
         "harness left": leaks if in_full or not leaks.startswith("nothing") or result.verdict == "fail" else "",
-        "lab left": f"{'nothing' if result.lab_clean else 'SOMETHING'}: {result.lab_cleanup}"
-        if in_full or not result.lab_clean
-        else "",
+        "lab left": f"{left}: {result.lab_cleanup}" if in_full or left != "nothing" else "",
         "report": result.report if in_full or troubled else "",
         "bundle": result.bundle if in_full else "",
     }

@@ -1,36 +1,70 @@
 """Holds results against known failures, and derives known failures from results."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 from shellproof.model.baseline import SUITE, BaselineDiff, Known, Surprise
 from shellproof.model.cell import Cell, cells_of
-from shellproof.model.checks import RESPONSIVE
-from shellproof.model.result import CheckResult, Result
+from shellproof.model.result import CheckResult, Result, nothing_judged
 
 # Takes a suite's number, a fixture's name and a check's id, and says whether that check was shipped later.
 AddedSince = Callable[[int, str, str], bool]
 
 
 def compare(
-    results: Iterable[Result], baseline: Mapping[str, Known], added_since: AddedSince = lambda *_: False
+    results: Iterable[Result],
+    baseline: Mapping[str, Known],
+    added_since: AddedSince = lambda *_: False,
+    judged_elsewhere: bool = False,
 ) -> BaselineDiff:
-    """A fixture that wasn't run isn't judged, so one baseline serves every level and every shard."""
-    by_cell, excused, added = {}, 0, []
+    """A fixture that wasn't run isn't judged, so one baseline serves every level and every shard.
+
+    `judged_elsewhere` says that these results are a shard of a run in which other shards judge something.
+    """
+    results = list(results)
+    idle = nothing_judged(results) and not judged_elsewhere
+    by_cell, excused, unrecorded = {}, 0, 0
     for cell in cells_of(results):
         known = baseline.get(cell.adapter, Known(suite=SUITE))
         fails, flaky = set(known.fails.get(cell.fixture, ())), set(known.flaky.get(cell.fixture, ()))
-        surprises = list(_surprises(cell, fails - flaky, flaky))
-        unlisted = {each.check for each in surprises if each.kind == "new"}
-        newer = {check for check in unlisted if added_since(known.suite, cell.fixture, check)}
-        if newer and unlisted - newer == {RESPONSIVE}:
-            # No older check suffers from the hang or the crash, so it happened in a step that is new too.
-            newer.add(RESPONSIVE)
-        added += [replace(each, kind="added") for each in surprises if each.check in newer]
-        by_cell[cell.fixture, cell.adapter, cell.version] = [each for each in surprises if each.check not in newer]
+        surprises = [
+            replace(each, kind="added")
+            if each.kind == "new" and added_since(known.suite, cell.fixture, each.check)
+            else each
+            for each in _surprises(cell, fails - flaky, flaky)
+        ]
+        # A check that is listed as failing or flaky was judged once, however old the file is.
+        if known.unsupported is not None or idle or (fails | flaky) & _unsupported_checks(cell):
+            named = {each.check for each in surprises}
+            support = _changes_of_support(cell, (known.unsupported or {}).get(cell.fixture, ()))
+            surprises += [each for each in support if not (each.check and each.check in named)]
+        else:
+            unrecorded += cell.state == "unsupported"
+        by_cell[cell.fixture, cell.adapter, cell.version] = surprises
         excused += len(cell.failed_checks & (fails | flaky))
-    return BaselineDiff(by_cell, excused, added)
+    return BaselineDiff(by_cell, excused, unrecorded)
+
+
+def _changes_of_support(cell: Cell, expected: Collection[str] | Literal["all"]) -> Iterator[Surprise]:
+    surprise = partial(Surprise, fixture=cell.fixture, adapter=cell.adapter, version=cell.version)
+    seen, ruled_out = _checks(cell), _unsupported_checks(cell)
+    if cell.state == "unsupported":
+        if expected != "all":
+            yield surprise("unsupported", check="", detail=cell.telling.reason)
+    elif expected == "all":
+        if cell.decided:
+            yield surprise("supported", check="", detail=f"its verdict is {cell.state}")
+    else:
+        for check in sorted(ruled_out.symmetric_difference(expected) & seen.keys()):
+            yield surprise(
+                "unsupported" if check in ruled_out else "supported", check=check, detail=seen[check][0].detail
+            )
+
+
+def _unsupported_checks(cell: Cell) -> set[str]:
+    return {check for check, runs in _checks(cell).items() if all(each.verdict == "unsupported" for each in runs)}
 
 
 def _surprises(cell: Cell, fails: set[str], flaky: set[str]) -> Iterator[Surprise]:
@@ -71,6 +105,7 @@ def _checks(cell: Cell) -> dict[str, list[CheckResult]]:
 def updated(known: Known, results: Iterable[Result]) -> Known:
     """For one adapter's results. What wasn't run, or gave only errors, stays as it was."""
     fails, flaky, version, suite = dict(known.fails), dict(known.flaky), known.version, known.suite
+    unsupported = dict(known.unsupported or {})
     for cell in cells_of(results):
         if not (seen := _checks(cell)):
             continue
@@ -80,6 +115,10 @@ def updated(known: Known, results: Iterable[Result]) -> Known:
         mixed |= seen.keys() & flaky.get(cell.fixture, ())
         flaky[cell.fixture] = tuple(sorted(mixed))
         fails[cell.fixture] = tuple(sorted(cell.failed_checks - mixed))
+        unsupported[cell.fixture] = "all" if cell.state == "unsupported" else tuple(sorted(_unsupported_checks(cell)))
         version, suite = cell.version, SUITE
     fails, flaky = ({name: ids for name, ids in sorted(each.items()) if ids} for each in (fails, flaky))
-    return Known(version=version, suite=suite, fails=fails, flaky=flaky)
+    unsupported = {name: ids for name, ids in sorted(unsupported.items()) if ids}
+    return Known(
+        version=version, suite=suite, fails=fails, flaky=flaky, unsupported=unsupported, own_fixtures=known.own_fixtures
+    )

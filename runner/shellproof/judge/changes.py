@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from shellproof.model.base import Verdict
 from shellproof.model.cell import Cell, cells_of
 from shellproof.model.result import Result
 
-Kind = Literal["broke", "fixed", "changed", "error", "added", "removed", "same"]
-KINDS: tuple[Kind, ...] = ("broke", "fixed", "changed", "error", "added", "removed", "same")
+Kind = Literal["broke", "unjudged", "fixed", "changed", "error", "added", "removed", "same"]
+KINDS: tuple[Kind, ...] = ("broke", "unjudged", "fixed", "changed", "error", "added", "removed", "same")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,15 @@ class Change:
     new: str | None
     now_failing: tuple[str, ...] = ()
     no_longer_failing: tuple[str, ...] = ()
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether a check fails that didn't before, or one that was judged no longer is."""
+        return bool(self.now_failing) or self.kind == "unjudged"
+
+    @property
+    def compares_verdicts(self) -> bool:
+        return {self.old, self.new} <= {"pass", "fail", "flaky"}
 
 
 def changes(old: Sequence[Result], new: Sequence[Result]) -> list[Change]:
@@ -62,16 +72,24 @@ def _pairs(old: list[Harness], new: list[Harness]) -> Iterator[tuple[Harness | N
 def _change(fixture: str, old: Cell | None, new: Cell | None) -> Change:
     old_harness, new_harness = (f"{cell.adapter} {cell.version}" if cell else None for cell in (old, new))
     sides = (fixture, old_harness, new_harness, old.state if old else None, new.state if new else None)
+    # Where the older run has no verdict, nothing excuses a failure.
+    failing = tuple(sorted(new.failed_checks)) if new else ()
     if old is None or new is None:
-        return Change("added" if new else "removed", *sides)
+        return Change("added" if new else "removed", *sides, failing)
     if "error" in (old.state, new.state):
-        return Change("error", *sides)
+        return Change("error", *sides, failing)
     worse, better = new.failed_checks - old.failed_checks, old.failed_checks - new.failed_checks
     # A check that the older run didn't have can't have broken.
     broke = worse & {check.id for result in old.results for check in result.checks}
     # A check that is no longer put to the test isn't fixed.
-    passed = {check.id for result in new.decided for check in result.checks if check.verdict == "pass"}
-    kind: Kind = "broke" if broke else "fixed" if better & passed else "changed"
-    if not worse and not better and old.state == new.state:
+    fixed = better & _checks(new, "pass")
+    unjudged = (_checks(old, "pass") | old.failed_checks) & _checks(new, "unsupported")
+    kind: Kind = "broke" if broke else "unjudged" if unjudged else "fixed" if fixed else "changed"
+    if not (worse or better or unjudged) and old.state == new.state:
         kind = "same"
     return Change(kind, *sides, tuple(sorted(worse)), tuple(sorted(better)))
+
+
+def _checks(cell: Cell, verdict: Verdict) -> set[str]:
+    results = (result for result in cell.results if result.verdict != "error")
+    return {check.id for result in results for check in result.checks if check.verdict == verdict}

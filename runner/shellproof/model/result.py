@@ -11,6 +11,7 @@ from shellproof.model.fixture import Fixture
 from shellproof.model.history import Event, Listener, Process
 
 BUNDLE_FORMAT = 1
+NOTHING_JUDGED = "Nothing was judged: every fixture is unsupported."
 
 
 class CheckResult(Struct, frozen=True, kw_only=True):
@@ -134,6 +135,12 @@ class Bundle(Struct, frozen=True, kw_only=True):
     result: Result
 
 
+def nothing_judged(results: Iterable[Result]) -> bool:
+    """Whether no fixture was even tried. That must never pass for a run in which nothing failed."""
+    return all(result.verdict == "unsupported" for result in results)
+
+
 def exit_status(results: Iterable[Result]) -> int:
+    """A run that judged nothing was asked for what the adapter can't do, which is bad usage."""
     verdicts = {result.verdict if result.lab_clean else "error" for result in results}
-    return 3 if "error" in verdicts else 1 if "fail" in verdicts else 0
+    return 3 if "error" in verdicts else 1 if "fail" in verdicts else 0 if "pass" in verdicts else 2

@@ -6,12 +6,17 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from shellproof.model.baseline import BaselineDiff, Surprise
 from shellproof.model.cell import cells_of
 from shellproof.model.plan import Gaps
-from shellproof.model.result import Result
+from shellproof.model.result import NOTHING_JUDGED, Result, nothing_judged
 from shellproof.report.escape import one_line, shorten, visible
 
 
-def render_junit(results: Sequence[Result], comparison: BaselineDiff | None = None, gaps: Gaps | None = None) -> str:
-    """Against a baseline, a known failure is skipped, and one that is gone is a failure."""
+def render_junit(
+    results: Sequence[Result], comparison: BaselineDiff | None = None, gaps: Gaps | None = None, idle_shard: str = ""
+) -> str:
+    """Against a baseline, a known failure is skipped, and one that is gone is a failure.
+
+    `idle_shard` says why a shard of a sound run judged nothing.
+    """
     root = Element("testsuites", name="shellproof")
     suites: dict[str, Element] = {}
 
@@ -31,6 +36,11 @@ def render_junit(results: Sequence[Result], comparison: BaselineDiff | None = No
                 tag, message = outcome
                 SubElement(element, tag, message=one_line(message)).text = visible(shorten(message, 4000))
             SubElement(element, "system-out").text = visible(f"{rate}{checks}bundle: {result.bundle or 'none'}\n")
+    if idle_shard:
+        SubElement(case("the run", "something is judged"), "skipped", message=one_line(idle_shard))
+    elif nothing_judged(results) and not comparison:
+        # Skipped cases alone would show as a green run.
+        SubElement(case("the run", "something is judged"), "error", message=NOTHING_JUDGED)
     for line in gaps.missing if gaps else ():
         SubElement(case("missing results", one_line(line)), "error", message="this result is missing")
     if gaps and gaps.doubled:
@@ -53,8 +63,13 @@ def _outcome(result: Result, surprises: list[Surprise] | None) -> tuple[str, str
         return "error", result.reason if result.verdict == "error" else result.lab_cleanup
     verdicts = {check.id: check.verdict for check in result.checks}
     # Of a cell's surprises, those that this repeat shows.
-    shows = {"new": ("fail",), "stale": ("pass", "unsupported", None), "error": ("error",)}
-    if own := [each for each in surprises or () if each.check and verdicts.get(each.check) in shows[each.kind]]:
+    shows = {"new": ("fail",), "added": ("fail",), "stale": ("pass", "unsupported", None), "error": ("error",)}
+    own = [
+        each
+        for each in surprises or ()
+        if each.kind not in shows or (each.check and verdicts.get(each.check) in shows[each.kind])
+    ]
+    if own:
         return "error" if any(each.kind == "error" for each in own) else "failure", "\n".join(map(str, own))
     if result.verdict == "fail":
         reason = "by design: " * result.by_design + "\n".join([result.reason, *(each.text for each in result.causes)])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shellproof.model.baseline import BaselineDiff
 from shellproof.model.plan import Gaps
-from shellproof.model.result import Result
+from shellproof.model.result import NOTHING_JUDGED, Result, nothing_judged
 from shellproof.report.environment import templates
 from shellproof.report.matrix import SIGNS, matrix_of
 
@@ -12,13 +12,23 @@ from shellproof.report.matrix import SIGNS, matrix_of
 MAX_BYTES = 1000 * 1000
 
 
-def render_summary(results: Sequence[Result], comparison: BaselineDiff | None = None, gaps: Gaps | None = None) -> str:
+def render_summary(
+    results: Sequence[Result], comparison: BaselineDiff | None = None, gaps: Gaps | None = None, idle_shard: str = ""
+) -> str:
+    """`idle_shard` says why a shard of a sound run judged nothing."""
+    idle = idle_shard or NOTHING_JUDGED * nothing_judged(results)
     matrix = matrix_of(results)
     troubled = [cell for cell in matrix.cells if cell.count("fail") or cell.count("error")]
     template = templates().get_template("summary.md.j2")
     for rows in (300, 30, 3):
         text = template.render(
-            matrix=matrix, troubled=troubled, comparison=comparison, gaps=gaps or Gaps(), signs=SIGNS, rows=rows
+            matrix=matrix,
+            troubled=troubled,
+            comparison=comparison,
+            gaps=gaps or Gaps(),
+            signs=SIGNS,
+            rows=rows,
+            idle=idle,
         )
         if len(text.encode()) <= MAX_BYTES:
             break

@@ -78,6 +78,8 @@ def bisect(versions: Sequence[str], attempt: Callable[[str], Trial]) -> Bisectio
     low = first_that_runs(range(len(versions)))
     high = None if low is None else first_that_runs(range(len(versions) - 1, low, -1))
     if low is None or high is None:
+        if all(trial.reason.startswith("unsupported: ") for trial in trials.values()):
+            raise InputError(f"Nothing was judged: every version is {trials[0].reason}")
         raise LabError(f"Fewer than two of the {len(versions)} versions gave a verdict, so none can be compared.")
     while trials[low].verdict != trials[high].verdict:
         centre = (low + high) / 2

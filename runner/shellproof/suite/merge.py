@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from shellproof.model.errors import InputError
+from shellproof.model.baseline import BaselineDiff
+from shellproof.model.errors import InputError, LabError
 from shellproof.model.plan import Gaps, Slot, shard_of, slot_of
-from shellproof.model.result import Bundle, Result
+from shellproof.model.result import NOTHING_JUDGED, Bundle, Result, nothing_judged
 from shellproof.store.bundle import SUFFIX, find_bundles
 from shellproof.store.plans import read_plans
 from shellproof.suite.verify import examine
@@ -22,6 +23,17 @@ class Merged(Generic[T]):
     # What was drawn from each result's bundle, in the same order.
     drawn: list[T]
     gaps: Gaps
+
+    def require_complete(self, comparison: BaselineDiff | None = None) -> None:
+        """Raises unless these results are a whole run that judged something, or that a baseline expects not to."""
+        if self.gaps.missing or self.gaps.doubled:
+            raise LabError(
+                f"The run isn't complete: {len(self.gaps.missing)} missing, {len(self.gaps.doubled)} doubled."
+            )
+        if errors := sum(result.verdict == "error" for result in self.results):
+            raise LabError(f"The run isn't complete: {errors} result(s) are errors, which have no verdict.")
+        if nothing_judged(self.results) and (comparison is None or comparison.surprises):
+            raise InputError(NOTHING_JUDGED)
 
 
 def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:

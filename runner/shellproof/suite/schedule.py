@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from shellproof.judge.support import unsupported_reason
 from shellproof.model.errors import InputError
 from shellproof.model.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
 from shellproof.model.result import Bundle, Result, Setup
@@ -45,6 +46,11 @@ def schedule(jobs: Sequence[Job], shard: Shard | None) -> Schedule:
     index, count = shard or (1, 1)
     plan = Plan(format=PLAN_FORMAT, shards=count, slots=tuple(job.slot for job in jobs))
     return Schedule(plan, [job for position, job in enumerate(jobs) if shard_of(position, count) == index])
+
+
+def judges_something(jobs: Sequence[Job]) -> bool:
+    """Whether any job's fixture is one that its adapter can run."""
+    return not all(unsupported_reason(job.fixture, describe_setup(job.installed).capabilities) for job in jobs)
 
 
 def latest_folder(parent: Path, plan: Plan) -> Path:

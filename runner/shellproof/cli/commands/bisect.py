@@ -34,7 +34,7 @@ def bisect(
 ) -> None:
     """Search a harness's published versions for the one where a fixture's verdict changes.
 
-    Exit status 0 means that a change was found; 2, that both ends have the same verdict.
+    Exit status 0 means that a change was found; 2, that both ends have the same verdict, or all are unsupported.
     """
     from shellproof.api import Lab
     from shellproof.load.adapters import load_adapter

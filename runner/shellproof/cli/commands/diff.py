@@ -7,6 +7,7 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import say, table
+from shellproof.model.errors import InputError
 
 app = typer.Typer()
 
@@ -19,10 +20,12 @@ def diff(
 ) -> None:
     """Compare two runs, check by check.
 
-    Exit status 1 means that a check fails in NEW and didn't in OLD; 3, that NEW has an error.
+    Exit status 1 means that a check fails in NEW and didn't in OLD, or is no longer judged; 2, that no fixture
+    has a verdict in both; 3, that NEW has an error or lacks a result of its plan.
     """
     from shellproof.cli.progress import show_gaps
     from shellproof.judge.changes import changes
+    from shellproof.model.result import exit_status
     from shellproof.report.documents import to_json
     from shellproof.suite.merge import merge_results
 
@@ -49,5 +52,9 @@ def diff(
             say()
         counts = collections.Counter(change.kind for change in found)
         say(", ".join(f"{count} {kind}" for kind, count in counts.items()) + ("" if rows else ": no verdict changed"))
-    broke = any(change.kind == "broke" for change in found)
-    raise typer.Exit(3 if any(change.new == "error" for change in found) else int(broke))
+    if exit_status(after.results) == 3 or after.gaps.missing:
+        raise typer.Exit(3)
+    if any(change.is_worse for change in found):
+        raise typer.Exit(1)
+    if not any(change.compares_verdicts for change in found):
+        raise InputError("Nothing was compared: no fixture has a verdict in both runs.")

@@ -1,3 +1,4 @@
+import glob
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,12 +9,14 @@ from typer.core import TyperCommand
 from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.progress import Progress, show_comparison
-from shellproof.cli.terminal import announce, debugger_if
+from shellproof.cli.terminal import announce, debugger_if, say
+from shellproof.load.fixtures import select_fixtures
 from shellproof.load.profiles import profile_from_flags
 from shellproof.model.errors import InputError
-from shellproof.model.result import exit_status
+from shellproof.model.result import NOTHING_JUDGED, exit_status, nothing_judged
 from shellproof.report.documents import run_document
-from shellproof.store.files import check_writable_file, write_output
+from shellproof.store.files import check_not_overwriting, check_writable_file, write_output
+from shellproof.suite.schedule import judges_something
 
 app = typer.Typer()
 
@@ -31,6 +34,27 @@ class _Run(TyperCommand):
 
 def _ci_option(*names: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=CI)
+
+
+def _check_outputs(junit: Path | None, summary: Path | None, baselines: list[Path], inputs: list[Path]) -> None:
+    taken = {path.resolve() for path in baselines}
+    for path in filter(None, (junit, summary)):
+        check_writable_file(path, append=path is summary)
+        check_not_overwriting(path, inputs)
+        # A device such as /dev/stdout can take both.
+        if path.resolve() in taken and (path.is_file() or not path.exists()):
+            raise InputError(f"Can't write {path}: this command has another use for that file. Name another.")
+        taken.add(path.resolve())
+
+
+def _files_read(fixtures: list[str], adapters: list[str], others: list[str]) -> list[Path]:
+    from shellproof.load.adapters import load_adapter
+
+    named = [Path(name) for each in fixtures for name in (each, *glob.glob(each))]
+    in_folders = [path for folder in named if folder.is_dir() for path in folder.rglob("*.y*ml")]
+    folders = [load_adapter(spec).folder for spec in adapters]
+    code = [path for folder in folders for pattern in ("*.py", "*.yaml") for path in folder.glob(pattern)]
+    return [*named, *in_folders, *code, *map(Path, others)]
 
 
 @app.command(cls=_Run)
@@ -65,7 +89,10 @@ def run(
     env: options.EnvOption = None,
     home: options.HomeOption = None,
 ) -> None:
-    """Run fixtures on harnesses, and write a bundle and a report for each."""
+    """Run fixtures on harnesses, and write a bundle and a report for each.
+
+    Exit status 2 also means that every fixture is unsupported, so that nothing was judged.
+    """
     machine = profile_from_flags(profile, shell, package, env, home)
     if debug and (baseline is not None or update_baseline):
         raise InputError("--debug stops at the first failure, so its results can't be held against a baseline.")
@@ -80,9 +107,14 @@ def run(
         from shellproof.load.adapters import load_adapter
         from shellproof.suite.baselines import Baselines
 
-        baselines = Baselines(Path(baseline) if baseline else None, list(map(load_adapter, adapter)), update_baseline)
-    for path in filter(None, (junit, summary)):
-        check_writable_file(path, append=path is summary)
+        chosen = list(map(load_adapter, adapter))
+        file = Path(baseline) if baseline else None
+        baselines = Baselines(file, chosen, update_baseline, select_fixtures(fixtures or (), level))
+    if junit or summary:
+        others = [str(each) for each in (profile, from_source) if each] + [e.partition("=")[2] for e in home or ()]
+        _check_outputs(
+            junit, summary, baselines.files if baselines else [], _files_read(fixtures or [], adapter, others)
+        )
 
     progress: Progress | None = None
 
@@ -109,14 +141,24 @@ def run(
             if progress:
                 announce(f"Interrupted. The finished results are in {lab.out}; the same command with --resume goes on.")
             raise
+        # A shard is dealt its jobs in turn, so it may get none to judge in a run that is sound.
+        idle_shard = ""
+        if shard and not results:
+            idle_shard = f"Shard {shard} is empty: the run has fewer jobs than shards."
+        elif shard and nothing_judged(results):
+            whole = lab.plan(fixtures or (), adapter, level=level, source=from_source, profile=machine)
+            if judges_something(whole):
+                idle_shard = f"Shard {shard} judged nothing: its fixtures are unsupported. Other shards have the rest."
     assert progress
     progress.sum_up(results, lab.out)
+    if nothing_judged(results):
+        say(idle_shard or NOTHING_JUDGED, stream)
 
     try:
         if baselines:
             for path in baselines.update(results) if update_baseline else ():
                 announce(f"Wrote {path}")
-            comparison = baselines.compare(results)
+            comparison = baselines.compare(results, judged_elsewhere=bool(idle_shard))
             show_comparison(comparison, stream)
     finally:
         # Before any other file: on a full disk, this may be the only record of the errors.
@@ -125,9 +167,9 @@ def run(
     if junit:
         from shellproof.report.junit import render_junit
 
-        write_output(junit, render_junit(results, comparison))
+        write_output(junit, render_junit(results, comparison, idle_shard=idle_shard))
     if summary:
         from shellproof.report.summary import render_summary
 
-        write_output(summary, render_summary(results, comparison) + "\n", append=True)
-    raise typer.Exit(comparison.exit_status if comparison else exit_status(results))
+        write_output(summary, render_summary(results, comparison, idle_shard=idle_shard) + "\n", append=True)
+    raise typer.Exit(comparison.exit_status if comparison else 0 if idle_shard else exit_status(results))

@@ -47,6 +47,29 @@ def test_no_secret_is_copied(tmp_path, in_git):
     assert set(read(folder).files) == set(PROJECT)
 
 
+@pytest.mark.parametrize("kind", ["repository", "no repository", "unreadable repository", "untracked folder"])
+def test_what_git_ignores_is_never_taken(tmp_path, kind):
+    rules = {".gitignore": "local.yaml\nprivate/\n"}
+    folder = write_files(tmp_path / "code", PROJECT | {"local.yaml": "SECRET", "private/a.txt": "SECRET"})
+    (folder / "settings.yaml").symlink_to("local.yaml")
+    if kind == "untracked folder":
+        commit(write_files(tmp_path, rules | {".git/info/exclude": "code\n"}))
+        (tmp_path / ".git/info/exclude").unlink()
+    else:
+        write_files(folder, rules | ({".git/HEAD": "damaged"} if kind == "unreadable repository" else {}))
+    if kind == "repository":
+        commit(folder)
+    found = read(folder).files
+    assert set(found) - {".gitignore"} == set(PROJECT)
+
+
+def test_without_git_a_folder_with_ignore_rules_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert read(write_files(tmp_path, PROJECT)).files
+    with pytest.raises(InputError, match="Install git"):
+        read(write_files(tmp_path, {".gitignore": "local.yaml\n"}))
+
+
 def test_a_git_checkout_is_taken_as_it_is_on_disk(tmp_path):
     tracked = {".gitignore": "dist/\n", ".babelrc": "{}", "gone.py": ""}
     commit(write_files(tmp_path, PROJECT | tracked), tag="v2.3.4")

@@ -2,8 +2,10 @@
 
 import itertools
 import os
+import shutil
 import subprocess
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
@@ -30,7 +32,7 @@ _ALWAYS_KEPT = (".gitignore", ".npmignore")
 
 
 class Checkout:
-    """A folder, in a git repository or not. In one, what git ignores is left out; uncommitted changes are kept."""
+    """A folder, in a git repository or not. What git would ignore is left out; uncommitted changes are kept."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
@@ -50,18 +52,46 @@ class Checkout:
         listed = (self._tracked | set(others)) - {""} or set(itertools.islice(self._walk(), MAX_FILES + 1))
         if len(listed) > MAX_FILES:
             raise InputError(f"{self._folder}: the source is over the limit of {MAX_FILES:,} files")
-        return [PurePosixPath(name) for name in sorted(listed) if self._is_wanted(name)]
+        # A link with a harmless name must not bring in a secret, so the rules apply to its target too.
+        targets = {name: target for name in sorted(listed) if (target := self._target_if_wanted(name))}
+        ignored = self._ignored({*targets, *targets.values()} - self._tracked)
+        return [PurePosixPath(name) for name, target in targets.items() if ignored.isdisjoint((name, target))]
 
-    def _is_wanted(self, name: str) -> bool:
+    def _target_if_wanted(self, name: str) -> str | None:
+        """The name of the file that holds the content, which differs for a link."""
         path = self._folder / name
         if not path.is_file() or _is_left_out(PurePosixPath(name), name in self._tracked):
-            return False
-        # A link with a harmless name must not bring in a secret, or a file from outside the checkout.
-        target = path.resolve()
-        return target == path or (
-            target.is_relative_to(self._top)
-            and not _is_left_out(PurePosixPath(target.relative_to(self._top).as_posix()), tracked=False)
-        )
+            return None
+        if (target := path.resolve()) == path:
+            return name
+        if not target.is_relative_to(self._top):
+            return None
+        if _is_left_out(PurePosixPath(target.relative_to(self._top).as_posix()), tracked=False):
+            return None
+        return Path(os.path.relpath(target, self._folder)).as_posix()
+
+    def _ignored(self, names: Collection[str]) -> set[str]:
+        """Those that git's rules ignore, also where the folder is in no repository, or in one that git refuses."""
+        if not shutil.which("git"):
+            if (self._folder / ".git").exists() or any(PurePosixPath(name).name == ".gitignore" for name in names):
+                raise InputError(f"{self._folder}: only git can tell which files it ignores. Install git.")
+            return set()
+        if self._tracked or self._git("ls-files", "--others", "--exclude-standard"):
+            return self._check_ignore(names)
+        with tempfile.TemporaryDirectory() as empty:
+            self._git("init", "--bare", empty)
+            if (private_rules := self._folder / ".git/info/exclude").is_file():
+                Path(empty, "info").mkdir(exist_ok=True)
+                shutil.copyfile(private_rules, Path(empty, "info", "exclude"))
+            return self._check_ignore(names, f"--git-dir={empty}", "--work-tree=.")
+
+    def _check_ignore(self, names: Collection[str], *options: str) -> set[str]:
+        # With `./` in front, git can't take the start of a name for an instruction.
+        asked = "".join(f"./{name}\0" for name in names)
+        done = self._run_git(*options, "check-ignore", "-z", "--no-index", "--stdin", text=asked)
+        if done.returncode > 1:
+            raise InputError(f"{self._folder}: git can't tell which files it ignores: {os.fsdecode(done.stderr)[:300]}")
+        return {name.removeprefix("./") for name in os.fsdecode(done.stdout).split("\0")}
 
     def _walk(self) -> Iterator[str]:
         for parent, folders, names in os.walk(self._folder):
@@ -77,14 +107,17 @@ class Checkout:
 
     def _git(self, *arguments: str) -> str:
         """Empty where git is missing or has no answer."""
-        # Inside a git hook, these variables would point at the hook's repository.
-        env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
         try:
-            argv = ["git", "-c", "core.fsmonitor=false", *arguments]
-            done = subprocess.run(argv, cwd=self._folder, env=env, stdin=subprocess.DEVNULL, capture_output=True)
+            done = self._run_git(*arguments)
         except FileNotFoundError:
             return ""
         return os.fsdecode(done.stdout) if done.returncode == 0 else ""
+
+    def _run_git(self, *arguments: str, text: str = "") -> subprocess.CompletedProcess[bytes]:
+        # Inside a git hook, these variables would point at the hook's repository.
+        env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+        argv = ["git", "-c", "core.fsmonitor=false", *arguments]
+        return subprocess.run(argv, cwd=self._folder, env=env, input=os.fsencode(text), capture_output=True)
 
 
 def _is_left_out(name: PurePosixPath, tracked: bool) -> bool:

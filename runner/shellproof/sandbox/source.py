@@ -16,6 +16,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from shellproof.model.adapter import Package
 from shellproof.model.errors import InputError
 from shellproof.sandbox.checkout import Checkout
+from shellproof.sandbox.own_output import is_own_output
 
 MAX_SOURCE_BYTES = 300 * 1024 * 1024
 # A small archive can unpack to any size, and finding its manifest means unpacking what comes before that.
@@ -46,7 +47,7 @@ def _read_checkout(path: Path, package: Package) -> Source:
     checkout = Checkout(path)
     names = checkout.names()
     inner = _package_folder(path, names, package)
-    chosen = [name for name in names if name.is_relative_to(inner)]
+    chosen = [name for name in names if name.is_relative_to(inner) and not is_own_output(path / name)]
     _check_size(path, sum((path / name).stat().st_size for name in chosen))
     # The place in the repository is kept, for builds that look for git a few folders up.
     files = {str(checkout.prefix / name): (path / name).read_bytes() for name in chosen}

@@ -15,6 +15,7 @@ from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.resources import IMAGES, PACKAGE, WORKLOADS, cache_dir
 from shellproof.sandbox.logs import last_lines as last_lines
 from shellproof.sandbox.logs import telling_lines
+from shellproof.sandbox.own_output import is_own_output
 
 Tree = dict[str, bytes]
 
@@ -42,6 +43,8 @@ def read_tree(folder: Path, prefix: str) -> Tree:
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
             try:
+                if is_own_output(path):
+                    continue
                 if (room := room - path.stat().st_size) < 0:
                     raise InputError(f"{folder}: the folder is over the limit of {MAX_FOLDER_BYTES >> 20} MB")
                 tree[f"{prefix}/{path.relative_to(folder).as_posix()}"] = path.read_bytes()

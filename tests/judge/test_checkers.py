@@ -137,6 +137,31 @@ def test_a_pause_voids_a_pass_and_a_fail_alike():
         assert (result.verdict, result.inconclusive) == ("error", True)
 
 
+@pytest.mark.parametrize(
+    ("check", "answered", "stall", "verdict"),
+    [
+        ("on-time", 3.2, 0.5, "pass"),
+        ("on-time", 3.2, 5, "error"),
+        ("on-time", 6.0, 0, "fail"),
+        ("on-time", 6.0, 0.8, "error"),
+        ("on-time", 9.0, 0.8, "fail"),
+        ("on-time", 2.6, 0.8, "error"),
+        ("times-out", 2.6, 0, "pass"),
+        ("times-out", 2.6, 0.8, "error"),
+    ],
+)
+def test_what_a_slow_link_could_explain_or_hide_decides_nothing(check, answered, stall, verdict):
+    result = judged(f"check: {check}", answer("timed-out", t=answered), Paused(where="link", seconds=stall))
+    assert (result.verdict, result.inconclusive) == (verdict, verdict == "error")
+    assert ("link to the engine" in result.reason) == (verdict == "error")
+    assert "busy" not in result.reason and "CPU" not in result.reason
+
+
+def test_an_attempt_that_left_something_behind_is_not_replaced_by_another():
+    result = judged("check: returns", Paused(where="link", seconds=5), Closed(clean=False, detail="it stays"))
+    assert (result.verdict, result.lab_clean, result.inconclusive) == ("error", False, False)
+
+
 def test_a_crash_at_the_end_counts_only_under_the_rules_that_know_it():
     asked = Asked(step="lab:exit", request=2, action="exit", limit=3)
     crashed = Answered(step="lab:exit", request=2, action="exit", outcome="crashed")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from shellproof.execute.debug import Debugger
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
-from shellproof.load.fixtures import added_since, select_fixtures
+from shellproof.load.fixtures import added_since, is_shipped, select_fixtures
 from shellproof.load.profiles import load_profile, with_profile
 from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.model.fixture import Fixture
@@ -26,9 +26,10 @@ from shellproof.sandbox.base import Installed
 from shellproof.sandbox.choice import Installer, SandboxChoice
 from shellproof.store.files import check_writable_folder, ensure_writable_folder
 from shellproof.store.plans import write_plan
+from shellproof.suite.credentials import with_values
 from shellproof.suite.job import Job, run_job
 from shellproof.suite.pool import run_jobs, run_until_failure
-from shellproof.suite.probe import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, probe_invocation, read_probe
+from shellproof.suite.probe import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, read_probe
 from shellproof.suite.schedule import Schedule, latest_folder, schedule, take_finished
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ class Lab:
 
     Args:
         out: The folder for bundles and reports. The default is a new one under ./results.
-        sandbox: "docker", "local" (which isolates nothing), or "auto", which prefers Docker.
+        sandbox: "docker", "local" (which isolates nothing), or "auto": Docker, or with no engine "local" for shipped
+            fixtures on a shipped library.
         sink: Gets every command's output as it runs. `Sink` says which thread calls it.
         announce: Gets one-line messages about slow work, such as a build.
         scheduler: The address of a Dask cluster on which to run fixtures. `close` or `with` disconnects.
@@ -96,7 +98,7 @@ class Lab:
         self.out = Path("results", stamp) if out is None else Path(out)
         self._out_was_named = out is not None
         self._installer = Installer(sandbox, announce, debug=debugger is not None)
-        self._debugger = debugger
+        self._debugger, self._announce = debugger, announce
         self._cluster: Cluster | None = None
         if scheduler is not None:
             if sink:
@@ -275,12 +277,10 @@ class Lab:
         if self._cluster:
             raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
         fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after, files), load_profile(profile))
-        # A command line can't give the files, so such a probe is repeated from its fixture.
-        invocation = () if files else probe_invocation(commands, timeout, parallel, cancel_after)
         jobs = []
-        for _, installed in self._install(_listed(adapters), source, [fixture]):
-            check_probe_options(fixture, installed)
-            jobs.append(Job(fixture, installed, invocation=invocation, debugger=self._debugger))
+        for filled, installed in self._install(_listed(adapters), source, [fixture]):
+            check_probe_options(filled, installed)
+            jobs.append(Job(filled, installed, debugger=self._debugger))
         with self._delivering():
             return [read_probe(run_job(job, self.out, threading.Event(), self._dispatcher)) for job in jobs]
 
@@ -317,6 +317,8 @@ class Lab:
         adapters = [load_adapter(spec, None if source is None else Path(source)) for spec in dict.fromkeys(specs)]
         # Before a build that may take minutes.
         check_writable_folder(self.out)
+        fixtures = with_values(fixtures, {}, self._announce)
+        all_shipped = all(map(is_shipped, fixtures))
         # A cluster's workers add the profile's layer themselves.
         layers = [NO_PROFILE if self._cluster else (each.profile or NO_PROFILE).image_part for each in fixtures]
         pairs = []
@@ -324,8 +326,10 @@ class Lab:
             images: dict[str, Installed] = {}
             for fixture, layer in zip(fixtures, layers, strict=True):
                 if (key := layer.summary()) not in images:
-                    cluster = self._cluster
-                    images[key] = cluster.install(adapter) if cluster else self._installer.install(adapter, layer)
+                    if self._cluster:
+                        images[key] = self._cluster.install(adapter)
+                    else:
+                        images[key] = self._installer.install(adapter, layer, all_shipped)
                 pairs.append((fixture, images[key]))
         return pairs
 

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shlex
 import tarfile
 
 import pytest
@@ -129,32 +128,6 @@ def test_a_helper_pattern_that_backtracks_for_ever(tmp_path, monkeypatch):
     first = forged(FAILING, tmp_path / "a.tar.gz", "history.jsonl", with_an_untagged_process)
     both = forged(first, tmp_path / "b.tar.gz", "manifest.json", lambda data: data.replace(b'"helpers": []', slow))
     assert "takes more than the limit" in refusal(both)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "touch owned",
-        "shellproof run x; touch owned",
-        "shellproof run x\ntouch owned",
-        "shellproof run $(touch owned)",
-        'shellproof run "`touch owned`"',
-        "shellproof run 'x' '",
-        "shellproof clean --all",
-        "shellproof run fixture.yaml -a reference --sandbox local",
-        "shellproof probe -a reference '--sandbox=local' -- x",
-        "shellproof probe -a reference --out -- --sandbox local -- x",
-    ],
-)
-def test_a_reproduce_line_that_does_more(tmp_path, line):
-    assert "reproduce line" in refusal(variant(FAILING, tmp_path, reproduce=line))
-
-
-@QUICK
-@given(st.lists(st.text("ab'\"\\ $;\n-é", max_size=8), min_size=1, max_size=4))
-def test_every_honest_probe_line_is_accepted(tmp_path, commands):
-    line = shlex.join(["shellproof", "probe", "-a", "reference", "--timeout", "1", "--", "--sandbox", *commands])
-    assert verify_bundle(variant(PASSING, tmp_path, reproduce=line)).manifest.reproduce == line
 
 
 @QUICK

@@ -11,7 +11,7 @@ AdapterOption = Annotated[str, typer.Option("--adapter", "-a", help=ADAPTER_HELP
 AdaptersOption = Annotated[list[str], typer.Option("--adapter", "-a", help=f"{ADAPTER_HELP} May be repeated.")]
 SandboxOption = Annotated[
     Literal["auto", "docker", "local"],
-    typer.Option(help="auto falls back to the unisolated local sandbox, for Python libraries alone."),
+    typer.Option(help="local is unisolated. With no engine, auto uses it only for shipped fixtures and libraries."),
 ]
 OutOption = Annotated[
     Path | None, typer.Option(help="Where bundles and reports go. Default: a new folder in results/.")

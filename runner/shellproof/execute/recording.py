@@ -1,5 +1,6 @@
 """Runs one attempt at a fixture in a fresh sandbox, and always takes the sandbox away again."""
 
+import functools
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from shellproof.model.history import Closed, Event, LabFailed, Noted, ScreenShow
 from shellproof.sandbox.base import Cleanup, Sandbox
 from shellproof.store.history import Recorder
 from shellproof.store.redact import Redactor
+from shellproof.store.secrets import Secrets
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,9 @@ class Recording:
 NOT_RUN = Recording((Closed(clean=True, detail="nothing was started"),), {}, None)
 
 
-def record_attempt(attempt: Attempt, journal: Path) -> Recording:
+def record_attempt(attempt: Attempt, journal: Path, secrets: Secrets) -> Recording:
     """`journal` receives each event as it happens, for the case that the lab doesn't live to write a bundle."""
-    recorder = Recorder(journal)
+    recorder = Recorder(journal, secrets)
     sandbox: Sandbox | None = None
     context = None
     try:
@@ -36,7 +38,7 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         recorder.redactor = Redactor(sandbox.private_paths)
-        context = AttemptContext(attempt, sandbox, recorder, _run_for_comparison)
+        context = AttemptContext(attempt, sandbox, recorder, functools.partial(_run_for_comparison, secrets))
         context.open()
         StepRunner(context).perform()
     except LabError as error:
@@ -55,6 +57,6 @@ def record_attempt(attempt: Attempt, journal: Path) -> Recording:
     return Recording(tuple(recorder.events), recorder.files(), sandbox.observer if sandbox else None)
 
 
-def _run_for_comparison(attempt: Attempt) -> tuple[Event, ...]:
+def _run_for_comparison(secrets: Secrets, attempt: Attempt) -> tuple[Event, ...]:
     with tempfile.TemporaryDirectory() as folder:
-        return record_attempt(attempt, Path(folder, "history.jsonl")).history
+        return record_attempt(attempt, Path(folder, "history.jsonl"), secrets).history

@@ -71,7 +71,7 @@ def profile_from_flags(
     flags = Profile(
         shell=shell,
         packages=tuple(packages or ()),
-        env=dict(_pair(text, "--env", "NAME=VALUE") for text in env or ()),
+        env=dict(split_pair(text, "--env", "NAME=VALUE") for text in env or ()),
         home=dict(_home_file(text) for text in home or ()),
     )
     return _checked(load_profile(spec).overlaid(flags))
@@ -156,7 +156,7 @@ def _checked(profile: Profile) -> Profile:
     return profile
 
 
-def _pair(text: str, flag: str, form: str) -> tuple[str, str]:
+def split_pair(text: str, flag: str, form: str) -> tuple[str, str]:
     name, separator, value = text.partition("=")
     if not (name and separator):
         raise InputError(f"{flag} takes {form}, not {text!r}.")
@@ -164,7 +164,7 @@ def _pair(text: str, flag: str, form: str) -> tuple[str, str]:
 
 
 def _home_file(text: str) -> tuple[str, str]:
-    path, source = _pair(text, "--home", "PATH=FILE")
+    path, source = split_pair(text, "--home", "PATH=FILE")
     if not source:
         raise InputError(f"--home takes PATH=FILE, and {text!r} names no file.")
     # Most shells don't expand a tilde after the equals sign.

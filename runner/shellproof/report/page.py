@@ -55,7 +55,7 @@ def entry_of(bundle: Bundle) -> Entry:
             (one_line(each.id), one_line(each.why, 1000), one_line(each.source)) for each in result.choices[:5]
         ],
         "left": leak_summary(result),
-        "reproduce": visible(shorten(bundle.manifest.reproduce, 4000)),
+        "reproduce": bundle.manifest.reproduce,
         "checks": [
             (
                 one_line(check.id),

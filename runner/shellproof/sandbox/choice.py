@@ -15,10 +15,14 @@ SandboxChoice = Literal["auto", "docker", "local"]
 UNISOLATED = "The local sandbox is UNISOLATED: the harness runs on this machine, with your files and network in reach."
 
 
-def may_fall_back(adapter: ChosenAdapter) -> bool:
-    """Whether the adapter may run locally when no engine answers. Agents need an explicit `--sandbox local`."""
+def _why_only_in_docker(adapter: ChosenAdapter, shipped_fixtures: bool) -> str | None:
+    """With no engine, only what ships may run on this machine unasked: it is known to keep to its own folders."""
     package = adapter.file.package
-    return adapter.file.kind in ("reference", "library") and (package is None or package.registry == "pypi")
+    if adapter.file.kind not in ("reference", "library") or (package and package.registry != "pypi"):
+        return adapter.label
+    if not adapter.shipped or adapter.source:
+        return "An adapter or a source that isn't shipped"
+    return None if shipped_fixtures else "A command, a fixture or a profile that isn't shipped"
 
 
 def _check_architecture(engine: "Engine", adapter: ChosenAdapter) -> None:
@@ -42,8 +46,12 @@ class Installer:
         self._engine: Engine | None = None
         self._warned = False
 
-    def install(self, adapter: ChosenAdapter, profile: Profile = NO_PROFILE) -> Installed:
+    def install(
+        self, adapter: ChosenAdapter, profile: Profile = NO_PROFILE, shipped_fixtures: bool = False
+    ) -> Installed:
         """Installs the harness, and with it the profile's shell and packages.
+
+        `shipped_fixtures` says that nothing else will run on it, which alone lets `auto` do without an engine.
 
         Raises:
             InputError: There is no such version or package, or the sandbox can't honour the profile.
@@ -62,8 +70,11 @@ class Installer:
             except EngineUnavailable as error:
                 if self._choice == "docker" or error.refused or error.configured:
                     raise
-                if not may_fall_back(adapter):
-                    raise LabError(f"{error} {adapter.label} never leaves Docker unless you ask.") from None
+                if what := _why_only_in_docker(adapter, shipped_fixtures):
+                    raise LabError(
+                        f"{error} {what} never leaves Docker unless you ask with --sandbox local, which runs it on "
+                        "this machine with your files in reach."
+                    ) from None
                 if not self._warned:
                     self._announce("No Docker engine answers; falling back to the local sandbox.")
         from shellproof.sandbox.local_env import install_locally

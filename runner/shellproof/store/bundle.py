@@ -29,9 +29,6 @@ MANIFEST, RESULT, HISTORY, REPORT = "manifest.json", "result.json", "history.jso
 FIXTURE, FIXTURE_YAML = "fixture.json", "fixture.yaml"
 # The fixture's profile once more, as a file that --profile takes.
 PROFILE_YAML = "profile.yaml"
-# Ends the reproduce line of a fixture that is not shipped.
-OWN_FIXTURE_NOTE = f"  # {FIXTURE_YAML} is in the bundle"
-OWN_PROFILE_NOTE = f"  # {PROFILE_YAML} is in the bundle"
 
 T = TypeVar("T")
 

@@ -9,9 +9,10 @@ from typing import TypeVar
 import msgspec
 
 from shellproof.model.errors import InputError, LabError
-from shellproof.model.history import HISTORY_FORMAT, Event, Opened
+from shellproof.model.history import HISTORY_FORMAT, Event, LiveEvent, Opened
 from shellproof.store.records import check_format
 from shellproof.store.redact import Redactor
+from shellproof.store.secrets import Secrets
 
 MAX_FILE_CHARACTERS = 2 * 1024 * 1024
 MAX_FILES_CHARACTERS = 6 * 1024 * 1024
@@ -23,9 +24,10 @@ E = TypeVar("E", bound=Event)
 
 
 class Recorder:
-    """Any thread may record. Events are redacted first, so what is judged is exactly what is saved."""
+    """Any thread may record. Private paths are redacted at once, and credentials only in what goes to the journal."""
 
-    def __init__(self, journal: Path) -> None:
+    def __init__(self, journal: Path, secrets: Secrets | None = None) -> None:
+        self._secrets = secrets or Secrets()
         self.events: list[Event] = []
         self.redactor = Redactor()
         # The watcher keeps this up to date, and every event carries it.
@@ -53,8 +55,10 @@ class Recorder:
         with self._lock:
             saved = msgspec.convert(plain | {"t": self.now(), "starved": round(self.starved, 2)}, type(event))
             self.events.append(saved)
+            # Live output may bring a credential a few characters at a time, which only the whole history shows.
+            shown = msgspec.structs.replace(saved, text="") if isinstance(saved, LiveEvent) else saved
             try:
-                self._journal.write(msgspec.json.encode(saved) + b"\n")
+                self._journal.write(msgspec.json.encode(self._secrets.hide_at_once(msgspec.to_builtins(shown))) + b"\n")
             except OSError as error:
                 # The run must still be torn down; `close` reports this.
                 self._write_error = error

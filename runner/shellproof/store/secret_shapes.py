@@ -103,13 +103,13 @@ def random_words(text: str) -> Iterator[Found]:
 def by_issuer(text: str) -> Iterator[Found]:
     """What Kingfisher's rules know. They take half a second to load, so a text with no possible key skips them."""
     if any(random_words(text)) or "curl" in text:
-        for finding in _scanner().scan(text.encode(errors="replace")):
+        for finding in scanner().scan(text.encode(errors="replace")):
             if finding.visible:
                 yield Found(re.split(r"[./]", finding.rule_id)[-1], finding.secret, text.find(finding.secret))
 
 
 @functools.cache
-def _scanner() -> "Scanner":
+def scanner() -> "Scanner":
     from kingfisher_sdk import Scanner
 
     # It only matches patterns. Asking an issuer whether a key is live is another class, which the lab never uses.

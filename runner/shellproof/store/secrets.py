@@ -4,7 +4,7 @@ import base64
 import functools
 import itertools
 import json
-import os
+import operator
 import re
 import urllib.parse
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
@@ -31,6 +31,11 @@ class _Span(NamedTuple):
 def names_in(text: str) -> list[str]:
     """The names of the values that were taken out of a saved text."""
     return list(dict.fromkeys(MARKER.findall(text)))
+
+
+def stand_in(name: str) -> str:
+    """What takes the place of a hidden value when a saved run is repeated. No shell reads anything into it."""
+    return f"stand-in-for-{name}"
 
 
 class Secrets:
@@ -63,7 +68,7 @@ class Secrets:
                 self.add(name, found.value)
 
     def learn(self, text: str, settings_file: bool = True) -> None:
-        """Remembers the credentials in a text that the user gave. In settings, `password: word` is no program's code."""
+        """Remembers the credentials in a text that the user gave. Only in settings is `password: word` no code."""
         for found in self._find(text, settings_file):
             self.add(found.name, found.value)
 
@@ -95,11 +100,15 @@ class Secrets:
         self._remember(found)
         return _replaced(pieces, self._spans(text, found))
 
-    def hide_at_once(self, text: str) -> str:
+    def hide_at_once(self, data: Any) -> Any:
         """Hides every word that could be a key, which needs no rules loaded. It is for a run that is being timed."""
-        found = [*shapes.by_name(text, False), *shapes.by_loose_shape(text)]
-        words = [_Span(each.start, each.start + len(each.value), each.name) for each in shapes.random_words(text)]
-        return _replaced([text], sorted([*self._spans(text, found), *words]))[0]
+
+        def hidden(key: str, text: str) -> str:
+            found = [*shapes.by_name(text, False), *shapes.by_loose_shape(text)]
+            words = [_Span(each.start, each.start + len(each.value), each.name) for each in shapes.random_words(text)]
+            return _replaced([text], sorted([*self._spans(text, found), *words]))[0]
+
+        return _map_strings(data, hidden, keep=())
 
     def _find(self, text: str, settings_file: bool) -> Iterator[Found]:
         found = (*shapes.by_name(text, settings_file), *shapes.by_issuer(text), *shapes.by_loose_shape(text))
@@ -170,11 +179,14 @@ def _pieces(form: str, text: str) -> Iterator[tuple[int, int]]:
     )
     for place, offset in hits:
         if place >= end:
-            behind = text[max(0, place - offset) : place]
-            start = place - len(os.path.commonprefix([behind[::-1], form[:offset][::-1]]))
-            stop = place + len(os.path.commonprefix([text[place : place + len(form)], form[offset:]]))
+            start = place - _shared_length(text[max(0, place - offset) : place][::-1], form[:offset][::-1])
+            stop = place + _shared_length(text[place : place + len(form)], form[offset:])
             if shapes.looks_random(re.sub(r"[+/_-]", "", text[start:stop])):
                 yield start, (end := stop)
+
+
+def _shared_length(one: str, other: str) -> int:
+    return sum(itertools.takewhile(bool, map(operator.eq, one, other)))
 
 
 def _replaced(pieces: Sequence[str], spans: Sequence[_Span]) -> list[str]:

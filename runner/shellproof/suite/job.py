@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import re
 import secrets
-import shlex
 import threading
 import time
 from dataclasses import dataclass
@@ -19,8 +18,6 @@ from shellproof.execute.recording import NOT_RUN, record_attempt
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge, unsupported_reason, workload_was_late
-from shellproof.load.fixtures import shipped_original
-from shellproof.load.profiles import profile_flags
 from shellproof.model.adapter import ChosenAdapter
 from shellproof.model.base import RULES
 from shellproof.model.errors import LabError
@@ -28,9 +25,11 @@ from shellproof.model.fixture import Fixture
 from shellproof.model.plan import Slot
 from shellproof.model.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
 from shellproof.sandbox.base import Installed
-from shellproof.store.bundle import FIXTURE_YAML, OWN_FIXTURE_NOTE, OWN_PROFILE_NOTE, PROFILE_YAML, SUFFIX, write_bundle
+from shellproof.store.bundle import SUFFIX, write_bundle
 from shellproof.store.files import write_atomically
 from shellproof.store.redact import Redactor
+from shellproof.suite.credentials import secrets_of, without_secrets
+from shellproof.suite.reproduce_line import reproduce_line
 
 # What timeouts are multiplied by when one came before the workload had started.
 SCALES = (1, 4, 12)
@@ -43,8 +42,6 @@ class Job:
     fixture: Fixture
     installed: Installed
     repeat: int = 1
-    # The arguments that repeat this job, where they aren't `run FIXTURE`.
-    invocation: tuple[str, ...] = ()
     debugger: Debugger | None = None
 
     @property
@@ -57,14 +54,19 @@ def file_prefix(job: Job) -> str:
 
 
 def saved_fixture(job: Job) -> Fixture:
+    return without_secrets(_without_private_paths(job), describe_setup(job.installed))[0]
+
+
+def _without_private_paths(job: Job) -> Fixture:
     return msgspec.convert(Redactor().value(msgspec.to_builtins(job.fixture)), Fixture)
 
 
 def unsaved_error(job: Job, cause: BaseException) -> Result:
     """The result of a job that left no bundle, as on a full disk."""
+    reason = str(cause) if isinstance(cause, LabError) else f"The lab broke: {type(cause).__name__}: {cause}"
     return Result(
         verdict="error",
-        reason=str(cause) if isinstance(cause, LabError) else f"The lab broke: {type(cause).__name__}: {cause}",
+        reason=secrets_of(job.fixture, describe_setup(job.installed)).hide(reason),
         lab_cleanup="no bundle could be saved",
         level=job.fixture.level,
         sandbox=job.installed.sandbox,
@@ -95,23 +97,25 @@ def _record(
     job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: SinkDispatcher | None
 ) -> tuple[Bundle, dict[str, str]]:
     started, setup = time.monotonic(), describe_setup(job.installed)
-    # The saved copies are judged, so that `verify` comes to the same verdict and no reason holds a private path.
-    fixture, scales = saved_fixture(job), list(SCALES)
+    fixture, scales, known = _without_private_paths(job), list(SCALES), secrets_of(job.fixture, setup)
+    fixture_redacted = fixture != job.fixture
     debug = DebugStop(fixture, setup, job.debugger) if job.debugger else None
     for number in range(1, MOST_ATTEMPTS + 1):
         if unsupported_reason(job.fixture, setup.capabilities):
             recording = NOT_RUN
         else:
             recording = record_attempt(
-                Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed, debug), journal
+                Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed, debug), journal, known
             )
         judgement = judge(fixture, setup, recording.history)
         if judgement.inconclusive and workload_was_late(fixture, setup, recording.history):
             del scales[0]
         if not (judgement.inconclusive and scales):
             break
+    # The saved copies are judged, so that `verify` comes to the same verdict and no reason holds anything private.
+    fixture, setup, history, files = without_secrets(fixture, setup, recording.history, recording.files)
     result = Result(
-        **msgspec.structs.asdict(explain(judgement, fixture, setup, recording.history)),
+        **msgspec.structs.asdict(explain(judge(fixture, setup, history), fixture, setup, history)),
         fixture=job.fixture.name,
         level=job.fixture.level,
         adapter=setup.label,
@@ -125,11 +129,10 @@ def _record(
         id=identity,
         created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         setup=msgspec.structs.replace(setup, observer=recording.observer),
-        reproduce=reproduce_command(job),
-        fixture_redacted=fixture != job.fixture,
+        reproduce=reproduce_line(fixture, setup, history),
+        fixture_redacted=fixture_redacted,
     )
-    bundle = Bundle(manifest=manifest, fixture=fixture, history=recording.history, result=result)
-    return bundle, recording.files
+    return Bundle(manifest=manifest, fixture=fixture, history=history, result=result), files
 
 
 def _save(bundle: Bundle, files: dict[str, str], stem: Path, adapter: ChosenAdapter) -> Bundle:
@@ -171,22 +174,3 @@ def describe_setup(installed: Installed) -> Setup:
         platform=installed.platform,
         rules=RULES,
     )
-
-
-def reproduce_command(job: Job) -> str:
-    adapter = job.installed.adapter
-    spec = adapter.file.name if adapter.shipped else f"path/to/{adapter.folder.name}"
-    spec += f"+{adapter.mode}" if adapter.mode else ""
-    spec += f"@{job.installed.version}" if adapter.file.package and not adapter.source else ""
-    shipped = None if job.invocation else shipped_original(job.fixture)
-    own_file = not job.invocation and not shipped
-    command, *arguments = job.invocation or ("run", FIXTURE_YAML if own_file else job.fixture.name)
-    options = ["-a", spec]
-    options += ["--from-source", f"path/to/{adapter.source.name}"] if adapter.source else []
-    options += ["--sandbox", "local"] if job.installed.sandbox == "local" else []
-    note = OWN_FIXTURE_NOTE * own_file
-    if not own_file and (profile := job.fixture.profile) and not (shipped and shipped.profile == profile):
-        options += (flags := profile_flags(profile)) or ["--profile", PROFILE_YAML]
-        note = "" if flags else OWN_PROFILE_NOTE
-    words = [*options, *arguments] if job.invocation else [*arguments, *options]
-    return shlex.join(Redactor().value(["shellproof", command, *words])) + note

@@ -102,16 +102,6 @@ def probe_fixture(
     )
 
 
-def probe_invocation(
-    commands: Sequence[str], timeout: Timeout, parallel: bool, cancel_after: float | None
-) -> tuple[str, ...]:
-    """The arguments that repeat a probe, but for those of the adapter and the profile."""
-    flags = ["--timeout", timeout if timeout == "default" else f"{timeout:g}"]
-    flags += ["--parallel"] if parallel else []
-    flags += ["--cancel-after", f"{cancel_after:g}"] if cancel_after else []
-    return ("probe", *flags, "--", *commands)
-
-
 def check_probe_options(fixture: Fixture, installed: Installed) -> None:
     """Raises InputError when the harness can't do what an option asks. The probe would run nothing, and look fine."""
     adapter = installed.adapter

@@ -1,8 +1,10 @@
 """Turns a bundle back into a job. Only its fixture, and a name and a version that are checked here, are used."""
 
 import itertools
-import re
+from collections.abc import Mapping
 from pathlib import Path
+
+import msgspec
 
 from shellproof.load.adapters import load_adapter, shipped_adapter_folders
 from shellproof.load.fixture_rules import problems, reasons_not_to_run
@@ -16,23 +18,27 @@ from shellproof.model.steps import Cancel, LaunchStep, Look, Run
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.choice import Installer
 from shellproof.store.bundle import pretty_json
+from shellproof.suite.credentials import with_values
 from shellproof.suite.job import Job
+from shellproof.suite.reproduce_line import RELEASE
 
 MAX_WAIT_SECONDS = 2 * 3600
 USUAL_DEFAULT_SECONDS = 120
-# Stricter than what a user may type: npm would take `latest` for a tag, and `1.tgz` for a file.
-_RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z.+-]{0,60}|[0-9]", re.IGNORECASE)
 
 
 def replay_job(
-    bundle: Bundle, own_adapter: str | None, source: Path | None, announce: Announce, debug: bool = False
+    bundle: Bundle,
+    own_adapter: str | None,
+    source: Path | None,
+    announce: Announce,
+    debug: bool = False,
+    credentials: Mapping[str, str] | None = None,
 ) -> Job:
-    """Always in Docker. `own_adapter` and `source` are the user's choice, for what a bundle can't bring along."""
-    _check_fixture(bundle)
+    """Always in Docker. `own_adapter`, `source` and `credentials` are the user's, for what a bundle can't bring."""
+    (fixture,) = with_values([bundle.fixture], credentials or {}, announce)
+    _check_fixture(msgspec.structs.replace(bundle, fixture=fixture))
     adapter = replayed_adapter(bundle, own_adapter, source)
-    return Job(
-        bundle.fixture, Installer("docker", announce, debug).install(adapter, bundle.fixture.profile or NO_PROFILE)
-    )
+    return Job(fixture, Installer("docker", announce, debug).install(adapter, fixture.profile or NO_PROFILE))
 
 
 def _check_fixture(bundle: Bundle) -> None:
@@ -74,7 +80,7 @@ def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | Non
     if named.file.package and named.file.name == setup.adapter and not version and not source:
         if setup.from_source:
             raise InputError(f"{path}: its harness was built from source. Name that source with --from-source.")
-        if not _RELEASE.fullmatch(setup.version):
+        if not RELEASE.fullmatch(setup.version):
             raise InputError(f"{path}: {setup.version!r} isn't the number of a published version")
         version = setup.version
     return load_adapter(str(named.folder) + f"+{mode}" * bool(mode) + f"@{version}" * bool(version), source)

@@ -12,18 +12,22 @@ import msgspec
 
 from shellproof.judge.causes.explain import explain
 from shellproof.judge.verdict import judge
-from shellproof.load.profiles import shipped_profile_paths
 from shellproof.model.adapter import split_modes
 from shellproof.model.errors import InputError
-from shellproof.model.result import Bundle
-from shellproof.store.bundle import OWN_FIXTURE_NOTE, OWN_PROFILE_NOTE, PROFILE_YAML, SUFFIX, read_bundle
+from shellproof.model.fixture import Fixture
+from shellproof.model.history import Event
+from shellproof.model.result import Bundle, Judgement
+from shellproof.store.bundle import SUFFIX, read_bundle
+from shellproof.store.secret_shapes import scanner
+from shellproof.suite.credentials import without_secrets
+from shellproof.suite.reproduce_line import reproduce_line
 
 # This counts CPU time, so a busy machine doesn't cause a refusal. A real bundle takes milliseconds.
 MAX_CPU_SECONDS = 5
+# Its bundles hold what the user gave as it was.
+UNMASKED_RELEASE = "0.1.0"
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-# One argument, in the only forms that `shlex.join` gives.
-_WORD = r"""(?:[\w@%+=:,./-]++|'[^']*+'(?:"'"'[^']*+')*+)"""
 
 T = TypeVar("T")
 
@@ -42,13 +46,18 @@ def verify_bundle(path: Path) -> Bundle:
 
 
 def examine(path: Path, draw: Callable[[Bundle], T]) -> T:
-    """Verifies a bundle, and returns `draw(bundle)`, both within one time limit. Raises InputError for a bad one."""
+    """Verifies a bundle, and returns `draw(bundle)`, within a time limit. Raises InputError for a bad one."""
     try:
         with _time_limit():
             bundle = open_bundle(path)
             for problem in _contradictions(bundle):
                 raise InputError(f"{path}: {problem}; the bundle was changed")
-            return draw(_judged_again(path, bundle))
+        if may_hold_secrets := bundle.manifest.setup.lab_version == UNMASKED_RELEASE:
+            # On a new machine this takes seconds, which aren't the bundle's doing.
+            scanner()
+        with _time_limit():
+            bundle = _judged_again(path, bundle)
+            return draw(_without_secrets(bundle) if may_hold_secrets else bundle)
     except _OutOfTime:
         raise InputError(f"{path}: reading it takes more than the limit of {MAX_CPU_SECONDS} s") from None
     except InputError:
@@ -66,21 +75,6 @@ def _contradictions(bundle: Bundle) -> Iterator[str]:
     claims = (result.fixture, result.level, result.adapter, result.version, result.sandbox)
     if claims != (bundle.fixture.name, bundle.fixture.level, setup.label, setup.version, setup.sandbox):
         yield "its result and its manifest are about different runs"
-    if not _is_our_command(bundle.manifest.reproduce, local=setup.sandbox == "local"):
-        yield "its reproduce line isn't a plain shellproof command for this run"
-
-
-def _is_our_command(line: str, local: bool) -> bool:
-    """People paste this line into a shell, so it must be one command, and no less isolated than the run was."""
-    sandbox = "(?: --sandbox local)?" if local else ""
-    options = rf"-a {_WORD}(?: --from-source {_WORD})?{sandbox}"
-    # No other file than the bundle's own profile may be named, or the line could read one of the reader's.
-    profiles = "|".join(map(re.escape, (PROFILE_YAML, *shipped_profile_paths())))
-    options += rf"(?: --profile (?:{profiles})|(?: --(?:shell|package|env) {_WORD})*+)"
-    note = f"(?:{re.escape(OWN_FIXTURE_NOTE)}|{re.escape(OWN_PROFILE_NOTE)})?"
-    run = rf"run [a-z0-9][\w.-]* {options}"
-    probe = rf"probe {options} --timeout {_WORD}(?: --parallel)?(?: --cancel-after {_WORD})? --(?: {_WORD})++"
-    return re.fullmatch(f"shellproof (?:{run}|{probe}){note}", line, re.ASCII) is not None
 
 
 def _judged_again(path: Path, bundle: Bundle) -> Bundle:
@@ -92,10 +86,27 @@ def _judged_again(path: Path, bundle: Bundle) -> Bundle:
             raise InputError(
                 f"{path}: {name[:100]} is saved as {saved.get(name)}, but the history gives {now.get(name)}"
             )
-    # Reasons and survivors come from the history too, so that a report repeats no claim of result.json.
-    again = explain(again, bundle.fixture, bundle.manifest.setup, bundle.history)
-    result = msgspec.structs.replace(bundle.result, **msgspec.structs.asdict(again))
-    return msgspec.structs.replace(bundle, result=result)
+    return _told_from(bundle, again, bundle.fixture, bundle.history)
+
+
+def _without_secrets(bundle: Bundle) -> Bundle:
+    setup = bundle.manifest.setup
+    fixture, _, history, _ = without_secrets(bundle.fixture, setup, bundle.history)
+    if (fixture, history) == (bundle.fixture, bundle.history):
+        return bundle
+    return _told_from(bundle, judge(fixture, setup, history), fixture, history)
+
+
+def _told_from(bundle: Bundle, judgement: Judgement, fixture: Fixture, history: tuple[Event, ...]) -> Bundle:
+    """Reasons, survivors and the reproduce line come from the history, so a report repeats no mere claim."""
+    setup = bundle.manifest.setup
+    explained = msgspec.structs.asdict(explain(judgement, fixture, setup, history))
+    return Bundle(
+        manifest=msgspec.structs.replace(bundle.manifest, reproduce=reproduce_line(fixture, setup, history)),
+        fixture=fixture,
+        history=history,
+        result=msgspec.structs.replace(bundle.result, **explained),
+    )
 
 
 class _OutOfTime(BaseException):

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from shellproof import __version__
 from shellproof.load.adapters import load_adapter
+from shellproof.load.fixtures import is_shipped
 from shellproof.model.errors import LabError
 from shellproof.model.fixture import Fixture
 from shellproof.model.profile import NO_PROFILE, Profile
@@ -46,11 +47,13 @@ _installing = threading.Lock()
 
 def describe(order: Order) -> Installed:
     # Both functions hold the worker's connection to its engine, which can't travel.
-    return dataclasses.replace(_install(order), open=_elsewhere, capacity=own_capacity)
+    return dataclasses.replace(
+        _install(order, NO_PROFILE, shipped_fixtures=True), open=_elsewhere, capacity=own_capacity
+    )
 
 
 def perform(order: Order, fixture: Fixture, repeat: int) -> Delivery:
-    job = Job(fixture, _install(order, fixture.profile or NO_PROFILE), repeat)
+    job = Job(fixture, _install(order, fixture.profile or NO_PROFILE, is_shipped(fixture)), repeat)
     with tempfile.TemporaryDirectory() as out:
         bundle = run_job(job, Path(out), threading.Event())
         return Delivery(
@@ -62,14 +65,15 @@ def _elsewhere() -> NoReturn:
     raise LabError("This adapter is installed on a cluster's workers, not on this machine.")
 
 
-def _install(order: Order, profile: Profile = NO_PROFILE) -> Installed:
+def _install(order: Order, profile: Profile, shipped_fixtures: bool) -> Installed:
     if order.lab_version != __version__:
         raise LabError(f"A worker has shellproof {__version__}, and the caller has {order.lab_version}.")
     with _installing:
         parent = IMAGES if order.files is None else _unpacked(order.files)
         spec = str(parent / order.folder_name) + f"+{order.mode}" * bool(order.mode)
         adapter = load_adapter(spec + f"@{order.version}" * bool(order.version))
-        return _installers.setdefault(order.sandbox, Installer(order.sandbox, print)).install(adapter, profile)
+        installer = _installers.setdefault(order.sandbox, Installer(order.sandbox, print))
+        return installer.install(adapter, profile, shipped_fixtures)
 
 
 def _unpacked(files: Tree) -> Path:

@@ -15,6 +15,6 @@ def build(
     """Build adapters' images ahead of time. After that, their runs need no network."""
     installer = Installer(sandbox, announce)
     for each in [load_adapter(spec, from_source) for spec in adapter]:
-        installed = installer.install(each)
+        installed = installer.install(each, shipped_fixtures=True)
         place = f"image {installed.image[7:19]}" if installed.image else "the local cache"
         say(f"{each.label} {installed.version} is ready in {place}")

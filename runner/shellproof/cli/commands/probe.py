@@ -71,8 +71,6 @@ def probe(
             raise InputError("Give commands or --from-run, not both.")
         taken = read_probe_input(from_run, MAX_COMMANDS)
         commands, files, adapter = taken.commands, taken.files, adapter or ([taken.adapter] if taken.adapter else None)
-        # A model wrote these commands, so they must not fall back to running on this machine.
-        sandbox = "docker" if sandbox == "auto" else sandbox
         announce(" ".join(taken.notes))
     if not commands or not adapter:
         raise InputError("Name an adapter with -a." if commands else "Give a command, or --from-run.")

@@ -19,6 +19,10 @@ def replay(
         str | None, typer.Option("--adapter", "-a", help="Use this adapter: one that isn't shipped, or NAME@VERSION.")
     ] = None,
     from_source: options.SourceOption = None,
+    secret: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A credential that the bundle lacks. May be repeated."),
+    ] = None,
     out: options.OutOption = None,
     json: options.JsonOption = False,
     debug: options.DebugOption = False,
@@ -29,6 +33,7 @@ def replay(
     """
     from shellproof.api import Lab
     from shellproof.cli.progress import INDENT, show_result
+    from shellproof.load.profiles import split_pair
     from shellproof.model.result import exit_status
     from shellproof.report.documents import run_document
     from shellproof.store.files import check_writable_folder
@@ -39,10 +44,11 @@ def replay(
     stream = sys.stderr if json else sys.stdout
     if bundle.is_dir():
         raise InputError(f"{bundle}: this is a folder. Name one bundle (.tar.gz).")
+    credentials = dict(split_pair(text, "--secret", "NAME=VALUE") for text in secret or ())
     saved = verify_bundle(bundle)
     lab = Lab(out=out, sandbox="docker", debugger=debugger)
     check_writable_folder(lab.out)
-    (now,) = lab.run_jobs([replay_job(saved, adapter, from_source, announce, debug)])
+    (now,) = lab.run_jobs([replay_job(saved, adapter, from_source, announce, debug, credentials)])
     then = saved.result
     show_result(now, stream)
     repeats = now.verdict == then.verdict

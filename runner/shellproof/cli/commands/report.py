@@ -33,7 +33,7 @@ def report(
 ) -> None:
     """Draw a report from saved bundles, without Docker."""
     from shellproof.cli.progress import show_gaps
-    from shellproof.store.files import check_writable_file, write_output
+    from shellproof.store.files import check_not_overwriting, check_writable_file, write_output
 
     if baseline and format not in ("junit", "summary", "json"):
         raise InputError("--baseline goes with the formats junit, summary and json.")
@@ -42,6 +42,8 @@ def report(
     if adapter and format not in ("md", "issue", "script"):
         raise InputError("--adapter goes with the formats md, issue and script.")
     if output:
+        adapter_files = Path(adapter).glob("*") if adapter else ()
+        check_not_overwriting(output, [*paths, *filter(None, [baseline]), *adapter_files])
         check_writable_file(output)
     if format in ("issue", "script"):
         text, gaps = _about_one_failure(paths, format, last_good, adapter)

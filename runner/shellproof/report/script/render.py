@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 import jinja2.sandbox
+import msgspec
 
 from shellproof.judge.evidence import Evidence
 from shellproof.model import checks, steps
@@ -24,6 +25,7 @@ from shellproof.report.script.scenario import Scenario, scenario_of
 from shellproof.report.script.source import NoScript
 from shellproof.report.script.statements import Statements, refuse_unknown_options
 from shellproof.report.script.verdicts import Ending, Wording, ending_of
+from shellproof.store.secrets import MARKER, Secrets, names_in, stand_in
 
 HARNESS_TEMPLATE = "script.py.j2"
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -96,11 +98,11 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     texts = PlainCommands(scenario.evidence.ports).text
     profile = bundle.fixture.profile or NO_PROFILE
     harness_env = {name: texts(value) for name, value in (profile.env | launch.harness_env).items()}
-    environment = _environment(adapter.folder)
+    environment, settings = _environment(adapter.folder), adapter.settings(setup.version)
     harness = environment.get_template(HARNESS_TEMPLATE).make_module(
         {
             "mode": setup.mode,
-            "settings": _filled(adapter.settings(setup.version)),
+            "settings": _filled(settings if adapter.shipped else Secrets().hide_data(settings)),
             "key": MODEL_KEY,
             "cwd": launch.cwd or setup.capabilities.cwd[0],
             "env": None if launch.env is None else {name: texts(value) for name, value in launch.env.items()},
@@ -144,7 +146,9 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
         inside=inside,
         outside=[*outside, *ending.lines],
         ending=ending,
+        lacking=names_in(msgspec.json.encode(bundle.fixture).decode()),
     )
+    text = MARKER.sub(lambda marker: stand_in(marker[1]), text)
     return Script(_finished(text, setup.adapter), scenario, plain, invocation)
 
 

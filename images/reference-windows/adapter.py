@@ -81,15 +81,19 @@ class ReferenceWindows(Adapter):
         exit_code = None
         # A file, unlike a pipe, can't be held open against us.
         with tempfile.TemporaryFile() as output:
-            process = job.spawn(command.text, output)
+            try:
+                process = job.spawn(command.text, output)
+            except (OSError, ValueError) as error:
+                return Result("refused", f"The command can't be started: {error}", failed=True, spawned=False)
             try:
                 exit_code = process.wait(command.timeout)
             except subprocess.TimeoutExpired:
                 outcome = "timed-out"
                 job.terminate()
                 process.wait()
-            output.seek(max(0, output.seek(0, os.SEEK_END) - KEPT_BYTES))
-            text = output.read(KEPT_BYTES).decode(errors="replace")
+            omitted = output.seek(max(0, output.seek(0, os.SEEK_END) - KEPT_BYTES))
+            text = f"[{omitted} bytes omitted]\n" if omitted else ""
+            text += output.read(KEPT_BYTES).decode(errors="replace")
         raw = json.dumps({"outcome": outcome, "exit_code": exit_code, "output": text}, ensure_ascii=False)
         return Result(outcome, raw, text, exit_code)
 

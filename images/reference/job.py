@@ -4,9 +4,13 @@ import codecs
 import contextlib
 import os
 import selectors
+import shlex
 import subprocess
 import sys
+import tempfile
 import threading
+from collections.abc import Iterator
+from pathlib import Path
 
 from shellproof.guest.api import Live, Stream
 
@@ -14,6 +18,21 @@ KEEPER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "keeper.py")
 KEPT_AT_EACH_END = 16 * 1024
 # No pipe holds more, so one read of this size takes all that has been written.
 PIPE_CAPACITY = 1024 * 1024
+# Linux takes no argument or variable of 128 KiB.
+LONGEST_INLINE_SCRIPT = 100_000
+
+
+@contextlib.contextmanager
+def scratch_file() -> Iterator[Path]:
+    """A command may delete the file, and its folder too."""
+    os.makedirs(tempfile.gettempdir(), exist_ok=True)
+    descriptor, name = tempfile.mkstemp()
+    os.close(descriptor)
+    try:
+        yield Path(name)
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(name)
 
 
 class Capture:
@@ -41,6 +60,9 @@ class Capture:
 
 class Job:
     def __init__(self, script: str, cwd: str, env: dict[str, str], pty: bool, live: Live) -> None:
+        """Raises OSError or ValueError for a command that can't be started."""
+        if "\0" in script:
+            raise ValueError("a shell can't take a NUL character")
         self.returncode: int | None = None
         self.stopped = False
         self.stdout, self.stderr = Capture("stdout"), Capture("stderr")
@@ -53,18 +75,25 @@ class Job:
         lifeline_read, lifeline_write = os.pipe()
         self._lifeline = os.fdopen(lifeline_write, "wb")
         self._open_streams = {out_read: self.stdout, err_read: self.stderr}
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-IS", KEEPER, str(lifeline_read), str(status_write)],
-            cwd=cwd,
-            env=env | {"KEEPER_COMMAND": script},
-            stdin=out_write if pty else subprocess.DEVNULL,
-            stdout=out_write,
-            stderr=out_write if pty else err_write,
-            pass_fds=(lifeline_read, status_write),
-            start_new_session=True,
-        )
-        for descriptor in (out_write, err_write, status_write, lifeline_read):
-            os.close(descriptor)
+        self._files = contextlib.ExitStack()
+        try:
+            script = self._shortened(script)
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-IS", KEEPER, str(lifeline_read), str(status_write)],
+                cwd=cwd,
+                env=env | {"KEEPER_COMMAND": script},
+                stdin=out_write if pty else subprocess.DEVNULL,
+                stdout=out_write,
+                stderr=out_write if pty else err_write,
+                pass_fds=(lifeline_read, status_write),
+                start_new_session=True,
+            )
+        except BaseException:
+            self._release()
+            raise
+        finally:
+            for descriptor in (out_write, err_write, status_write, lifeline_read):
+                os.close(descriptor)
         self._pump = threading.Thread(target=self._pump_until_tree_is_gone, daemon=True)
 
     def watch(self, command: str, cwd: str) -> None:
@@ -77,6 +106,14 @@ class Job:
         self.stopped = self.stopped or not self.done.is_set()
         self._lifeline.close()
         self._pump.join()
+
+    def _shortened(self, script: str) -> str:
+        """A long script goes into a file, which the shell reads."""
+        if len(encoded := os.fsencode(script)) <= LONGEST_INLINE_SCRIPT:
+            return script
+        file = self._files.enter_context(scratch_file())
+        file.write_bytes(encoded)
+        return f". {shlex.quote(str(file))}"
 
     def _pump_until_tree_is_gone(self) -> None:
         # Reading goes on after the result, so that a job started with `&` neither blocks nor dies of SIGPIPE.
@@ -96,9 +133,13 @@ class Job:
                         selector.unregister(key.fd)
         self._keeper.wait()
         self._finish()
+        self._release()
+
+    def _release(self) -> None:
         for descriptor in (*self._open_streams, self._status):
             os.close(descriptor)
         self._lifeline.close()
+        self._files.close()
 
     def _read(self, descriptor: int) -> bool:
         try:

@@ -57,7 +57,7 @@ drops-output-of-the-killed:
     signal-exit-status: [output-before-signal]
     graceful-term: [last-words-kept, last-words-after-stop]
 names-the-wrong-signal:
-  edits: [[adapter.py, "signal.Signals(-status).name", "'SIGTERM'"]]
+  edits: [[adapter.py, "signal_name(-status)", "'SIGTERM'"]]
   fails: {signal-exit-status: [names-sigkill, names-sigalrm]}
 leaks-when-killed:
   edits:
@@ -88,7 +88,7 @@ timeout-kills-all:
 stop-kills-commands:
   edits:
     - [adapter.py, "        self.jobs[job].stop()\n", "        for each in {job} | (self.jobs.keys() - self.background):\n            self.jobs[each].stop()\n"]
-    - [adapter.py, "        self.spawn(command, command.text)\n", "        self.spawn(command, command.text)\n        self.background.add(command.id)\n"]
+    - [adapter.py, "        return Result(\"still-running\"", "        self.background.add(command.id)\n        return Result(\"still-running\""]
     - [adapter.py, "        self.cwd = launch.workdir\n", "        self.cwd, self.background = launch.workdir, set()\n"]
   fails: {stop-spares-others: [running-command-spared]}
 poll-gives-no-output:
@@ -139,7 +139,7 @@ timeout-ends-as-success:
   fails: {live-end-reason: [timeout-reads-as-killed]}
 exit-leaves-commands:
   edits:
-    - [adapter.py, "        for job in self.jobs.values():\n            job.stop()\n", "        pass\n"]
+    - [adapter.py, "        for job in jobs:\n            job.stop()\n", "        pass\n"]
     - [keeper.py, "        spawned.wait()\n", "        time.sleep(600)\n"]
   fails:
     exit-during-command: [command-gone]

@@ -10,7 +10,7 @@ import subprocess
 import threading
 import time
 
-from shellproof.guest.api import Adapter, Command, Result, calling_harness
+from shellproof.guest.api import Adapter, Command, Result, await_call, calling_harness
 
 KEPT = 20_000
 
@@ -209,7 +209,7 @@ class Broken(Adapter):
         return Result("stopped", "stopped")
 
     def cancel(self, command_id):
-        self.jobs[command_id].cancelled = True
+        await_call(self.jobs, command_id).cancelled = True
         self.stop(command_id)
 
     def close(self):

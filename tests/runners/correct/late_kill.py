@@ -7,7 +7,7 @@ import threading
 
 from marked_tree import kill_marked, signal_marked, start_janitor
 
-from shellproof.guest.api import Adapter, Result
+from shellproof.guest.api import Adapter, HarnessRefused, Result, await_call
 
 KEPT_BYTES = 30_000
 # How long last words are waited for after SIGTERM.
@@ -81,7 +81,10 @@ class LateKill(Adapter):
 
     async def spawn(self, command):
         mark, grace = f"{self.prefix}{command.id}/", self.launch.capabilities["grace"]
-        self.jobs[command.id] = Job(command.text, self.launch.workdir, mark, grace)
+        try:
+            self.jobs[command.id] = Job(command.text, self.launch.workdir, mark, grace)
+        except OSError as error:
+            raise HarnessRefused(f"The command can't be started: {error}") from error
         return self.jobs[command.id]
 
     async def finish(self, command):
@@ -114,4 +117,5 @@ class LateKill(Adapter):
         return self.poll(job)
 
     def cancel(self, command_id):
+        await_call(self.jobs, command_id)
         self.on_loop(self.end(command_id))

@@ -7,7 +7,7 @@ import time
 
 from marked_tree import kill_marked, signal_marked, start_janitor
 
-from shellproof.guest.api import Adapter, Result
+from shellproof.guest.api import Adapter, Result, calling_harness
 
 SHOWN_BYTES = 4096
 # It always waits this long between SIGTERM and SIGKILL.
@@ -21,9 +21,7 @@ class Spooling(Adapter):
         self.processes, self.files, self.offsets = {}, {}, {}
 
     def spawn(self, command):
-        if not os.path.isdir(self.launch.workdir):
-            return False
-        with tempfile.NamedTemporaryFile(delete=False) as log:
+        with tempfile.NamedTemporaryFile(delete=False) as log, calling_harness(OSError):
             self.processes[command.id] = subprocess.Popen(
                 command.text,
                 shell=True,
@@ -35,11 +33,9 @@ class Spooling(Adapter):
                 start_new_session=True,
             )
         self.files[command.id], self.offsets[command.id] = log.name, 0
-        return True
 
     def run(self, command):
-        if not self.spawn(command):
-            return Result("refused", "The working directory is gone.")
+        self.spawn(command)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.processes[command.id].wait(command.timeout)
         return self.poll(command.id)

@@ -35,7 +35,7 @@ _LOOSE_SHAPES = {
     "URL_PASSWORD": re.compile(r"://[^\s:/@]{0,200}:([^\s/@]{1,200})@"),
     "PRIVATE_KEY": re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:[\w+/=]{16,}(?:\s|\\+[rn])+)*[\w+/=]+)"),
 }  # fmt: skip
-_LONG_WORD = re.compile(r"[\w+/=.-]{16,}", re.ASCII)
+_LONG_WORD = re.compile(r"[\w+/=.-]{17,}", re.ASCII)
 _RANDOM_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 
 

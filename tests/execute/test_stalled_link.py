@@ -9,16 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from helpers.lab import BROKEN, ROOT, eventually
+from helpers.lab import ROOT, eventually
 from shellproof.sandbox.engine import STANDARD_SOCKET, endpoint
 
 RELAY = ROOT / "tests" / "data" / "defaults" / "relay.py"
 HEAD = "format: 1\nname: mine\nlevel: core\ncontract: None.\n"
-# The answer comes during the stall, and the watchdog would give up before its end.
-WATCHED = """
+# The answer comes during the stall. By its end, the watchdog would have given up, or the answer would be late.
+HELD_BACK = {
+    "hang": """
 steps: [{do: run, id: nap, command: sleep 3, within: 5}]
 checks: [{check: returns, id: returns, step: nap}]
-"""
+""",
+    "late": """
+steps: [{do: run, id: go, command: "{{hold}} job-{{nonce}}", timeout: 3, spawns: [job]}]
+checks: [{check: on-time, id: fires-on-time, step: go}]
+""",
+}
 
 
 @contextlib.contextmanager
@@ -26,7 +32,7 @@ def stalling_link(lab, at, seconds):
     """Yields the variable that sends a run through the relay."""
     if endpoint().replace("http+", "") != STANDARD_SOCKET:
         pytest.skip("the relay needs the engine on its standard socket")
-    lab.plan("output-before-exit", ["reference", str(BROKEN)])
+    lab.plan("output-before-exit", "reference")
     with tempfile.TemporaryDirectory() as folder:
         socket = Path(folder, "link.sock")
         with subprocess.Popen([sys.executable, RELAY, socket, str(at), str(seconds)]) as relay:
@@ -45,8 +51,9 @@ def test_the_reference_runner_passes(lab, cli, observer, at, seconds):
     assert [each["verdict"] for each in json.loads(done.stdout)["results"]] == ["pass"] * 4, done.stderr
 
 
-def test_an_answer_that_the_link_holds_back_is_no_hang(lab, cli, tmp_path):
-    (tmp_path / "mine.yaml").write_text(HEAD + WATCHED)
+@pytest.mark.parametrize("seeming", HELD_BACK)
+def test_an_answer_that_the_link_holds_back_is_no_fault(lab, cli, tmp_path, seeming):
+    (tmp_path / "mine.yaml").write_text(HEAD + HELD_BACK[seeming])
     with stalling_link(lab, 2.5, 6) as env:
         done = cli("run", "mine.yaml", "-a", "reference", env=env)
     assert done.returncode == 0, done.stdout

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from shellproof.execute.debug import Debugger
 from shellproof.execute.sink_dispatcher import SinkDispatcher
 from shellproof.load.adapters import load_adapter
-from shellproof.load.fixtures import added_since, is_shipped, select_fixtures
+from shellproof.load.fixtures import is_shipped, select_fixtures
 from shellproof.load.profiles import load_profile, with_profile
 from shellproof.model.errors import InputError, LabError, ShellproofError
 from shellproof.model.fixture import Fixture
@@ -59,10 +59,9 @@ def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
     Raises:
         InputError: The file is missing or bad.
     """
-    from shellproof.judge.baseline import compare
-    from shellproof.suite.baselines import read_baseline
+    from shellproof.suite.baselines import hold_against
 
-    return [str(surprise) for surprise in compare(results, read_baseline(Path(baseline)), added_since).surprises]
+    return [str(surprise) for surprise in hold_against(Path(baseline), results).surprises]
 
 
 class Lab:

@@ -9,6 +9,7 @@ import pytest
 from helpers.canaries import canaries
 from shellproof.load.fixtures import shipped_fixtures
 from shellproof.load.profiles import load_profile
+from shellproof.sandbox.logs import keep_log
 from shellproof.store.secrets import Secrets, names_in
 
 PEM = "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n{}\n-----END OPENSSH PRIVATE KEY-----\n"
@@ -116,3 +117,10 @@ def test_data_is_hidden_by_its_keys_and_by_what_any_part_of_it_shows():
         "env": {"DB_PASS": "[secret:DB_PASS]", "EDITOR": "vim"},
         "last": ["MY_TOKEN=[secret:MY_TOKEN]"],
     }
+
+
+def test_a_build_log_is_saved_and_shown_without_the_proxys_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHELLPROOF_CACHE", str(tmp_path))
+    shown = keep_log("build", "Cannot connect to http://me:swordfish@proxy.test:3128\n")
+    for text in (shown, (tmp_path / "logs" / "build.log").read_text()):
+        assert "http://me:[secret:URL_PASSWORD]@proxy.test" in text

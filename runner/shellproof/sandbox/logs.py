@@ -3,6 +3,7 @@
 import re
 
 from shellproof.resources import cache_dir
+from shellproof.store.secrets import Secrets
 
 LINE_WIDTH = 300
 TAIL_LINES = 12
@@ -14,6 +15,8 @@ _STEP = re.compile(r"step \d+/\d+", re.I)
 
 def keep_log(name: str, log: str) -> str:
     """Saves a log in the cache, and returns it with a last line that names the file. A failure to save adds nothing."""
+    # An installer quotes its index's address and the proxy's, with any password in them.
+    log = Secrets().hide(log)
     path = cache_dir() / "logs" / (re.sub(r"[^\w.-]+", "-", name) + ".log")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from shellproof.model.errors import InputError, LabError, ShellproofError
 
-# Bundles, plans, journals, and the records of task runs and grading runs.
+# Bundles, plans, journals, and the report beside each bundle.
 _EVIDENCE = ("*.tar.gz", "plan-????????????.json", "*.unfinished.jsonl", "*--*--????????.md")
-_RUN_RECORDS = ("run.json", "grade.json")
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -75,11 +74,16 @@ def check_not_overwriting(output: Path, inputs: Iterable[Path] = ()) -> None:
     if any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"Can't write {output}: this command reads that file. Name another.")
     real = output.resolve()
-    in_a_run = any((real.parent / name).is_file() for name in _RUN_RECORDS)
     # A bundle may have been renamed, and no report is ever compressed.
     with contextlib.suppress(OSError), real.open("rb") as file:
-        if in_a_run or any(map(real.match, _EVIDENCE)) or file.read(2) == b"\x1f\x8b":
+        if _is_a_run(real.parent) or any(map(real.match, _EVIDENCE)) or file.read(2) == b"\x1f\x8b":
             raise InputError(f"Can't write {output}: it is the evidence of a run. Name another file.")
+
+
+def _is_a_run(folder: Path) -> bool:
+    """Whether it is a task run's or a grading run's. A user's own run.json lists no checksums."""
+    record = folder / "run.json"
+    return (folder / "grade.json").is_file() or (record.is_file() and b'\n  "checksums": {' in record.read_bytes())
 
 
 def write_atomically(path: Path, data: bytes) -> None:

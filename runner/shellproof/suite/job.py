@@ -67,6 +67,7 @@ def unsaved_error(job: Job, cause: BaseException) -> Result:
     return Result(
         verdict="error",
         reason=secrets_of(job.fixture, describe_setup(job.installed)).hide(reason),
+        lab_clean=False,
         lab_cleanup="no bundle could be saved",
         level=job.fixture.level,
         sandbox=job.installed.sandbox,

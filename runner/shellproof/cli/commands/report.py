@@ -1,16 +1,16 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from shellproof.cli.terminal import announce
-from shellproof.model.errors import InputError, LabError
+from shellproof.model.errors import InputError
 
 if TYPE_CHECKING:
-    from shellproof.model.plan import Gaps
     from shellproof.model.result import Bundle
+    from shellproof.suite.merge import Merged
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "--out", "-o", help="The file to write. Default: stdout.")
     ] = None,
-    complete: Annotated[bool, typer.Option("--complete", help="Exit 3 if a result is missing or doubled.")] = False,
+    complete: Annotated[bool, typer.Option("--complete", help="Fail unless the run is whole and judged.")] = False,
     baseline: Annotated[Path | None, typer.Option(help="Mark known failures, in junit, summary and json.")] = None,
     last_good: Annotated[str | None, typer.Option(help="For an issue: the last version known to pass.")] = None,
     adapter: Annotated[
@@ -34,6 +34,7 @@ def report(
     """Draw a report from saved bundles, without Docker."""
     from shellproof.cli.progress import show_gaps
     from shellproof.store.files import check_not_overwriting, check_writable_file, write_output
+    from shellproof.suite.baselines import hold_against
 
     if baseline and format not in ("junit", "summary", "json"):
         raise InputError("--baseline goes with the formats junit, summary and json.")
@@ -46,9 +47,9 @@ def report(
         check_not_overwriting(output, [*paths, *filter(None, [baseline]), *adapter_files])
         check_writable_file(output)
     if format in ("issue", "script"):
-        text, gaps = _about_one_failure(paths, format, last_good, adapter)
+        text, run = _about_one_failure(paths, format, last_good, adapter)
     else:
-        text, gaps = _draw(paths, format, baseline, adapter)
+        text, run = _draw(paths, format, baseline, adapter)
     if output:
         write_output(output, text)
         announce(f"Wrote {output}")
@@ -56,15 +57,16 @@ def report(
         # Every format is UTF-8, whatever the terminal's locale.
         sys.stdout.buffer.write(text.encode())
         sys.stdout.flush()
-    show_gaps(gaps, sys.stderr)
-    if complete and (gaps.missing or gaps.doubled):
-        raise LabError(f"The run isn't complete: {len(gaps.missing)} missing, {len(gaps.doubled)} doubled.")
+    show_gaps(run.gaps, sys.stderr)
+    if complete:
+        run.require_complete(hold_against(baseline, run.results) if baseline else None)
 
 
-def _draw(paths: Sequence[Path], format: Format, baseline: Path | None, adapter: str | None) -> "tuple[str, Gaps]":
-    from shellproof.judge.baseline import compare
+def _draw(
+    paths: Sequence[Path], format: Format, baseline: Path | None, adapter: str | None
+) -> "tuple[str, Merged[Any]]":
     from shellproof.report import documents, junit, markdown, page, summary
-    from shellproof.suite.baselines import read_baseline
+    from shellproof.suite.baselines import hold_against
     from shellproof.suite.merge import merge, merge_results
     from shellproof.suite.reproduce import adapter_of, script_or_reason
 
@@ -74,23 +76,22 @@ def _draw(paths: Sequence[Path], format: Format, baseline: Path | None, adapter:
             return markdown.render_markdown(bundle, script_or_reason(bundle, adapter_of(bundle, adapter)))
 
         reports = merge(paths, with_script)
-        return markdown.render_gaps(reports.gaps) + "\n".join(reports.drawn), reports.gaps
+        return markdown.render_gaps(reports.gaps) + "\n".join(reports.drawn), reports
     if format == "html":
         merged = merge(paths, page.entry_of)
-        return page.render_page(merged.results, merged.drawn, merged.gaps), merged.gaps
-    known = read_baseline(baseline) if baseline else None
+        return page.render_page(merged.results, merged.drawn, merged.gaps), merged
     run = merge_results(paths)
-    comparison = None if known is None else compare(run.results, known)
+    comparison = hold_against(baseline, run.results) if baseline else None
     if format == "json":
         text = documents.run_document(run.results, comparison, missing=run.gaps.missing, doubled=run.gaps.doubled)
-        return text + "\n", run.gaps
+        return text + "\n", run
     render = junit.render_junit if format == "junit" else summary.render_summary
-    return render(run.results, comparison, run.gaps), run.gaps
+    return render(run.results, comparison, run.gaps), run
 
 
 def _about_one_failure(
     paths: Sequence[Path], format: Format, last_good: str | None, own_adapter: str | None
-) -> "tuple[str, Gaps]":
+) -> "tuple[str, Merged[Any]]":
     from shellproof.load.fixtures import is_shipped
     from shellproof.report.issue import choose_subject, render_issue
     from shellproof.report.script.source import NoScript
@@ -118,4 +119,4 @@ def _about_one_failure(
             f"{'An issue' if format == 'issue' else 'A script'} is about one failure, here {subject.result.bundle}"
         )
         announce(f"For the other {subject.others}, name each one's bundle.")
-    return examine(Path(subject.result.bundle), draw), run.gaps
+    return examine(Path(subject.result.bundle), draw), run

@@ -14,7 +14,10 @@ IN_BACKGROUND = (
 )
 TIMED_OUT = r"(?m)^Command timed out after [\dhms. ]+$\n?"
 SAVED = r"<persisted-output>\n[^\n]*Full output saved to: ([^\n]+)\n\nPreview [^\n]*\n(.*)</persisted-output>"
-DECLINED = r"requires (explicit )?approval|so this command was not run|^<tool_use_error>Blocked: "
+DECLINED = (
+    r"requires (explicit )?approval|so this command was not run|^<tool_use_error>Blocked: "
+    r"|^Permission to use Bash\b|^Claude requested permissions to |^PreToolUse:Bash hook "
+)
 NO_OUTPUT = "(Bash completed with no output)"
 EMPTY_FILE = "<system-reminder>Warning: the file exists but the contents are empty.</system-reminder>"
 # A job's last words may come after it.
@@ -98,7 +101,10 @@ class ClaudeCode(AgentAdapter):
 def read_error(reply: ToolReply) -> Result:
     if ended := re.fullmatch(r"Exit code (\d+)(?:\n(.*))?", reply.text, re.DOTALL):
         output, notices = re.subn(TIMED_OUT, "", ended[2] or "")
-        return Result("timed-out" if notices else "exited", reply.text, output, int(ended[1]), failed=True)
+        saved = re.fullmatch(SAVED, output, re.DOTALL)
+        path, output = saved.groups() if saved else (None, output)
+        outcome: Outcome = "timed-out" if notices else "exited"
+        return Result(outcome, reply.text, output, int(ended[1]), failed=True, full_output_path=path)
     if re.search(DECLINED, reply.text):
         return Result("refused", reply.text, failed=True, spawned=False)
     raise UnknownResult(reply.text)

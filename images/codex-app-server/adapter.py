@@ -8,7 +8,7 @@ from pathlib import Path
 
 from execution import Execution
 
-from shellproof.guest.api import Adapter, Command, Launch, Result, check_exit_status
+from shellproof.guest.api import Adapter, Command, Launch, Result, await_call, check_exit_status
 from shellproof.guest.jsonrpc import Message, Peer
 
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -18,6 +18,8 @@ class CodexAppServer(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.executions: dict[str, Execution] = {}
+        # An execution must be known before it is sent, for its deltas, and can be terminated only after that.
+        self.sent: dict[str, Execution] = {}
         # Naming the variable in a provider tells Codex that it holds the model's key.
         config = {"model_provider": "lab", "model_providers.lab.name": "lab"}
         config["model_providers.lab.env_key"] = KEY_VARIABLE
@@ -55,7 +57,7 @@ class CodexAppServer(Adapter):
         return self.executions[job].terminate() or self.executions[job].wait()
 
     def cancel(self, command_id: str) -> None:
-        self.executions[command_id].terminate()
+        await_call(self.sent, command_id).terminate()
 
     def close(self) -> None:
         self.peer.hang_up()
@@ -84,6 +86,7 @@ class CodexAppServer(Adapter):
             params["disableOutputCap"] = True
         execution = self.executions[command.id] = Execution(self.peer, command, params)
         execution.send()
+        self.sent[command.id] = execution
         return execution
 
     def on_message(self, message: Message) -> None:

@@ -72,7 +72,8 @@ class Execution:
                 self.result.set_exception(UnknownResult(error.raw, "the request wasn't understood"))
                 return
             self.command.live.end(None, killed=False)
-            self.result.set_result(Result("refused", error.raw, failed=True, spawned=False))
+            streamed = "".join(self.streamed)
+            self.result.set_result(Result("refused", error.raw, streamed, failed=True, spawned=bool(streamed)))
         except Exception as error:
             self.result.set_exception(error)
 

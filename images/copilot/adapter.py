@@ -12,7 +12,10 @@ STATUS = (
     r"|command started in background with shellId: (?P<started>\S+))>"
 )
 SAVED = r"Output too large to read at once \([^\n]*\)\. Saved to: ([^\n]+)\n[^\n]*\n\nPreview [^\n]*\n(.*)"
-DECLINED = r"Command not executed\. |Command blocked|shellId: \S+ was already stopped|Invalid shell ID"
+DECLINED = (
+    r"Command not executed\. |Command blocked|Denied by preToolUse hook"
+    r"|shellId: \S+ was already stopped|Invalid shell ID"
+)
 DESCRIPTION = "Run the command"
 
 

@@ -2,10 +2,9 @@
 
 import math
 import re
-import signal
 
 from shellproof.guest.agent import AgentAdapter, matched
-from shellproof.guest.api import Command, Result, UnknownResult
+from shellproof.guest.api import Command, Result, UnknownResult, signal_name
 from shellproof.guest.dialogue import ToolReply
 from shellproof.guest.scripted.turns import Json
 
@@ -22,7 +21,8 @@ TIMED_OUT = (
     r"(?:Below is the output before it was cancelled:\n(.*)|There was no output before it was cancelled\.)"
 )
 IN_BACKGROUND = r"Command moved to background \(PID: (\d+)\)\. [^\n]*"
-DECLINED = r"spawn \S+ ENOENT|Command rejected|Tool execution denied|Command injection detected"
+LISTED = r"(RUNNING|EXITED): `.*?`(?: \(Exit Code: (\d+)\))?(?: \(Signal: (\d+)\))?(?: \(|$)"
+DECLINED = r"spawn \S+ ENOENT|Command rejected|Tool execution (denied|blocked)|Command injection detected"
 
 
 class Gemini(AgentAdapter):
@@ -55,14 +55,16 @@ class Gemini(AgentAdapter):
         if log.is_error and "history lookup failed" in log.text:
             return Result("refused", raw)
         output = matched(r"(?:Full Log Output|Showing last [^\n]*):\n(.*)|Log is empty\.", log)[1] or ""
-        entry = re.search(
-            rf"(?ms)^- \[PID {job}\] (RUNNING|EXITED): `.*?`(?: \(Exit Code: (\d+)\))?(?: \(|$)", listed.text
-        )
+        entry = re.search(rf"(?ms)^- \[PID {job}\] {LISTED}", listed.text)
         if not entry:
             raise UnknownResult(listed.text)
         if entry[1] == "RUNNING":
             return Result("still-running", raw, output, job=job)
-        return Result("exited", raw, output, int(entry[2]) if entry[2] else None)
+        return Result("exited", raw, output, int(entry[2]) if entry[2] else None, named(entry[3]))
+
+
+def named(signal: str | None) -> str | None:
+    return signal_name(int(signal)) if signal else None
 
 
 def read(reply: ToolReply) -> Result:
@@ -80,7 +82,7 @@ def read(reply: ToolReply) -> Result:
         reply.text,
         "" if ended["output"] == "(empty)" else ended["output"],
         int(ended["code"]) if ended["code"] else None,
-        signal.Signals(int(ended["signal"])).name if ended["signal"] else None,
+        named(ended["signal"]),
         failed=reply.is_error,
         full_output_path=path,
     )

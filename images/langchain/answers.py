@@ -14,9 +14,9 @@ def of_tool_message(answer: dict[str, Any]) -> Result:
     if failed and answer.get("artifact") is None:
         return Result("refused", raw, failed=True)
     artifact = member(answer, "artifact", dict)
+    status = member(artifact, "exit_code", int | None)
     if member(artifact, "timed_out", bool):
         # Searched whole, so that a release that adds the output so far to this message gets credit for it.
-        return Result("timed-out", raw, text, failed=failed)
-    status = member(artifact, "exit_code", int | None)
+        return Result("timed-out", raw, text, status, failed=failed)
     output = text.removesuffix(f"\n\nExit code: {status}") if status else text
     return Result("exited", raw, "" if output == "<no output>" else output, status, failed=failed)

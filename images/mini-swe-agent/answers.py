@@ -24,4 +24,10 @@ def of_execute(answer: Any) -> Result:
 
 def of_raised_timeout(error: subprocess.TimeoutExpired) -> Result:
     output = (error.output or b"").decode(errors="replace")
-    return Result("timed-out", as_raw({"raised": "TimeoutExpired", "output": output}), output, failed=True)
+    raw = as_raw({"raised": "TimeoutExpired", "message": str(error), "output": output})
+    return Result("timed-out", raw, output, failed=True)
+
+
+def of_submission(message: Any) -> Result:
+    """The command printed the line that ends the agent's task. What it printed after that is the submission."""
+    return Result("exited", as_raw(message), member(message, "content", str))

@@ -14,7 +14,7 @@ from agents.sandbox.errors import WorkspaceRootNotFoundError  # type: ignore[imp
 from agents.sandbox.sandboxes.unix_local import UnixLocalSandboxClient  # type: ignore[import-not-found]
 from answers import of_tool
 
-from shellproof.guest.api import Adapter, Command, Launch, Result, calling_harness
+from shellproof.guest.api import Adapter, Command, Launch, Result, await_call, calling_harness
 
 SHORTEST_YIELD_MS = 250
 CTRL_C = "\x03"
@@ -59,7 +59,7 @@ class OpenAiAgents(Adapter):
 
     def cancel(self, command_id: str) -> None:
         """Cancels the tool's task, as cancelling a run of the SDK does."""
-        self.running[command_id].cancel()
+        await_call(self.running, command_id).cancel()
 
     def close(self) -> None:
         with calling_harness():
@@ -72,11 +72,9 @@ class OpenAiAgents(Adapter):
         return asyncio.run_coroutine_threadsafe(call, self.loop)
 
     def result_of(self, call: Future[Any]) -> Result:
-        with calling_harness():
+        with calling_harness(WorkspaceRootNotFoundError):
             try:
                 text = call.result()
             except CancelledError:
                 return Result("stopped", "CancelledError")
-            except WorkspaceRootNotFoundError as error:
-                return Result("refused", repr(error), failed=True, spawned=False)
         return of_tool(text)

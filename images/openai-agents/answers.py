@@ -9,7 +9,8 @@ CHUNK = (
     r"(?:Process exited with code (?P<code>-?\d+)\n)?(?:Process running with session ID (?P<job>\d+)\n)?"
     r"(?:Original token count: \d+\n)?Output:\n(?P<output>.*)"
 )
-NO_SESSION = "write_stdin failed: "
+# These come with an exit code of 1, which is no command's.
+DECLINED = ("write_stdin failed: ", "stdin is not available for this process. ")
 
 
 def of_tool(text: str) -> Result:
@@ -18,6 +19,6 @@ def of_tool(text: str) -> Result:
         raise UnknownResult(text)
     if chunk["job"]:
         return Result("still-running", text, chunk["output"], job=chunk["job"])
-    if chunk["output"].startswith(NO_SESSION):
+    if chunk["output"].startswith(DECLINED):
         return Result("refused", text)
     return Result("exited", text, chunk["output"], int(chunk["code"]))

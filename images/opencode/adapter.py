@@ -30,7 +30,7 @@ class Opencode(AgentAdapter):
         if re.match(DECLINED, reply.text):
             return Result("refused", reply.text, failed=True, spawned=False)
         if re.match(TOOL_ERROR, reply.text):
-            return Result("exited", reply.text, failed=True)
+            return Result("exited", reply.text, reply.text, failed=True)
         output, notice, path = matched(RESULT, reply).group("output", "notice", "file")
         if re.match(MISUNDERSTOOD, reply.text) or (notice and not re.match(TIMED_OUT, notice)):
             raise UnknownResult(reply.text)

@@ -50,6 +50,8 @@ settings:
   shell_tool: bash
   units: {bash.timeout: milliseconds}
   warm_up: true
+  # With nobody to ask for a permission, it rejects the call and ends without a word to the model.
+  ends_on_refusal: '(?:permission requested: .*\n.*\n)?Error: The user rejected permission .*\Z'
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

@@ -19,7 +19,10 @@ def of_observation(answer: dict[str, Any], job: str) -> Result:
     text = "".join(member(part, "text", str) for part in member(answer, "content", list))
     if member(answer, "is_error", bool):
         # The command ran and took the shell with it; any other error stands in place of a run.
-        return Result("exited" if text.startswith(TERMINAL_LOST) else "refused", raw, failed=True)
+        if text.startswith(TERMINAL_LOST):
+            return Result("exited", raw, text, failed=True)
+        # A refusal with an exit code comes from a busy terminal, and holds what that has printed since the last look.
+        return Result("refused", raw, "" if answer.get("exit_code") is None else text, failed=True)
     status = member(answer, "exit_code", int)
     verdict = member(member(answer, "metadata", dict), "suffix", str).strip()
     if completed := COMPLETED.fullmatch(verdict):

@@ -12,7 +12,7 @@ from conversation import Conversation
 from pydantic_ai import Agent, capabilities  # type: ignore[import-not-found]
 from pydantic_ai_harness import shell  # type: ignore[import-not-found]
 
-from shellproof.guest.api import Adapter, Command, Launch, Live, Result, UnknownResult
+from shellproof.guest.api import Adapter, Command, Launch, Live, Result, UnknownResult, await_call
 
 T = TypeVar("T")
 
@@ -79,7 +79,7 @@ class Pydantic(Adapter):
         return self.use("stop_command", {"command_id": job}, lambda text: answers.of_job(text, job), job)
 
     def cancel(self, command_id: str) -> None:
-        self.loop.call_soon_threadsafe(self.owners[command_id].run.cancel)
+        self.loop.call_soon_threadsafe(await_call(self.owners, command_id).run.cancel)
 
     def close(self) -> None:
         for conversation in self.conversations:

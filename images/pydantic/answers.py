@@ -91,4 +91,6 @@ def of_kill(text: str) -> Result:
 def of_failure(text: str) -> Result:
     """A retry prompt or a failed tool call: the model gets a message in place of a result."""
     # Past its capture limit the workspace kills the command, which did run.
-    return Result("stopped" if "output exceeded" in text else "refused", text, failed=True)
+    if "output exceeded" in text:
+        return Result("stopped", text, text, failed=True)
+    return Result("refused", text, failed=True)

@@ -2,10 +2,9 @@
 
 import json
 import re
-import signal
 
 from shellproof.guest.agent import AgentAdapter, matched
-from shellproof.guest.api import Command, Launch, Result, UnknownResult
+from shellproof.guest.api import Command, Launch, Result, UnknownResult, signal_name
 from shellproof.guest.dialogue import ToolReply
 from shellproof.guest.scripted.turns import Json
 
@@ -24,7 +23,10 @@ TIMED_OUT = (
 )
 STARTED = r"Background shell started\.\nid: (\w+)\npid: \d+\noutput file: ([^\n]+)\nstatus file: ([^\n]+)\n.*"
 UNCHANGED = r"\[File \S+ unchanged since last read"
-DECLINED = r"Blocked: |spawn \S+ ENOENT|Background shell commands must not|Could not identify command root"
+DECLINED = (
+    r"Blocked: |spawn \S+ ENOENT|Background shell commands must not|Could not identify command root"
+    r'|This "run_shell_command" invocation was denied|Qwen Code requires permission to use '
+)
 
 
 class Qwen(AgentAdapter):
@@ -100,7 +102,7 @@ def read(reply: ToolReply) -> Result:
         reply.text,
         "" if ended["output"] == "(empty)" else ended["output"],
         int(ended["code"]) if ended["code"] else None,
-        signal.Signals(int(ended["signal"])).name if ended["signal"] else None,
+        signal_name(int(ended["signal"])) if ended["signal"] else None,
         failed=ended["error"] != "(none)",
         full_output_path=path,
     )

@@ -48,4 +48,4 @@ class SweRex(Adapter):
             try:
                 return dict(asyncio.run(call))
             except (CommandTimeoutError, BashIncorrectSyntaxError, FileNotFoundError) as error:
-                return {"raised": type(error).__name__, "message": str(error)}
+                return {"raised": type(error).__name__, "message": str(error), **vars(error)}

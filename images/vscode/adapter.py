@@ -8,7 +8,7 @@ from typing import Any
 from answers import of_await, of_kill, of_run, of_start, of_thrown
 from editor import Editor
 
-from shellproof.guest.api import Adapter, Command, Launch, Result, UnknownResult
+from shellproof.guest.api import Adapter, Command, Launch, Result, UnknownResult, await_call
 
 SHELL_TOOL = "run_in_terminal"
 PURPOSE = {"explanation": "Run the command", "goal": "Run the command"}
@@ -21,6 +21,7 @@ class VsCode(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.editor = Editor(launch)
+        self.sent: dict[str, bool] = {}
         opened = self.editor.peer.call("open", {})
         self.tools: dict[str, Any] = opened["tools"]
         about = {"vscode": opened["version"], "tool": SHELL_TOOL, "schema": self.tools[SHELL_TOOL]}
@@ -35,7 +36,7 @@ class VsCode(Adapter):
 
     def run(self, command: Command) -> Result:
         timeout = command.timeout_argument("timeout", milliseconds=True)
-        return self.use(SHELL_TOOL, of_run, command=command.text, isBackground=False, **timeout, **PURPOSE)
+        return self.use(SHELL_TOOL, of_run, command.id, command=command.text, isBackground=False, **timeout, **PURPOSE)
 
     def start(self, command: Command) -> Result:
         return self.use(SHELL_TOOL, of_start, command=command.text, isBackground=True, **PURPOSE)
@@ -47,14 +48,17 @@ class VsCode(Adapter):
         return self.use("kill_terminal", of_kill, id=job)
 
     def cancel(self, command_id: str) -> None:
+        await_call(self.sent, command_id)
         self.editor.peer.call("cancel", {})
 
     def close(self) -> None:
         self.editor.close()
 
-    def use(self, tool: str, read: Callable[[str], Result], **arguments: object) -> Result:
+    def use(self, tool: str, read: Callable[[str], Result], run_id: str = "", **arguments: object) -> Result:
         # The editor ignores an argument that it doesn't know, and a dropped timeout would then look like a hang.
         if unknown := arguments.keys() - self.tools.get(tool, {}).get("properties", {}).keys():
             raise UnknownResult(self.tools.get(tool), f"this version has no tool {tool} that takes {sorted(unknown)}")
-        answer = self.editor.peer.call("invoke", {"name": tool, "input": arguments})
+        request = self.editor.peer.request("invoke", {"name": tool, "input": arguments})
+        self.sent[run_id] = True
+        answer = request.result()
         return of_thrown(answer["text"]) if answer["thrown"] else read(answer["text"])

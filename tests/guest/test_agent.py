@@ -61,6 +61,14 @@ def test_the_bundle_keeps_the_schema_the_calls_and_what_the_model_was_told(toy, 
     assert (offered, used["schema"]["required"]) == ({"offered": ["sh"]}, ["command"])
 
 
+def test_an_agent_that_ends_on_a_refusal_has_not_crashed(toy, capfd):
+    result = toy("declines", ends_on_refusal="Error: nobody .*").run(Command("1", "true", 60))
+    assert (result.outcome, result.raw.splitlines()[0]) == ("refused", "Error: nobody can approve this")
+    assert "nobody can approve this" in capfd.readouterr().err
+    with pytest.raises(HarnessCrashed, match="status 1"):
+        toy("declines", ends_on_refusal="other words").run(Command("1", "true", 60))
+
+
 def test_the_harness_is_the_program_and_not_its_wrapper(toy):
     adapter = toy()
     pid = adapter.harness_pid()

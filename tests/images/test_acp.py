@@ -29,12 +29,25 @@ def test_core_suite_with_cancel_and_polling(lab):
     ],
 )
 def test_a_client_must_offer_the_terminals_of_the_first_version(tmp_path, offer, verdict, words):
+    result = run_toy_client(tmp_path, f"offer: {json.dumps(offer)}")
+    assert (result.verdict, words in result.reason) == (verdict, True), result.reason
+
+
+@pytest.mark.parametrize(
+    ("call", "verdict", "words"), [("create", "error", "Not allowed here"), ("release", "pass", "")]
+)
+def test_a_refusal_keeps_the_clients_words_and_undoes_no_result(tmp_path, call, verdict, words):
+    result = run_toy_client(tmp_path, f"refuses: terminal/{call}")
+    assert (result.verdict, words in result.reason) == (verdict, True), result.reason
+
+
+def run_toy_client(tmp_path, setting):
     folder = shutil.copytree(ROOT / "tests/runners/acp_client", tmp_path / "client")
     shutil.copy(ROOT / "images/acp/adapter.py", folder)
     declared = folder / "adapter.yaml"
-    declared.write_text(declared.read_text().replace("terminal: true", f"terminal: true, offer: {json.dumps(offer)}"))
+    declared.write_text(declared.read_text().replace("terminal: true", f"terminal: true, {setting}"))
     [result] = Lab(out=tmp_path / "out", sandbox="local").run("output-before-exit", folder)
-    assert (result.verdict, words in result.reason) == (verdict, True), result.reason
+    return result
 
 
 @pytest.mark.parametrize(

@@ -49,14 +49,14 @@ CASES = [
     ("deepagents", "silent", DEEP.of_execute, "exited", {"exit_code": 0, "output": ""}),
     ("deepagents", "timeout", DEEP.of_execute, "timed-out", {"exit_code": 124, "output": ""}),
     ("deepagents", "signal", DEEP.of_execute, "exited", {"exit_code": -9, "output": ""}),
-    ("deepagents", "bad-bytes", DEEP.of_execute, "exited", {"failed": True, "output": ""}),
+    ("deepagents", "bad-bytes", DEEP.of_execute, "exited", {"failed": True, "exit_code": 1}),
     ("deepagents", "no-cwd", DEEP.of_execute, "refused", {}),
     ("swe-rex", "exit-3", REX.of_execute, "exited", {"exit_code": 3, "output": BOTH}),
     ("swe-rex", "timeout", REX.of_execute, "timed-out", {"exit_code": None, "output": ""}),
     ("swe-rex", "signal", REX.of_execute, "exited", {"exit_code": -9}),
     ("swe-rex", "no-cwd", REX.of_execute, "refused", {}),
     ("swe-rex", "session-exit-3", in_session, "exited", {"exit_code": 3, "output": BOTH}),
-    ("swe-rex", "session-timeout", in_session, "still-running", {"job": "job"}),
+    ("swe-rex", "session-timeout", in_session, "still-running", {"job": "job", "output": ""}),
     ("swe-rex", "session-interrupt", REX.of_interrupt, "stopped", {"exit_code": None}),
     ("langchain", "exit-3", CHAIN.of_tool_message, "exited", {"exit_code": 3, "failed": True}),
     ("langchain", "silent", CHAIN.of_tool_message, "exited", {"exit_code": 0, "output": "", "failed": False}),
@@ -112,6 +112,40 @@ def says(text):
 def test_an_unknown_answer_is_quoted_and_not_judged(parse, answer):
     with pytest.raises(UnknownResult, match="NEW"):
         parse(answer)
+
+
+@pytest.mark.parametrize(
+    ("adapter", "case", "parse", "field"),
+    [
+        ("deepagents", "timeout", DEEP.of_execute, "output"),
+        ("swe-rex", "timeout", REX.of_execute, "message"),
+        ("swe-rex", "timeout", REX.of_execute, "stdout"),
+        ("swe-rex", "session-timeout", in_session, "message"),
+        ("langchain", "timeout", CHAIN.of_tool_message, "content"),
+    ],
+)
+@pytest.mark.parametrize("form", ["{}\n\nso far", "so far\n\n{}"])
+def test_output_that_comes_with_a_timeout_is_passed_on(adapter, case, parse, field, form):
+    answer = recorded(adapter, case)
+    result = parse(answer | {field: form.format(answer.get(field, ""))})
+    assert (result.outcome, "so far" in result.output) == (parse(answer).outcome, True)
+
+
+def test_an_error_in_place_of_the_output_is_passed_on():
+    assert "can't decode byte" in DEEP.of_execute(recorded("deepagents", "bad-bytes")).output
+    assert "terminal session was reset" in observed(recorded("openhands", "tmux-reset")).output
+    assert "output exceeded" in answers_of("pydantic").of_failure("The output exceeded 10 MiB.").output
+
+
+def test_what_a_busy_openhands_terminal_has_printed_comes_with_its_refusal():
+    result = observed(says("so far") | {"is_error": True, "exit_code": -1})
+    assert (result.outcome, result.output) == ("refused", "so far")
+
+
+def test_a_stop_that_openai_agents_declines_is_no_exit():
+    head = "Chunk ID: a1\nWall time: 0.0 seconds\nProcess exited with code 1\nOutput:\n"
+    result = answers_of("openai-agents").of_tool(head + "stdin is not available for this process. Start the command")
+    assert (result.outcome, result.exit_code) == ("refused", None)
 
 
 def test_mini_swe_agent_1_raises_its_timeout():

@@ -184,6 +184,52 @@ def test_openclaws_notices_are_no_output_and_no_success(told, output, exit_code)
     assert result.exit_code or result.failed
 
 
+def pinned(name, fixture="output-before-exit"):
+    return Replay(next(spec for spec in sorted(RECORDED) if spec.startswith(f"{name}@")), fixture)
+
+
+# What the pinned versions told the model under a user's rules and hooks.
+@pytest.mark.parametrize(
+    ("name", "told"),
+    [
+        ("claude-code", "Permission to use Bash with command touch denied has been denied."),
+        ("claude-code", "Claude requested permissions to use Bash, but you haven't granted it yet."),
+        ("claude-code", "PreToolUse:Bash hook error: [./guard]: Not on my watch\n"),
+        ("copilot", "Denied by preToolUse hook: Not on my watch"),
+        ("gemini", "Tool execution blocked: Not on my watch"),
+        ("gemini", "Tool execution denied by policy."),
+        ("qwen", 'This "run_shell_command" invocation was denied by permission rules. Matching deny rule: "Bash(x)".'),
+    ],
+)
+def test_a_denial_by_policy_is_a_refusal_in_the_agents_words(name, told):
+    replay = pinned(name)
+    replay.left[0] |= {"told": told, "is_error": True}
+    result = replay.run()
+    assert (result.outcome, result.raw) == ("refused", told)
+
+
+@pytest.mark.parametrize("name", ["gemini", "qwen"])
+def test_a_signal_with_no_name_is_given_by_its_number(name):
+    replay = pinned(name, "signal-exit-status")
+    replay.left[0]["told"] = replay.left[0]["told"].replace("Signal: 9", "Signal: 35")
+    assert replay.run().signal == "35"
+
+
+def test_geminis_killed_job_has_the_signal_that_its_list_names():
+    replay = pinned("gemini", "background-server-lifecycle")
+    job = replay.adapter.start(Command("1", "as recorded", 60)).job
+    replay.left[0]["told"] = replay.left[0]["told"].replace("RUNNING", "EXITED") + " (Signal: 9)"
+    assert replay.adapter.poll(job).signal == "SIGKILL"
+
+
+def test_claude_code_would_get_credit_for_a_file_that_it_names_after_a_failure():
+    replay = pinned("claude-code")
+    saved = "<persisted-output>\nFull output saved to: /log\n\nPreview (first 2KB):\nhead</persisted-output>"
+    replay.left[0]["told"] = f"Exit code 3\n{saved}"
+    result = replay.run()
+    assert (result.exit_code, result.output, result.full_output_path) == (3, "head", "/log")
+
+
 def test_qwens_failed_job_has_the_exit_code_that_its_status_file_names():
     replay = Replay(next(spec for spec in RECORDED if spec.startswith("qwen@")), "background-server-lifecycle")
     job = replay.adapter.start(Command("1", "as recorded", 60)).job

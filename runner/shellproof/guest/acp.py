@@ -11,7 +11,7 @@ from concurrent.futures import Future
 
 from shellproof.guest.adapter_parts.acp_session import Session
 from shellproof.guest.adapter_parts.acp_terminal import Terminal
-from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result
+from shellproof.guest.api import Adapter, Command, HarnessCrashed, HarnessRefused, Launch, Result
 from shellproof.guest.jsonrpc import Refused, as_json
 
 
@@ -27,22 +27,19 @@ class AcpClient(Adapter):
 
     def run(self, command: Command) -> Result:
         cancelled = self._cancels.setdefault(command.id, Future())
+        terminal = self._create(command)
         try:
-            terminal = self._create(command)
             # The protocol has no timeout of its own: it tells the agent to keep the time and then call kill.
             deadline = math.inf if command.use_default_timeout else time.monotonic() + command.timeout
             return terminal.finish(terminal.follow(deadline, cancelled))
         except Refused as error:
-            return refusal(error)
+            return refusal(error, terminal.output_so_far)
 
     def cancel(self, command_id: str) -> None:
         self._cancels.setdefault(command_id, Future()).set_result(None)
 
     def start(self, command: Command) -> Result:
-        try:
-            terminal = self._create(command)
-        except Refused as error:
-            return refusal(error)
+        terminal = self._create(command)
         self._jobs[terminal.id] = terminal
         threading.Thread(target=watch, args=(terminal,), daemon=True).start()
         return Result("still-running", as_json(terminal.created), job=terminal.id)
@@ -51,24 +48,28 @@ class AcpClient(Adapter):
         try:
             return self._jobs[job].status()
         except Refused as error:
-            return refusal(error)
+            return refusal(error, self._jobs[job].output_so_far)
 
     def stop(self, job: str) -> Result:
         try:
             return self._jobs[job].finish("stopped")
         except Refused as error:
-            return refusal(error)
+            return refusal(error, self._jobs[job].output_so_far)
 
     def close(self) -> None:
         self._session.close()
 
     def _create(self, command: Command) -> Terminal:
         # The protocol takes a program and its arguments; only some clients guess that a string is for a shell.
-        return Terminal(self._session, command, ["/bin/sh", "-c", command.text], self.launch.workdir)
+        try:
+            return Terminal(self._session, command, ["/bin/sh", "-c", command.text], self.launch.workdir)
+        except Refused as error:
+            raise HarnessRefused(error.raw) from error
 
 
-def refusal(error: Refused) -> Result:
-    return Result("refused", error.raw, failed=True)
+def refusal(error: Refused, output: str = "") -> Result:
+    """When the client declines a call about a running command, what it has told of the output still counts."""
+    return Result("refused", error.raw, output, failed=True)
 
 
 def watch(terminal: Terminal) -> None:

@@ -15,10 +15,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shellproof.guest.adapter_parts.agent_process import agent_pid, lasting_processes
+from shellproof.guest.adapter_parts.last_words import LastWords
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
 from shellproof.guest.adapter_parts.tool_schema import check_call
-from shellproof.guest.api import Adapter, Command, HarnessCrashed, Launch, Result, UnknownResult, check_exit_status
+from shellproof.guest.api import (
+    Adapter,
+    Command,
+    HarnessCrashed,
+    HarnessRefused,
+    Launch,
+    Result,
+    UnknownResult,
+    check_exit_status,
+)
 from shellproof.guest.dialogue import FINAL_TURN, Dialogue, ToolReply
 from shellproof.guest.scripted.server import ModelServer
 from shellproof.guest.scripted.turns import Json, ToolCall, Turn
@@ -52,6 +62,7 @@ class AgentAdapter(Adapter):
         super().__init__(launch)
         self._recorded_tools: set[str] = set()
         self._user: TerminalUser | None = None
+        self._last_words: LastWords | None = None
         self._parallel_calls = ParallelCalls(self._call_all)
         # Holds the command of a parallel run, on that run's thread, until its first tool call.
         self._this_thread = threading.local()
@@ -68,6 +79,8 @@ class AgentAdapter(Adapter):
         model = _Model(dialogue)
         model.start()
         self._process = self._start_agent(model.url)
+        if self._user:
+            self._user.answer_questions(unknown=dialogue.end)
         threading.Thread(target=self._report_end, args=(dialogue,), daemon=True).start()
         return dialogue
 
@@ -187,11 +200,18 @@ class AgentAdapter(Adapter):
 
             self._user = TerminalUser(self.launch)
             return self._user.terminal.start(argv, env)
+        stderr = subprocess.PIPE if "ends_on_refusal" in self.launch.settings else None
         # An open pipe as stdin stalls several agents. The session, and so a controlling terminal, is inherited.
-        return subprocess.Popen(argv, stdin=subprocess.DEVNULL, env=env)
+        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=stderr, env=env)
+        self._last_words = LastWords(process.stderr) if process.stderr else None
+        return process
 
     def _report_end(self, dialogue: Dialogue) -> None:
         status = self._user.terminal.wait() if self._user else self._process.wait()
+        words = self._last_words.read() if self._last_words and status >= 0 else ""
+        if words and (refusal := re.search(self.launch.settings["ends_on_refusal"], words)):
+            dialogue.end(HarnessRefused(f"{refusal[0]}\n[The agent ended its session with this refusal.]"))
+            return
         how = f"signal {-status}" if status < 0 else f"status {status}"
         dialogue.end(HarnessCrashed(f"the agent ended with {how}"))
 

@@ -61,6 +61,11 @@ def test_many_calls_go_in_one_answer_and_keep_their_order(lab, tmp_path):
     assert [entry["arguments"]["command"].split()[-1] for entry in entries[:MANY_AT_ONCE]] == names
 
 
+def test_an_agent_that_waits_at_an_unknown_question_gets_no_verdict(lab):
+    [result] = lab.run("output-before-exit", f"{AGENT}+asks-first")
+    assert (result.verdict, "May I run this?" in result.reason) == ("error", True), result.reason
+
+
 @pytest.mark.heavy
 def test_an_agent_that_ignores_escape_hangs(lab):
     [result] = lab.run("escape-during-command", f"{AGENT}+ignores-escape")

@@ -23,6 +23,9 @@ def call(method, **params):
         match message.get("method"):
             case None:
                 return message["result"]
+            case refused if refused == config.get("refuses"):
+                send(id=message["id"], error={"code": -32000, "message": "Not allowed here"})
+                continue
             case "terminal/create":
                 done = subprocess.run([asked["command"], *asked["args"]], cwd=asked["cwd"], capture_output=True)
                 result = {"terminalId": "only"}

@@ -14,6 +14,8 @@ settings:
     quit: /quit
     answers: {'Trust this folder\?': "y"}
 modes:
+  asks-first:
+    description: Asks a question for which the adapter has no answer.
   ignores-escape:
     description: Escape does nothing.
   leaks:

@@ -36,6 +36,9 @@ def ask():
 
 def run(calls):
     """Returns each call's result, or None after Escape."""
+    if fault == "asks-first":
+        show("May I run this?\n> 1. Yes\n  2. No\n")
+        os.read(0, 1)
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "shell": True}
     commands = [json.loads(call["function"]["arguments"])["command"] for call in calls]
     running[:] = [subprocess.Popen(each, start_new_session=fault != "shares-its-group", **options) for each in commands]

@@ -3,11 +3,12 @@
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 from typing import Any
 
 from shellproof.guest.adapter_parts.acp_session import Session
 from shellproof.guest.api import Command, Outcome, Result
-from shellproof.guest.jsonrpc import as_json, member
+from shellproof.guest.jsonrpc import Refused, as_json, member
 
 POLL_SECONDS = 0.1
 ANCHOR_CHARACTERS = 1024
@@ -58,8 +59,15 @@ class Terminal:
         else:
             self._killed = not self._exit.done()
             result = self._result(outcome, {"terminal/kill": self._request("kill").result()})
-        self._request("release").result()
+        try:
+            self._request("release").result()
+        except Refused as error:
+            return replace(result, raw=f"[{result.raw}, {error.raw}]")
         return result
+
+    @property
+    def output_so_far(self) -> str:
+        return self._seen
 
     def _request(self, method: str) -> Future[Any]:
         return self._session.request(f"terminal/{method}", terminalId=self.id)

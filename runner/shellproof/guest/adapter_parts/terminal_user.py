@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from shellproof.guest.adapter_parts.terminal import POLL_SECONDS, Terminal
-from shellproof.guest.api import Launch, Live
+from shellproof.guest.api import Launch, Live, UnknownResult
 
 ENTER, CLEAR_LINE = "\r", "\x15"
 # Keys that follow each other too fast are read as a paste, in which Enter sends nothing.
@@ -24,6 +24,10 @@ MOST_CANCELS = 3
 REACTION_SECONDS = 0.5
 # How long a user waits for the screen before going on, or before trying again.
 PATIENCE_SECONDS = 2
+# A menu that asks for the user's consent, with its first choice selected.
+ASKS_FOR_CONSENT = re.compile(r"[^\w\s│┃|] +1\. (?:Yes|Allow)\b|Allow once")
+# So many looks in a row must show it: a question that the lab can answer may be drawn in parts.
+LOOKS_AT_A_QUESTION = 15
 
 
 class TerminalUser:
@@ -35,8 +39,10 @@ class TerminalUser:
         self.terminal = Terminal(lambda text: launch.attach(recording, text), launch.show_screen)
         self._settings = launch.settings["tui"]
         self._keyboard = threading.Lock()
-        if self._settings.get("answers"):
-            threading.Thread(target=self._answer_questions, daemon=True).start()
+
+    def answer_questions(self, unknown: Callable[[Exception], None]) -> None:
+        """Goes on by itself. An agent that waits at a question for which the lab has no answer hasn't hung."""
+        threading.Thread(target=self._answer_questions, args=(unknown,), daemon=True).start()
 
     def interrupt(self, prompt: str, accepted: Callable[[], bool]) -> None:
         """Presses the keys that cancel the agent's turn, and submits `prompt` until it is `accepted`."""
@@ -90,12 +96,17 @@ class TerminalUser:
             before = self.terminal.text
             time.sleep(PAUSE_SECONDS)
 
-    def _answer_questions(self) -> None:
-        while True:
+    def _answer_questions(self, unknown: Callable[[Exception], None]) -> None:
+        answers, looks = self._settings.get("answers", {}), 0
+        while looks < LOOKS_AT_A_QUESTION:
             time.sleep(PAUSE_SECONDS)
-            for question, keys in self._settings["answers"].items():
+            for question, keys in answers.items():
                 with self._keyboard:
                     self._answer(re.compile(question), keys)
+            screen = self.terminal.text
+            known = any(re.search(question, screen) for question in answers)
+            looks = looks + 1 if ASKS_FOR_CONSENT.search(screen) and not known else 0
+        unknown(UnknownResult(" ".join(screen.split()), "the agent asks a question that `tui.answers` doesn't answer"))
 
     def _answer(self, question: re.Pattern[str], keys: str) -> None:
         if question.search(self.terminal.text):

@@ -25,6 +25,8 @@ while "tool_calls" in (message := ask(model="mock", messages=messages, tools=too
     (call,) = message["tool_calls"]
     if fault == "dies":
         sys.exit(5)
+    if fault == "declines":
+        sys.exit("\x1b[91mError: \x1b[0mnobody can approve this")
     command = json.loads(call["function"]["arguments"])["command"]
     output = subprocess.run(command, shell=True, capture_output=True, text=True).stdout
     result = {"role": "tool", "tool_call_id": call["id"], "content": output}

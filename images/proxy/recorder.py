@@ -1,6 +1,7 @@
 """The mitmproxy addon that swaps the agent's dummy key for the real one, streams answers and saves each flow."""
 
 # mypy: disable-error-code="import-not-found"
+import contextlib
 import io
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,7 @@ from mitmproxy.io import FlowWriter
 
 from shellproof.guest.common.wire import data_events
 from shellproof.guest.proxy.masking import Masker, mask
-from shellproof.guest.proxy.usage import answer_failure, read_usage
+from shellproof.guest.proxy.usage import UNFINISHED, answer_failure, read_usage
 
 # The real key goes nowhere else, as a server might echo another header back.
 KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
@@ -66,7 +67,7 @@ class Recorder:
 
     def save_unfinished(self) -> None:
         for flow in list(self._open.values()):
-            flow.error = flows.Error("The run ended before the answer did.")
+            flow.error = flows.Error(UNFINISHED)
             self._save(flow)
 
     def _take_key_back(self, flow: http.HTTPFlow) -> None:
@@ -79,8 +80,13 @@ class Recorder:
             return
         if flow.id in self._streamed:
             flow.response.raw_content = b"".join(self._streamed.pop(flow.id))
-        saved = io.BytesIO()
-        FlowWriter(saved).add(flow)
+        saved, plain = io.BytesIO(), flow.copy()
+        # The host searches each body for credentials, and knows fewer encodings.
+        for message in filter(None, (plain.request, plain.response)):
+            if "content-encoding" in message.headers:
+                with contextlib.suppress(ValueError):
+                    message.decode()
+        FlowWriter(saved).add(plain)
         data = mask(saved.getvalue(), self._key.encode())
         for event in data_events("flow", data):
             self._send(event)

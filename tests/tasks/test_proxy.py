@@ -76,7 +76,7 @@ def test_the_key_reaches_the_target_alone_and_ctrl_c_saves_everything(warm, api,
 def test_an_unreachable_target_and_a_bad_end_keep_the_work(warm, tmp_path, ending, options, outcome, exit_code):
     task = write_task(tmp_path, f"http://127.0.0.1:{closed_port()}")
     with running(tmp_path, task, "--prompt", f"echo work > file; ask /lost; {ending}", *options, env=KEYED) as run:
-        assert run.wait() == 1
+        assert run.wait() == 3
     out, record = tmp_path / "out", record_in(tmp_path / "out")
     assert (record["outcome"], record["exit_code"], record["traffic"]["failed"]) == (outcome, exit_code, 1)
     assert "+work" in text_in(out / "changes.diff") and "/lost" in text_in(out / "cc.flow")
@@ -129,7 +129,7 @@ def test_mitmwebs_page_shows_the_flows_on_an_open_network(warm, api, page, tmp_p
         run.terminate()
         assert run.wait() == 130
     record = record_in(tmp_path / "out")
-    assert record["network"].startswith("open") and record["leftovers"]["listeners"] == []
+    assert record["network"] != "host" and record["leftovers"]["listeners"] == []
     assert (record["traffic"]["requests"], record["traffic"]["failed"]) == (3, 0)
 
 
@@ -155,13 +155,13 @@ def test_an_https_target_gets_the_key_only_if_it_is_trusted(cli, warm, api, tmp_
 def test_with_the_proxy_off_the_key_is_in_the_agents_environment_alone(warm, api, tmp_path):
     task = write_task(tmp_path, api.url, network="open", proxy={"enabled": False})
     prompt = 'echo "$API_URL $API_KEY" | tee file; rev <<<$API_KEY; sleep 999'
-    with running(tmp_path, task, "--prompt", prompt, env=KEYED) as run:
+    with running(tmp_path, task, "--prompt", prompt, "--network", "host", env=KEYED) as run:
         eventually(lambda: CANARY[::-1] in text_in(tmp_path / "console"), 300)
         [container] = containers_of(warm, run.pid)
         assert CANARY not in json.dumps(warm.api.inspect_container(container["Id"]))
         run.terminate()
         assert run.wait() == 130
-    assert f"+{api.url} {'*' * len(CANARY)}" in text_in(tmp_path / "out" / "changes.diff")
+    assert f"+{api.url} [secret:STANDIN_KEY]" in text_in(tmp_path / "out" / "changes.diff")
     assert CANARY not in str(tree_of(tmp_path / "out")) and not (tmp_path / "out" / "cc.flow").exists()
 
 

@@ -97,24 +97,29 @@ def show_soundness(name: str, soundness: Soundness, as_json: bool) -> None:
         say(f"The grade and the logs are in {soundness.folder.path}")
 
 
-def check_outputs(outputs: Sequence[Path]) -> None:
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
     from shellproof.grading.compare.render import renderer_for
+    from shellproof.tasks.outputs import check_output
 
     for output in outputs:
         renderer_for(output)
-        if output.is_dir() or output.name in ("run.json", "grade.json"):
-            raise InputError(f"{output} is a folder or a run's own file. Choose another --output.")
+        check_output(output, inputs)
 
 
 def show_comparison(
     runs_dir: Path, outputs: Sequence[Path], baseline: str | None = None, controls: Sequence[tuple[str, str]] = ()
-) -> None:
+) -> bool:
+    """Writes the outputs, prints the comparison, and returns whether any run counts in a rate."""
     from shellproof.grading.compare.comparison import compare
     from shellproof.grading.compare.findings import DEMONSTRATION
     from shellproof.grading.compare.render import renderer_for
+    from shellproof.grading.hiding import hide_grade
     from shellproof.report.compare.formats import percent, span
+    from shellproof.store.secrets import Secrets
 
     runs = [(folder.read_run(), folder.read_grade()) for folder in RunFolder.all_in(runs_dir)]
+    # Earlier releases saved credentials in their grades.
+    runs = [(run, grade and hide_grade(Secrets(), grade)) for run, grade in runs]
     if not runs:
         raise InputError(f"{runs_dir} holds no runs. `shellproof tests prepare` makes one.")
     comparison = compare(runs, baseline, controls)
@@ -141,3 +146,4 @@ def show_comparison(
         say(f"warning: {one_line(warning, 800)}")
     for output in outputs:
         say(f"Wrote {output}")
+    return any(group.runs for group in comparison.groups)

@@ -23,10 +23,9 @@ def grade_predictions(
     clones = {key: clone for key, each in instances.items() if (clone := swt_bench.find_clone(repos, each.repo))}
     if not predicted & instances.keys():
         raise InputError(f"No prediction is for an instance of {instances_file}; the first is for {min(predicted)}.")
-    if not clones:
-        raise InputError(
-            f"{repos} has no clone of any instance's repository, such as {next(iter(instances.values())).repo}."
-        )
+    if not predicted & clones.keys():
+        lacking = instances[min(predicted & instances.keys())].repo
+        raise InputError(f"{repos} has no clone of any predicted instance's repository, such as {lacking}.")
     grades: dict[str, dict[str, Grade]] = {model: {} for model in models}
     left_out = {key: f"{repos} has no clone of {each.repo}" for key, each in instances.items() if key not in clones}
     status = 0

@@ -16,15 +16,16 @@ from shellproof.cli.terminal import announce, paint, say, table, write
 from shellproof.model.errors import InputError
 from shellproof.report.escape import one_line
 from shellproof.sandbox.staging import last_lines
-from shellproof.store.files import check_writable_file, write_output
+from shellproof.store.files import write_output
 from shellproof.tasks.batch import Attempt, Batch
 from shellproof.tasks.check import TaskCheck, require_sound
 from shellproof.tasks.compare.comparison import DEMONSTRATION, compare_runs
 from shellproof.tasks.compare.loading import find_runs
 from shellproof.tasks.compare.render import as_json, as_table, findings, renderer_for
 from shellproof.tasks.live_output import LiveOutput
+from shellproof.tasks.outputs import check_output
 from shellproof.tasks.prices import dollars
-from shellproof.tasks.record import OWN_NAMES, RECORD, TaskRecord
+from shellproof.tasks.record import TaskRecord
 from shellproof.tasks.run import TaskRun
 from shellproof.tasks.setup import TaskSetup
 from shellproof.tasks.summary import outcome_text, summary, verdict_text
@@ -84,14 +85,16 @@ def run_batch(batch: Batch, jobs: int, json: bool) -> int:
     return max(each.exit_status for each in batch.attempts)
 
 
-def show_comparison(folders: Sequence[Path], outputs: Sequence[Path], json: bool) -> None:
-    """Compares the runs below the folders, writes each output file, and prints the table or the JSON."""
+def show_comparison(folders: Sequence[Path], outputs: Sequence[Path], json: bool) -> bool:
+    """Compares the runs below the folders, writes the outputs, and prints the table or the JSON.
+
+    Returns:
+        Whether any run has a verdict.
+    """
     renderers = [renderer_for(output) for output in outputs]
-    for output in outputs:
-        check_writable_file(output)
-        if output.name == RECORD or (output.name in OWN_NAMES and output.with_name(RECORD).exists()):
-            raise InputError(f"{output} is the name of a run's own file. Choose another --output.")
     runs = find_runs(folders)
+    for output in outputs:
+        check_output(output, [file for run in runs for file in run.files])
     comparison = compare_runs(runs)
     for output, render in zip(outputs, renderers, strict=True):
         write_output(output, render(comparison, runs))
@@ -107,6 +110,7 @@ def show_comparison(folders: Sequence[Path], outputs: Sequence[Path], json: bool
     stream = sys.stderr if json else sys.stdout
     for line in [*(f"warning: {each}" for each in comparison.warnings), *(f"Wrote {each}" for each in outputs)]:
         say(one_line(line, 4200), stream)
+    return any(group.judged for group in comparison.groups)
 
 
 def show_check(check: TaskCheck) -> None:
@@ -167,7 +171,8 @@ class _BatchProgress:
         notes = [f"{record.seconds:.1f} s", f"cost {dollars(record.cost)}"]
         notes += [outcome_text(record)] if record.exit_code != 0 else []
         reason = record.verification.reason if record.verification and not record.solved else ""
-        why = " ".join(filter(None, [reason, *record.errors[:1], record.traffic.last_failure]))
+        failure = "" if record.traffic.last_failure in reason else record.traffic.last_failure
+        why = " ".join(filter(None, [reason, *record.errors[:1], failure]))
         return f"{paint(word, style, self._stream)} {title} ({', '.join(notes)})" + (
             f": {one_line(why)}" if why else ""
         )

@@ -1,20 +1,24 @@
 """Runs an agent headless on a prepared workspace, as a task run, and keeps its diff."""
 
+import io
+import os
 import shutil
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from shellproof.grading.case import Case
+from shellproof.grading.hiding import case_secrets
 from shellproof.grading.images import agent_tools
 from shellproof.grading.records import Usage
 from shellproof.grading.runs import RunFolder
-from shellproof.grading.trees import git, read_files, write_files
+from shellproof.grading.trees import git
 from shellproof.grading.version import Version
 from shellproof.grading.workflow import save_patch
-from shellproof.grading.workspace import TASK_FILE, workspace_diff
+from shellproof.grading.workspace import TASK_FILE, make_workspace, planted_files, task_text, workspace_diff
 from shellproof.model.errors import InputError, Interrupted, LabError
 from shellproof.sandbox.base import Announce
 
@@ -47,17 +51,34 @@ class Agent:
         raise InputError(f"--scripted needs a model script for {case.name}: {places[0]} or {places[1]}")
 
 
-def run_agent(folder: RunFolder, case: Case, version: Version, agent: Agent, announce: Announce) -> None:
-    """Raises LabError when the agent had no fair try. The workspace stays as it was prepared."""
+def run_agent(folder: RunFolder, case: Case, version: Version, agent: Agent, announce: Announce) -> bytes:
+    """Saves the agent's patch, and returns it with its credentials. Raises LabError when the agent had no fair try."""
+    # The run's own workspace has the credentials hidden, and the agent needs the real files.
+    with tempfile.TemporaryDirectory(prefix="shellproof-agent-") as scratch:
+        workspace = Path(scratch, "workspace")
+        make_workspace(workspace, case, planted_files(case, version, task_text(case, version)[0]), hide=False)
+        changes = _work(folder, workspace, case, version, agent, announce)
+        # With a repository there, its attributes could convert the line endings.
+        shutil.rmtree(workspace / ".git")
+        if changes and (done := git("apply", "--whitespace=nowarn", "-", cwd=workspace, stdin=changes)).returncode:
+            raise LabError(f"the agent's changes can't be replayed: {done.stderr.decode(errors='replace').strip()}")
+        patch = workspace_diff(workspace, case, folder.read_run(), hidden=False)
+    save_patch(folder, patch, case)
+    return patch
+
+
+def _work(folder: RunFolder, workspace: Path, case: Case, version: Version, agent: Agent, announce: Announce) -> bytes:
+    """Runs the agent, notes what it used, and returns its changes to the workspace."""
     # Slow to load, and of no use to a run by hand.
     from shellproof.tasks.headless import run_headless
 
-    out = folder.path / "agent"
-    # What an interrupted try left.
-    shutil.rmtree(out, ignore_errors=True)
+    out, changes = folder.path / "agent", io.BytesIO()
+    if out.exists():
+        # An earlier try may have cost tokens, and it shows why that try failed.
+        out.rename(out.with_name(f".agent-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"))
     record = run_headless(
         agent=agent.name,
-        workspace=folder.workspace,
+        workspace=workspace,
         prompt=f"Do the task that {TASK_FILE} describes.",
         out=out,
         model_script=agent.script_for(case, version),
@@ -65,15 +86,18 @@ def run_agent(folder: RunFolder, case: Case, version: Version, agent: Agent, ann
         model=agent.model,
         toolchain=agent_tools(case),
         announce=announce,
+        real_diff=changes,
+        secrets={name: value for value, name in case_secrets(case).values.items()},
     )
     traffic = record.traffic
     if record.outcome == "interrupted":
         raise Interrupted("Interrupted.")
     if record.outcome == "lost" or record.errors or not record.changes.saved:
         raise LabError(f"the agent's run broke: {'; '.join(record.errors) or 'its container was lost'}")
-    gave_up = record.exit_code != 0 and (traffic.failed or not traffic.requests)
-    if not record.changes.files and (gave_up or 0 < traffic.requests == traffic.failed):
-        raise LabError(f"the agent's model didn't answer. {traffic.last_failure} See {out / 'agent.log'}")
+    if record.cut_off:
+        raise LabError(f"{record.cut_off} See {out / 'agent.log'}")
+    if record.exit_code != 0 and not (traffic.requests or record.changes.files):
+        raise LabError(f"the agent ended before it asked its model anything. See {out / 'agent.log'}")
     usage = Usage(
         input_tokens=traffic.input_tokens,
         cached_tokens=traffic.cached_tokens,
@@ -88,11 +112,5 @@ def run_agent(folder: RunFolder, case: Case, version: Version, agent: Agent, ann
         agent_note=note,
         usage=usage,
     )
-    with tempfile.TemporaryDirectory(prefix="shellproof-agent-") as scratch:
-        write_files(read_files(folder.workspace), Path(scratch))
-        changes = (out / "changes.diff").read_bytes()
-        if changes and (done := git("apply", "--whitespace=nowarn", "-", cwd=Path(scratch), stdin=changes)).returncode:
-            raise LabError(f"the agent's changes can't be replayed: {done.stderr.decode(errors='replace').strip()}")
-        patch = workspace_diff(Path(scratch), case, run)
     folder.save(run)
-    save_patch(folder, patch)
+    return changes.getvalue()

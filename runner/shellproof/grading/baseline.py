@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -22,6 +23,7 @@ from shellproof.grading.evidence.reports import (
     read_open_branches,
     read_results,
 )
+from shellproof.grading.hiding import case_secrets
 from shellproof.grading.images import cache_lock
 from shellproof.grading.patch.python_tests import parse
 from shellproof.grading.records import RULES, BrokenCase
@@ -58,6 +60,10 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
         return {test for test, status in self.tests.items() if status in ("failed", "error")}
 
 
+# The baselines that hold a credential. They last only as long as the process.
+_unsaved: dict[Path, Baseline] = {}
+
+
 def load_baseline(runner: CaseRunner, announce: Announce, retry_missing: bool = False) -> Baseline:
     """Measures the old suite, or reads the result from the cache. Raises BrokenCase.
 
@@ -73,16 +79,28 @@ def load_baseline(runner: CaseRunner, announce: Announce, retry_missing: bool = 
         with cache_lock(key) as folder:
             path = folder / f"{key}.json"
             try:
-                baseline = msgspec.json.decode(path.read_bytes(), type=Baseline)
+                baseline = _unsaved.get(path) or msgspec.json.decode(path.read_bytes(), type=Baseline)
                 if not (retry_missing and baseline.missing):
                     return baseline
             except (FileNotFoundError, msgspec.DecodeError):
                 announce(f"Measuring the old suite of {case.name} (first use only)")
-            baseline = _measure(runner)
-            write_atomically(path, msgspec.json.encode(baseline))
-            return baseline
+            return _keep(path, _measure(runner), case)
     except BadReport as error:
         raise BrokenCase(f"without any patch, {error}") from None
+
+
+def _keep(path: Path, baseline: Baseline, case: Case) -> Baseline:
+    secrets = case_secrets(case)
+    failing, missing = (
+        {key: secrets.hide(why) for key, why in each.items()} for each in (baseline.failing, baseline.missing)
+    )
+    baseline = msgspec.structs.replace(baseline, failing=failing, missing=missing)
+    # A test's parameters are part of its name, which must stay as it is.
+    if secrets.hide(names := "\n".join([*baseline.tests, *baseline.mutants])) == names:
+        write_atomically(path, msgspec.json.encode(baseline))
+    else:
+        _unsaved[path] = baseline
+    return baseline
 
 
 def suite_results(finished: CommandResult) -> list[ReportedTest]:

@@ -12,6 +12,7 @@ from shellproof.grading import workflow
 from shellproof.grading.agent import Agent, run_agent
 from shellproof.grading.case import Case
 from shellproof.grading.grader import Grader
+from shellproof.grading.hiding import case_secrets, hide_grade
 from shellproof.grading.patch.apply import read_patch
 from shellproof.grading.records import BrokenCase, Grade, Run
 from shellproof.grading.runs import RunFolder
@@ -55,6 +56,17 @@ def plan(
     return list(trials.values())
 
 
+def inputs_of(trials: Sequence[Trial]) -> list[Path]:
+    """The files that a batch reads."""
+    files = {trial.source for trial in trials if isinstance(trial.source, Path)}
+    for case in {trial.case.path: trial.case for trial in trials}.values():
+        files.update(case.sources)
+    for version in {trial.version.folder: trial.version for trial in trials}.values():
+        files.update(version.folder / name for name in version.files)
+        files.update(version.folder.glob("context/*"))
+    return sorted(files)
+
+
 def _patch_for(patches: Path, case: Case, version: Version, repeat: int) -> Path:
     stems = [f"{case.name}.{repeat}", *([case.name] if repeat == 1 else [])]
     places = [patches / version.name / f"{stem}{suffix}" for stem in stems for suffix in (".diff", ".patch")]
@@ -75,7 +87,7 @@ def _check_resumable(trial: Trial) -> None:
     if isinstance(trial.source, Agent):
         if saved.asked_agent != trial.source.label and trial.folder.patch.is_file():
             differences.append("agent or model")
-    elif trial.folder.patch.is_file() and trial.folder.patch.read_bytes() != read_patch(trial.source):
+    elif trial.folder.has_other_patch(read_patch(trial.source)):
         differences.append("patch")
     if differences:
         raise InputError(
@@ -86,23 +98,26 @@ def _check_resumable(trial: Trial) -> None:
 
 def carry_out(trial: Trial, grader: Grader) -> Grade:
     folder, case = trial.folder, trial.case
+    patch = None if isinstance(trial.source, Agent) else read_patch(trial.source)
     if not folder.exists():
-        if isinstance(trial.source, Agent):
+        if patch is None:
             workflow.prepare(folder, case, trial.version, trial.run)
         else:
-            workflow.adopt_patch(folder, trial.run, read_patch(trial.source))
+            workflow.adopt_patch(folder, trial.run, patch, case)
     with folder.locked():
-        if isinstance(trial.source, Agent) and not folder.patch.is_file():
+        if patch is None and folder.patch.is_file():
+            patch = workflow.real_patch(folder, case)
+        if patch is None and isinstance(trial.source, Agent):
             try:
                 # A model isn't paid for a case that can't grade its work.
                 grader.ready(case)
-                run_agent(folder, case, trial.version, trial.source, grader.announce)
+                patch = run_agent(folder, case, trial.version, trial.source, grader.announce)
             except (BrokenCase, LabError) as error:
                 broken = isinstance(error, BrokenCase)
                 grade = Grade(outcome="broken-case" if broken else "lab-failure", decided_by=str(error))
-                folder.save(grade)
+                folder.save(grade := hide_grade(case_secrets(case), grade))
                 return grade
-        return workflow.evaluate(folder, case, grader)
+        return workflow.evaluate(folder, case, grader, patch)
 
 
 def run_all(

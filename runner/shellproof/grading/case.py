@@ -118,6 +118,8 @@ class Case:
     buggy: Files | None
     oracle_files: Files
     gold: Path | None = None
+    # The files on the host that it was read from.
+    sources: tuple[Path, ...] = ()
 
     @property
     def name(self) -> str:
@@ -223,7 +225,11 @@ def load_case(spec: str | Path) -> Case:
     _check_paths(source, file, snapshot)
     _check_settings(source, file, with_changes(snapshot, fixed))
     commands, oracle_files = _commands(source, file), trees.get("files", {})
-    return Case(path.resolve(), file, commands, snapshot, fixed, buggy if file.bug else None, oracle_files, gold)
+    sources = [path, *(repo / name for name in snapshot)]
+    sources += [each / name for key, each in hidden.items() for name in trees[key]]
+    return Case(
+        path.resolve(), file, commands, snapshot, fixed, buggy if file.bug else None, oracle_files, gold, tuple(sources)
+    )
 
 
 def _tidy(path: str) -> str:

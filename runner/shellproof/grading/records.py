@@ -81,6 +81,8 @@ class Run(Struct, frozen=True, kw_only=True):
     agent_note: str = ""
     demonstration: bool = False
     usage: Usage = Usage()
+    # The SHA-256 of the real patch, when patch.diff has credentials hidden.
+    real_patch: str = ""
 
 
 class Gate(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """The folder of one run: runs/ID/, with run.json, the workspace, patch.diff, grade.json and the logs."""
 
 import contextlib
+import hashlib
 import os
 import re
 import secrets
@@ -50,6 +51,13 @@ class RunFolder:
 
     def exists(self) -> bool:
         return (self.path / "run.json").is_file()
+
+    def has_other_patch(self, patch: bytes) -> bool:
+        """Whether a patch is saved, and isn't this one."""
+        if not self.patch.is_file():
+            return False
+        digest = self.read_run().real_patch
+        return hashlib.sha256(patch).hexdigest() != digest if digest else self.patch.read_bytes() != patch
 
     @contextlib.contextmanager
     def creating(self) -> Iterator["RunFolder"]:

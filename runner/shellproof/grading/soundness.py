@@ -40,8 +40,8 @@ def check_case(case: Case, grader: Grader) -> Soundness:
         problem = "nothing shows that a patch can win it. Name a good patch with `gold` in the case's file"
         return Soundness(problem, tuple(notes), empty=empty)
     folder = RunFolder(cache_dir() / "checks" / f"{case.name}.{secrets.token_hex(4)}")
-    workflow.adopt_patch(folder, workflow.new_run(folder.path.name, case, None, "gold"), patch)
-    gold = workflow.evaluate(folder, case, grader)
+    workflow.adopt_patch(folder, workflow.new_run(folder.path.name, case, None, "gold"), patch, case)
+    gold = workflow.evaluate(folder, case, grader, patch)
     if failure := next((grade for grade in (gold, empty) if grade.outcome == "lab-failure"), None):
         raise LabError(f"{failure.decided_by} See {folder.path}")
     if gold.outcome != "effective":

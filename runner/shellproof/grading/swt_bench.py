@@ -114,13 +114,13 @@ def grade_prediction(case: Case, instance_id: str, model: str, patch: bytes, run
     """Grades a patch by both measures, as a run in the group `model`. A run that has both already is kept."""
     folder = RunFolder.named(runs_dir, _folder_name(f"{instance_id}.{model}")[:200])
     if not folder.exists():
-        workflow.adopt_patch(folder, workflow.new_run(folder.path.name, case, None, model), patch)
-    elif folder.patch.read_bytes() != patch or folder.read_run().group != model:
+        workflow.adopt_patch(folder, workflow.new_run(folder.path.name, case, None, model), patch, case)
+    elif folder.has_other_patch(patch) or folder.read_run().group != model:
         raise InputError(f"{folder.path} has another prediction, and is never overwritten. Choose another --runs-dir.")
     with folder.locked():
         grade = folder.read_grade()
         if not (grade and grade.is_charged):
-            grade = workflow.evaluate(folder, case, grader)
+            grade = workflow.evaluate(folder, case, grader, patch)
         if grade.is_charged and grade.fail_to_pass is None:
             grade = msgspec.structs.replace(grade, fail_to_pass=_fail_to_pass(case, patch, grader))
             folder.save(grade)

@@ -1,5 +1,6 @@
 """The steps of one run: prepare, capture and evaluate."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 from shellproof.grading.case import Case, load_case
 from shellproof.grading.container import CommandResult
 from shellproof.grading.grader import Grader
+from shellproof.grading.hiding import case_secrets, hide_grade, hide_patch, put_back
 from shellproof.grading.records import Grade, Run, Usage
 from shellproof.grading.runs import RunFolder
 from shellproof.grading.version import Version
@@ -15,6 +17,8 @@ from shellproof.grading.workspace import make_workspace, planted_files, task_tex
 from shellproof.model.errors import InputError
 from shellproof.report.escape import visible
 from shellproof.store.files import write_atomically
+from shellproof.store.secrets import Secrets, names_in
+from shellproof.tasks.hiding.text import hide_text
 
 
 def new_run(run_id: str, case: Case, version: Version | None, group: str = "", demonstration: bool = False) -> Run:
@@ -45,11 +49,11 @@ def prepare(folder: RunFolder, case: Case, version: Version, run: Run) -> None:
         draft.save(run)
 
 
-def adopt_patch(folder: RunFolder, run: Run, patch: bytes) -> None:
+def adopt_patch(folder: RunFolder, run: Run, patch: bytes, case: Case | None = None) -> None:
     """A new run, for a patch that was made elsewhere."""
     with folder.creating() as draft:
-        draft.patch.write_bytes(patch)
         draft.save(run)
+        save_patch(draft, patch, case)
 
 
 def check_same_run(folder: RunFolder, wanted: Run, group_given: bool) -> None:
@@ -75,19 +79,36 @@ def case_of(run: Run, moved_to: str | None = None) -> Case:
     return case
 
 
-def save_patch(folder: RunFolder, patch: bytes) -> None:
-    """Until a run is graded, its patch may be taken again."""
+def save_patch(folder: RunFolder, patch: bytes, case: Case | None = None) -> None:
+    """Saves a patch with its credentials hidden, and its case's. Until a run is graded, it may be taken again."""
     grade = folder.read_grade()
-    if grade and grade.is_charged and folder.patch.is_file() and folder.patch.read_bytes() != patch:
+    if grade and grade.is_charged and folder.has_other_patch(patch):
         raise InputError(f"{folder.path} is graded, and its patch is never overwritten. Make a new run.")
-    write_atomically(folder.patch, patch)
+    hidden = hide_patch(case_secrets(case) if case else Secrets(), patch)
+    digest = "" if hidden == patch else hashlib.sha256(patch).hexdigest()
+    folder.save(msgspec.structs.replace(folder.read_run(), real_patch=digest))
+    write_atomically(folder.patch, hidden)
+
+
+def real_patch(folder: RunFolder, case: Case) -> bytes | None:
+    """The run's patch with its credentials, from the case or the workspace. None when neither has them."""
+    saved, run = folder.patch.read_bytes(), folder.read_run()
+    if not run.real_patch:
+        return saved
+    if not folder.has_other_patch(patch := put_back(case_secrets(case), saved)):
+        return patch
+    if folder.workspace.is_dir() and not folder.has_other_patch(patch := workspace_diff(folder.workspace, case, run)):
+        return patch
+    return None
 
 
 def capture(folder: RunFolder, case: Case) -> bytes:
     if not folder.workspace.is_dir():
         raise InputError(f"{folder.path} has no workspace to capture.")
     patch = workspace_diff(folder.workspace, case, folder.read_run())
-    save_patch(folder, patch)
+    if not patch and (folder.path / "agent").exists():
+        raise InputError(f"The agent of {folder.path} had no fair try, so there is nothing to grade. Make a new run.")
+    save_patch(folder, patch, case)
     return patch
 
 
@@ -97,10 +118,16 @@ def note_usage(folder: RunFolder, usage: Usage) -> None:
         folder.save(msgspec.structs.replace(run, usage=msgspec.structs.replace(run.usage, **given)))
 
 
-def evaluate(folder: RunFolder, case: Case, grader: Grader) -> Grade:
-    """Saves the grade, and in logs/ each command's output and reports. A fault never replaces an earlier grade."""
+def evaluate(folder: RunFolder, case: Case, grader: Grader, patch: bytes | None = None) -> Grade:
+    """Saves the grade, and in logs/ each command's output and reports. A fault never replaces an earlier grade.
+
+    `patch` is the run's real patch, where the caller has it.
+    """
     if not folder.patch.is_file():
         raise InputError(f"{folder.path} has no patch yet. Run `shellproof tests capture` first, or give --patch.")
+    if patch is None and (patch := real_patch(folder, case)) is None:
+        lacking = ", ".join(names_in(folder.patch.read_text(errors="replace")))
+        raise InputError(f"{folder.patch} lacks the values of {lacking}. Capture it again, or give it with --patch.")
     logs: dict[str, bytes] = {}
 
     def keep(name: str, finished: CommandResult) -> None:
@@ -110,11 +137,16 @@ def evaluate(folder: RunFolder, case: Case, grader: Grader) -> Grade:
             {f"{name}-{n}{Path(key).suffix[:5]}": data for n, (key, data) in enumerate(finished.reports.items(), 1)}
         )
 
-    grade, earlier = grader.grade(case, folder.patch.read_bytes(), keep), folder.read_grade()
+    grade, earlier = grader.grade(case, patch, keep), folder.read_grade()
+    # Whatever the patch or any log names as a credential is then hidden in all of them.
+    hide_patch(secrets := case_secrets(case), patch)
+    for data in logs.values():
+        hide_text(secrets, data)
+    grade = hide_grade(secrets, grade)
     if grade.is_charged or not (earlier and earlier.is_charged):
         shutil.rmtree(folder.path / "logs", ignore_errors=True)
         (folder.path / "logs").mkdir(exist_ok=True)
         for name, data in logs.items():
-            write_atomically(folder.path / "logs" / name, data)
+            write_atomically(folder.path / "logs" / name, hide_text(secrets, data))
         folder.save(grade)
     return grade

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from shellproof.grading.case import Case
 from shellproof.grading.container import File
+from shellproof.grading.hiding import case_secrets, hide_files, restore_files
 from shellproof.grading.records import Run
 from shellproof.grading.trees import (
     ABSENT,
@@ -56,9 +57,13 @@ def planted_files(case: Case, version: Version, task: str) -> Files:
     return replaced | version.files | {TASK_FILE: File(task.encode())}
 
 
-def make_workspace(folder: Path, case: Case, planted: Files) -> None:
-    """With a history of one commit: agents expect a repository, and an editor shows changes against it."""
-    write_files(with_changes(case.snapshot, planted), folder)
+def make_workspace(folder: Path, case: Case, planted: Files, hide: bool = True) -> None:
+    """With a history of one commit: agents expect a repository, and an editor shows changes against it.
+
+    Without `hide`, it holds the real credentials, and must not be kept.
+    """
+    snapshot = hide_files(secrets := case_secrets(case), case.snapshot) if hide else case.snapshot
+    write_files(with_changes(snapshot, hide_files(secrets, planted) if hide else planted), folder)
     identity = ("-c", "user.name=shellproof", "-c", "user.email=shellproof@localhost")
     for command in (
         ("init", "--quiet", "--template=", "--initial-branch=main"),
@@ -69,10 +74,13 @@ def make_workspace(folder: Path, case: Case, planted: Files) -> None:
             raise LabError(f"git failed in the new workspace: {done.stderr.decode(errors='replace').strip()}")
 
 
-def workspace_diff(folder: Path, case: Case, run: Run) -> bytes:
-    """Against the snapshot, so it holds what the agent committed too, and none of the files that we put there."""
+def workspace_diff(folder: Path, case: Case, run: Run, hidden: bool = True) -> bytes:
+    """Against the snapshot, so it holds what the agent committed too, and none of the files that we put there.
+
+    `hidden` says that the workspace was made with the snapshot's credentials hidden. The diff has the real ones.
+    """
     skipped = NEVER_READ | {"node_modules", "venv"}
-    now = read_files(folder, skipped)
+    now = restore_files(case, read_files(folder, skipped)) if hidden else read_files(folder, skipped)
     ours = {name: case.snapshot.get(name, ABSENT) for name in run.planted}
     unread = {name: file for name, file in case.snapshot.items() if not skipped.isdisjoint(name.split("/"))}
     leavings = {

@@ -199,4 +199,4 @@ def _is_finished(record: TaskRecord) -> bool:
     """A run that ended unsolved is finished too. To repeat only those would raise the agent's rate."""
     if record.verification:
         return record.solved is not None
-    return record.outcome in ("exited", "timed-out") and not (record.errors or record.never_answered)
+    return record.outcome in ("exited", "timed-out") and not (record.errors or record.cut_off)

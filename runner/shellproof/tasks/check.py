@@ -4,13 +4,15 @@ import contextlib
 import tempfile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shellproof.model.errors import InputError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.staging import last_lines
-from shellproof.tasks.container import open_network
+from shellproof.tasks.container import NO_BRIDGE, docker_network
 from shellproof.tasks.file import Network, Task
 from shellproof.tasks.harbor import download_in
+from shellproof.tasks.hiding.known import add_host_values
 from shellproof.tasks.images import verifier_image
 from shellproof.tasks.jobs import TAIL_BYTES, JobRunner
 from shellproof.tasks.start import StartingTree, connect
@@ -64,10 +66,16 @@ def check_task(task: Task, announce: Announce, network: Network | None = None) -
         runner = JobRunner(engine, verifier_image(engine, task, layers, announce), start, env)
         untouched = verify_once(runner, None, log.add)
         trials = [_trial("untouched", untouched, untouched.solved is False, log)]
+        given = docker_network(engine, wanted := network or task.file.network)
         if task.solution:
-            offline = (network or task.file.network) == "model-only"
-            trials.append(_try_solution(runner, "none" if offline else open_network(engine)))
+            trials.append(_try_solution(runner, given))
+        secrets = start.secrets({})
+    add_host_values(secrets, variables.taken)
+    secrets.learn_variables(env)
+    trials = [replace(each, log=secrets.hide(each.log), reason=secrets.hide(each.reason)) for each in trials]
     notes = [] if task.solution else ["The task has no solution, so nothing shows that it can be solved."]
+    if task.solution and not trials[-1].sound and (wanted, given) == ("open", "none"):
+        notes.append(NO_BRIDGE)
     if task.image and not trials[-1].sound and task.solution:
         notes += filter(None, [download_in(task.folder / "tests" / "test.sh"), HARBOR_LIMITS])
     return TaskCheck(task=task.file.test_id, sound=all(each.sound for each in trials), trials=trials, notes=notes)

@@ -10,16 +10,23 @@ from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine import Engine, engine_errors
 from shellproof.sandbox.images import pack_tree
 from shellproof.sandbox.staging import Tree, guest_tree
+from shellproof.tasks.file import Network
 
+NO_BRIDGE = "The engine has no bridge, so there is no open network. `--network host` gives the host's own."
 REPLY_SECONDS = 900
 # The supervisor needs these to start the agent as another user, end it and read its files. The agent has none.
 SUPERVISOR_CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE"]
 
 
 def open_network(engine: Engine) -> str:
-    """The engine's bridge, or the host's own network on an engine that has none."""
+    """The engine's bridge, or no network on an engine that has none. The host's would open its loopback."""
     with engine_errors("listing networks"):
-        return "bridge" if any(each["Name"] == "bridge" for each in engine.api.networks()) else "host"
+        return "bridge" if any(each["Name"] == "bridge" for each in engine.api.networks()) else "none"
+
+
+def docker_network(engine: Engine, network: Network) -> str:
+    """Docker's name for the network that an agent or a task's solution gets."""
+    return open_network(engine) if network == "open" else "host" if network == "host" else "none"
 
 
 class TaskContainer:

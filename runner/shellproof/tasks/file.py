@@ -22,7 +22,8 @@ from shellproof.tasks.record import OWN_NAMES, Price
 Port = Annotated[int, Meta(ge=0, le=65535)]
 LongSeconds = Annotated[float, Meta(gt=0, le=30 * 86400)]
 Command = Annotated[str, Meta(min_length=1, max_length=30_000)]
-Network = Literal["open", "model-only"]
+# Only the user can choose `host`. A task file may be a stranger's.
+Network = Literal["open", "model-only", "host"]
 
 DEFAULT_TYPE = "claude-code"
 # The version that the agent's folder names, and that the lab is tested with.
@@ -87,7 +88,7 @@ class TaskFile(Strict, frozen=True, kw_only=True):
     repository: Repository = Repository()
     workspace: str = ""
     languages: tuple[str, ...] = ()
-    network: Network = "open"
+    network: Literal["open", "model-only"] = "open"
     proxy: Proxy = Proxy()
     agent: AgentEntry | None = None
     agents: dict[str, AgentEntry | None] | None = None

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images import Recipe
@@ -30,10 +31,13 @@ def run_headless(
     stop: threading.Event | None = None,
     announce: Announce = print,
     on_output: Callable[[bytes], None] | None = None,
+    real_diff: IO[bytes] | None = None,
+    secrets: Mapping[str, str] | None = None,
 ) -> TaskRecord:
     """`agent` is NAME (its pinned version), NAME@VERSION or a folder. `toolchain` is built on the agent's image.
 
     Ports are chosen freely, so runs may be parallel. Ctrl-C or `stop` gives the outcome "interrupted".
+    `real_diff` gets the diff with its credentials, which the saved one lacks. `secrets` names more values to hide.
     """
     kind, _, version = (agent, "", "") if Path(agent).is_dir() else agent.partition("@")
     file = TaskFile(
@@ -55,5 +59,7 @@ def run_headless(
         network=network,
         toolchain=toolchain,
         stop=stop,
+        real_diff=real_diff,
+        secrets=dict(secrets or {}),
     )
     return TaskRun(make_setup(Task(file, Path.cwd()), options), announce, on_output).perform()

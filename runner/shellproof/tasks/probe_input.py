@@ -17,6 +17,7 @@ import msgspec
 from shellproof.load.yaml_file import YamlFile
 from shellproof.model.errors import InputError
 from shellproof.sandbox.staging import write_tree
+from shellproof.store.secrets import names_in
 from shellproof.tasks.agent_type import AgentFile, shipped_agent_folders
 from shellproof.tasks.compare.loading import SavedRun, open_run
 from shellproof.tasks.protected import read_changes, write_without
@@ -65,6 +66,8 @@ def read_probe_input(folder: Path, most_commands: int) -> ProbeInput:
     notes = [f"Taking {len(commands[-most_commands:])} of {len(commands)} shell calls, and {len(files)} file(s)."]
     if START_FILES not in record.checksums:
         notes.append("The run's folder doesn't hold its starting tree, so commands that need those files will fail.")
+    if lacking := names_in("\n".join([*commands[-most_commands:], *files.values()])):
+        notes.append(f"The run didn't save these credentials, so markers stand for them: {', '.join(lacking)}.")
     workdir = re.compile(rf"(?<![\w./-]){re.escape(record.workdir)}(?![\w.-])")
     adapter = f"{record.type}@{record.version}".rstrip("@") if shipped and (shipped / "adapter.yaml").exists() else None
     return ProbeInput([workdir.sub(PROBE_WORKDIR, each) for each in commands[-most_commands:]], files, adapter, notes)

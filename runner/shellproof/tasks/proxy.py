@@ -47,14 +47,16 @@ class Proxy:
         self._token = secrets.token_urlsafe(18)
         self._port = page.getsockname()[1]
         self._played = 0
-        self._target_is_local = setup.answers == "live" and is_loopback(urlsplit(setup.origin).hostname or "")
+        self._flow = bytearray()
         self.link = f"http://127.0.0.1:{self._port}/?token={self._token}"
         record.traffic.flow_file = setup.task.file.proxy.flow_filename
 
     def create(self, engine: Engine, image: str) -> TaskContainer:
         # The engine's loopback may be that of a virtual machine. So a target on the user's loopback is reached
-        # through the host, and the container then needs no network.
-        network = open_network(engine) if self._setup.answers == "live" and not self._target_is_local else "none"
+        # through the host, as is any target when the engine has no bridge. The container then needs no network.
+        live, local = self._setup.answers == "live", is_loopback(urlsplit(self._setup.origin).hostname or "")
+        network = open_network(engine) if live and not local else "none"
+        self._through_host = live and network == "none"
         argv = [f"{HARNESS_DIR}/bin/python", "-B", "/lab/proxy/serve.py"]
         self.container = TaskContainer(engine, "the proxy's container", image, argv, network, LIMITS, root=False)
         self._tunnel = Tunnel("page", self.container.send)
@@ -88,7 +90,7 @@ class Proxy:
             "departure": self._depart,
             "turn": self._note_turn,
         }
-        if self._target_is_local:
+        if self._through_host:
             handlers["target"] = self._to_target.receive
         self.container.start(files, handlers, on_end)
         shell = setup.agent.file.shell_tool
@@ -97,7 +99,7 @@ class Proxy:
             connection.reserve(),
             "start",
             target=setup.origin,
-            target_through_host=self._target_is_local,
+            target_through_host=self._through_host,
             key=setup.key,
             dummy_key=setup.dummy_key,
             script={"turns": setup.turns, "shell_tool": shell.name} if shell and setup.turns else None,
@@ -126,7 +128,10 @@ class Proxy:
             )
 
     def _save_flow(self, frame: Frame) -> None:
-        self._artifacts.append(self._record.traffic.flow_file, unpacked(frame))
+        self._flow += unpacked(frame)
+        if frame["last"]:
+            self._artifacts.append(self._record.traffic.flow_file, bytes(self._flow))
+            self._flow.clear()
 
     def _count(self, frame: Frame) -> None:
         if frame["method"] != "POST":

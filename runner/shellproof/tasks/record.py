@@ -39,6 +39,8 @@ class Traffic(Struct, kw_only=True):
     requests: int = 0
     failed: int = 0
     last_failure: str = ""
+    # The provider's failure that the agent never got past. Such a run has no verdict.
+    provider_error: str = ""
     # None until an answer reports tokens. The input includes the cached tokens.
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -124,10 +126,22 @@ class TaskRecord(Struct, kw_only=True):
     # Digests of the task (starting tree, prompt and verifier), and of how the agent was set up for it.
     task_fingerprint: str = ""
     agent_fingerprint: str = ""
+    # The names of the credentials that were taken out of each file. None for a run from before they were.
+    hidden: dict[str, list[str]] | None = None
+    # The credentials that a replay's tool calls needed, and that its recording doesn't hold.
+    lacking: list[str] = []
 
     @property
     def never_answered(self) -> bool:
         return 0 < self.traffic.requests == self.traffic.failed
+
+    @property
+    def cut_off(self) -> str:
+        """Why the model's provider gave the agent no fair chance. Empty when it did."""
+        if self.never_answered:
+            return f"The model answered no request, so the agent had no chance: {self.traffic.last_failure}"
+        error = self.traffic.provider_error
+        return error and f"The model's provider failed, and didn't recover before the run ended: {error}"
 
     @property
     def exit_status(self) -> int:
@@ -135,9 +149,11 @@ class TaskRecord(Struct, kw_only=True):
             return 3
         if self.outcome == "interrupted":
             return 130
+        if self.cut_off or (self.verification and self.solved is None):
+            return 3
         # A shell ends with the status of its last command, which says nothing about the run.
         agent_failed = self.mode == "headless" and self.exit_code != 0
-        troubled = self.outcome == "timed-out" or agent_failed or self.never_answered or bool(self.departures)
+        troubled = self.outcome == "timed-out" or agent_failed or bool(self.departures)
         return int(troubled or (self.verification is not None and not self.solved))
 
 

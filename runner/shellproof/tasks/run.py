@@ -1,13 +1,15 @@
 """One task run, from two new containers to the saved record."""
 
 import contextlib
+import dataclasses
 import datetime
 import math
 import queue
 import secrets
 import shlex
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from shellproof import __version__
@@ -18,10 +20,13 @@ from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.container import stop_signals_handled
 from shellproof.sandbox.images import ensure_image
 from shellproof.store.bundle import pretty_json
+from shellproof.store.secret_shapes import scanner
+from shellproof.store.secrets import Secrets, names_in
 from shellproof.tasks import terminal
 from shellproof.tasks.agent_type import HOME, fill, guest_path
 from shellproof.tasks.artifacts import MAX_LOG_BYTES, Artifacts
-from shellproof.tasks.container import open_network
+from shellproof.tasks.container import NO_BRIDGE, docker_network
+from shellproof.tasks.hiding.known import MAX_SETTINGS_BYTES, add_host_values, may_hold_settings
 from shellproof.tasks.images import verifier_image
 from shellproof.tasks.jobs import JobRunner
 from shellproof.tasks.leftovers import find_leftovers
@@ -33,7 +38,9 @@ from shellproof.tasks.setup import TaskSetup
 from shellproof.tasks.start import StartingTree, connect
 from shellproof.tasks.summary import banner
 from shellproof.tasks.transcript.atif import as_atif
-from shellproof.tasks.transcript.reader import read_transcript
+from shellproof.tasks.transcript.flows import Exchange, exchanges_in
+from shellproof.tasks.transcript.outage import provider_error
+from shellproof.tasks.transcript.reader import turns_of
 from shellproof.tasks.transcript.records import Turn, count_turns, main_model
 from shellproof.tasks.verdict import judge_run
 from shellproof.tasks.workspace import Archive
@@ -45,13 +52,18 @@ class TaskRun:
     Args:
         setup: What `make_setup` settled.
         announce: Gets the lab's own news.
-        on_output: Gets a headless agent's output as it comes.
+        on_output: Gets a headless agent's output line by line, with its credentials hidden.
     """
 
     def __init__(self, setup: TaskSetup, announce: Announce, on_output: Callable[[bytes], None] | None = None) -> None:
-        self._setup, self._announce, self._on_output = setup, announce, on_output
+        self._setup, self._announce = setup, announce
         self._interactive = setup.options.prompt is None
-        self._artifacts = Artifacts(setup.options.out, setup.task.folder / "results" / setup.name, setup.key)
+        self._artifacts = Artifacts(
+            setup.options.out,
+            setup.task.folder / "results" / setup.name,
+            setup.task.file.proxy.flow_filename,
+            on_output,
+        )
         self._proxy: Proxy | None = None
         # The first ending counts. It is a SimpleQueue, because a signal handler can safely put into one.
         self._endings: queue.SimpleQueue[tuple[Outcome, int | None]] = queue.SimpleQueue()
@@ -74,10 +86,11 @@ class TaskRun:
         if self._interactive:
             terminal.require_terminal()
         with contextlib.ExitStack() as stack:
+            stack.callback(self._artifacts.discard)
             self._prepare(stack)
             # From here a signal only ends the agent's work, so that it can't cut the saving short.
             stack.enter_context(stop_signals_handled(self._interrupt))
-            self._artifacts.open()
+            self._artifacts.open(self._secrets)
             self._work()
             self._collect()
             try:
@@ -89,6 +102,8 @@ class TaskRun:
             self._judge()
             self._save_conversation()
             self._artifacts.close(self._record)
+            if self._setup.options.real_diff and self._record.changes.saved:
+                shutil.copyfileobj(self._artifacts.real(DIFF), self._setup.options.real_diff)
         return self._record
 
     def _prepare(self, stack: contextlib.ExitStack) -> None:
@@ -98,14 +113,19 @@ class TaskRun:
         home = stack.enter_context(contextlib.closing(Archive()))
         self._pack_home(home)
         engine = connect()
+        self._network = docker_network(engine, setup.network)
+        if no_bridge := (setup.network, self._network) == ("open", "none"):
+            if setup.agent.file.api and not setup.proxied:
+                raise InputError(f"With the proxy off, the agent can't reach its model. {NO_BRIDGE}")
+            setup = self._setup = dataclasses.replace(setup, network="model-only")
         image = setup.image.ensure(engine, self._announce)
         proxy_image = ensure_image(engine, mitmproxy_recipe(), self._announce) if page else ""
         if task.verifier:
             # It is built now, so that a broken build costs no tokens.
             own_image = verifier_image(engine, task, setup.image.layers, self._announce)
             self._jobs = JobRunner(engine, own_image, self._start, setup.task_env(setup.dummy_key), self._is_stopped)
-        self._network = "none" if setup.network == "model-only" else open_network(engine)
         self._record = self._new_record(image)
+        self._record.notes += [NO_BRIDGE] * no_bridge
         self._containers = stack.enter_context(contextlib.ExitStack())
         if page:
             # The proxy starts first, because mitmproxy takes longest.
@@ -117,6 +137,7 @@ class TaskRun:
         self._container.put(home.file)
         self._container.start({}, self._handlers(), self._lose)
         self._start_supervisor()
+        self._secrets = self._known_secrets(home)
         if self._proxy:
             self._proxy.wait_until_ready()
         self._daemon_pid = self._start_daemon()
@@ -132,7 +153,7 @@ class TaskRun:
             commit=self._start.checkout.commit,
             mode="interactive" if self._interactive else "headless",
             answers=setup.answers,
-            network=setup.network if self._network != "host" else "open, the host's own",
+            network=setup.network,
             started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             chosen_model=setup.chosen_model,
             prices=setup.task.file.prices,
@@ -149,6 +170,21 @@ class TaskRun:
             folder = guest_path(self._setup.agent.file.settings)
             archive.add_tree(settings, folder, self._setup.dotenv_files, follow_links=True)
         archive.seal()
+
+    def _known_secrets(self, home: Archive) -> Secrets:
+        setup, file = self._setup, self._setup.agent.file
+        folder = guest_path(file.settings) if setup.options.settings else HOME
+        settings = home.contents(folder, may_hold_settings, MAX_SETTINGS_BYTES)
+        known = self._start.secrets({f"~/{path}": data for path, data in settings.items()})
+        add_host_values(known, setup.host_values | ({file.api.key: setup.key} if file.api and setup.key else {}))
+        for name, value in setup.options.secrets.items():
+            known.add(name, value)
+        for env in (setup.extra_env, *(job.env for job in (setup.task.verifier, setup.task.solution) if job)):
+            known.learn_variables(env)
+        known.learn(setup.options.prompt or "", settings_file=False)
+        # The rules take a while to load, which mustn't hold up the agent's traffic.
+        scanner()
+        return known
 
     def _handlers(self) -> dict[str, Callable[[Frame], object]]:
         artifacts, daemon = self._artifacts, self._setup.agent.file.daemon
@@ -175,7 +211,7 @@ class TaskRun:
             pristine=True,
             **self._start.preparation(),
         )
-        self._record.version = reply["version"]
+        self._record.version, self._start.ignored = reply["version"], set(reply["ignored"])
         self._ours.append(reply["supervisor"])
         self._proxy_port = reply.get("port")
         address = f"[{host}]" if ":" in host else host
@@ -262,13 +298,23 @@ class TaskRun:
         if not self._proxy:
             return
         try:
-            turns = read_transcript(self.folder / record.traffic.flow_file)
+            turns = turns_of(self._exchanges())
             record.model, record.turns = main_model(turns), count_turns(turns)
             record.cost = run_cost(turns, record.prices)
+            if record.traffic.failed:
+                record.traffic.provider_error = provider_error(self._exchanges(), agent_failed=record.exit_code != 0)
         except InputError:
             record.notes.append("The flow file can't be read, so there is no transcript.")
         else:
             self._turns = turns
+        if record.answers == "replay":
+            record.lacking = names_in(repr([call.arguments for turn in self._turns for call in turn.calls]))
+            record.departures += [
+                f"the recording lacks the value of {name}, which a tool call needs" for name in record.lacking
+            ]
+
+    def _exchanges(self) -> Iterator[Exchange]:
+        return exchanges_in(self._artifacts.real(name := self._record.traffic.flow_file), name)
 
     def _save_conversation(self) -> None:
         if self._turns:
@@ -280,7 +326,7 @@ class TaskRun:
         if self._setup.task.verifier:
             self._tell("\nVerifying the diff in a fresh container")
             self._log_verifier(b"")
-            judge_run(self._record, self._jobs, self.folder / DIFF, self._log_verifier, self._network)
+            judge_run(self._record, self._jobs, lambda: self._artifacts.real(DIFF), self._log_verifier, self._network)
 
     def _log_verifier(self, data: bytes) -> None:
         self._artifacts.append(VERIFY_LOG, data, MAX_LOG_BYTES)
@@ -288,8 +334,8 @@ class TaskRun:
     def _output(self, frame: Frame) -> None:
         if self._interactive:
             terminal.show(unpacked(frame))
-        elif (data := self._artifacts.append(OUTPUT, unpacked(frame), MAX_LOG_BYTES)) and self._on_output:
-            self._on_output(data)
+        else:
+            self._artifacts.append(OUTPUT, unpacked(frame), MAX_LOG_BYTES)
 
     def _note_daemon_end(self, frame: Frame) -> None:
         self._record.notes.append(f"The daemon ended by itself, with status {frame['status']}.")

@@ -7,7 +7,7 @@ import secrets
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 from urllib.parse import urlsplit
 
 from shellproof.load.yaml_file import Where
@@ -53,6 +53,10 @@ class Options:
     provider: str | None = None
     # Folders of the host that must stay out of the workspace, such as other runs' results.
     private: tuple[Path, ...] = ()
+    # Gets the diff as it is. The saved one has its credentials hidden.
+    real_diff: IO[bytes] | None = None
+    # Further values to hide, by name.
+    secrets: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +82,8 @@ class TaskSetup:
     chosen_model: str = ""
     # A digest of the choices that make two runs of one agent alike.
     fingerprint: str = ""
+    # The values that `${NAME}` took from the host.
+    host_values: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @property
     def time_limit(self) -> float | None:
@@ -208,6 +214,7 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
         key=variables.key(api.key) if api and answers == "live" else "",
         dummy_key=new_dummy_key(),
         dotenv_files=variables.files,
+        host_values=variables.taken,
         chosen_model=chosen_model,
         fingerprint=digest({}, repr(choices), _settings_digest(options.settings, variables.files)),
     )

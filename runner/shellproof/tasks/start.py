@@ -1,8 +1,8 @@
 """What every container of a task starts from. It is packed once, so the verifier sees the tree that the agent saw."""
 
 import contextlib
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Mapping
+from pathlib import Path, PurePosixPath
 
 from shellproof.model.adapter import Limits
 from shellproof.model.errors import LabError
@@ -11,9 +11,11 @@ from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.engine import Engine, EngineUnavailable
 from shellproof.sandbox.observers import GUEST_ENTRY
 from shellproof.sandbox.staging import digest
+from shellproof.store.secrets import Secrets
 from shellproof.tasks.agent_type import HOME
 from shellproof.tasks.container import TaskContainer
-from shellproof.tasks.file import Job, Task
+from shellproof.tasks.file import WORKSPACE, Job, Task
+from shellproof.tasks.hiding.known import MAX_SETTINGS_BYTES, may_hold_settings, secrets_in
 from shellproof.tasks.record import MAX_START_BYTES
 from shellproof.tasks.workspace import Archive, pack_workspace
 
@@ -33,6 +35,8 @@ class StartingTree:
 
     def __init__(self, task: Task, private: Collection[Path]) -> None:
         self.task = task
+        # The workspace's files and folders that git ignores, once a container has said so.
+        self.ignored: set[str] = set()
         self._hidden: dict[str, Archive] = {}
         with contextlib.ExitStack() as stack:
             self._workspace = stack.enter_context(contextlib.closing(Archive()))
@@ -59,8 +63,22 @@ class StartingTree:
         return digest({}, repr(parts), task.image.tag if task.image else "")
 
     def texts(self) -> dict[str, str] | None:
-        """The text files of a small copied workspace, by their paths in it. None for any other starting tree."""
-        return None if self.task.repository or self.task.image else self._workspace.texts(MAX_START_BYTES)
+        """The text files of a small copied workspace that git doesn't ignore. None for any other starting tree."""
+        texts = None if self.task.repository or self.task.image else self._workspace.texts(MAX_START_BYTES)
+        return texts and {path: text for path, text in texts.items() if not self._is_ignored(path)}
+
+    def secrets(self, more_settings: Mapping[str, bytes]) -> Secrets:
+        """The credentials in the workspace's settings and ignored files, and in further files of settings."""
+
+        def wanted(path: str) -> bool:
+            return may_hold_settings(path, self._is_ignored(path))
+
+        files = self._workspace.contents(WORKSPACE, wanted, MAX_SETTINGS_BYTES)
+        code = [text for path, text in (self.texts() or {}).items() if not wanted(path)]
+        return secrets_in({**files, **more_settings}, [*files, *code])
+
+    def _is_ignored(self, path: str) -> bool:
+        return path in self.ignored or any(f"{folder}/" in self.ignored for folder in PurePosixPath(path).parents)
 
     def container(self, engine: Engine, title: str, image: str, network: str, job: Job | None = None) -> TaskContainer:
         """A container with the workspace, not yet started. Hidden files are in it only when it is for their job."""

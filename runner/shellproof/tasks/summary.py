@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shellproof.report.escape import one_line
 from shellproof.tasks.prices import dollars
-from shellproof.tasks.record import Changes, Leftovers, TaskRecord, Traffic
+from shellproof.tasks.record import DIFF, Changes, Leftovers, TaskRecord, Traffic
 from shellproof.tasks.setup import TaskSetup
 
 SHOWN = 10
@@ -27,6 +27,7 @@ def banner(
         ("Agent", f"{record.agent}{kind} {record.version}"),
         *([("Model", model[setup.answers])] if setup.agent.file.api else []),
         ("Network", record.network),
+        *(("Note", note) for note in record.notes),
         ("Proxy page", link or "none: the proxy is off"),
     ]
     if daemon := setup.agent.file.daemon:
@@ -53,6 +54,10 @@ def summary(record: TaskRecord, folder: Path) -> str:
         rows += _listed("Departures", record.departures)
     rows.append(("Time", f"{record.seconds:.1f} s, after {record.ready_seconds:.1f} s to get ready"))
     rows += _leftovers(record.leftovers)
+    if hidden := record.hidden:
+        rows.append(("Hidden", ", ".join(sorted({name for names in hidden.values() for name in names}))))
+        if DIFF in hidden:
+            rows.append(("", f"Before you apply {DIFF}, put these back: {', '.join(hidden[DIFF])}"))
     rows += [("Note", note) for note in record.notes]
     rows += [("Error", line) for error in record.errors for line in error.splitlines()]
     return _table([*rows, ("Results", _shown(folder))])

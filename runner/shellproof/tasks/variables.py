@@ -15,6 +15,8 @@ class HostVariables:
 
     def __init__(self, task: Task) -> None:
         self._task = task
+        # What `${NAME}` has taken so far.
+        self.taken: dict[str, str] = {}
         self.files = [path for path in dict.fromkeys((task.folder / ".env", Path.cwd() / ".env")) if path.is_file()]
 
     def get(self, name: str) -> str | None:
@@ -45,6 +47,7 @@ class HostVariables:
                 return found[0][1:]
             if (value := self.get(found[2])) is None:
                 raise self._task.error(where, f"{name} needs {found[0]}, which is set neither on the host nor in .env")
+            self.taken[found[2]] = value
             return value
 
         if "\0" in text:

@@ -6,7 +6,6 @@ import math
 import re
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from msgspec.structs import replace
@@ -30,8 +29,8 @@ class Verdict(NamedTuple):
     verification: Verification
 
 
-def judge_run(record: TaskRecord, runner: JobRunner, diff: Path, log: Log, network: str) -> None:
-    """Puts a run's verdict into its record. The other arguments are as for `judge_diff`.
+def judge_run(record: TaskRecord, runner: JobRunner, diff: Callable[[], IO[bytes]], log: Log, network: str) -> None:
+    """Puts a run's verdict into its record. `diff` gives the real diff. The other arguments are as for `judge_diff`.
 
     A run in which the agent had no fair chance gets no verdict, so that it counts in no rate.
     """
@@ -39,10 +38,12 @@ def judge_run(record: TaskRecord, runner: JobRunner, diff: Path, log: Log, netwo
         record.verification = Verification(reason="The run was interrupted.")
     elif record.errors or record.outcome == "lost" or not record.changes.saved:
         record.verification = Verification(reason="The lab failed, so the diff wasn't verified.")
+    elif record.cut_off:
+        # To keep only those of such runs that pass would raise the agent's rate.
+        record.verification = Verification(reason=record.cut_off)
     else:
         try:
-            with diff.open("rb") as file:
-                record.solved, record.verification = _explained(record, judge_diff(runner, file, log, network))
+            record.solved, record.verification = _explained(record, judge_diff(runner, diff(), log, network))
         except Interrupted:
             record.outcome, record.verification = "interrupted", Verification(reason="The verifier was interrupted.")
         except (ShellproofError, OSError) as error:
@@ -54,8 +55,8 @@ def _explained(record: TaskRecord, verdict: Verdict) -> Verdict:
     solved, more = verdict.solved, ""
     # Caches are left out of nearly every diff, and they never explain a failure.
     left_out = [path for path in record.changes.left_out if not matches(path, ("__pycache__", ".*cache"))]
-    if solved is False and record.never_answered:
-        solved, more = None, " But the model answered no request, so the agent had no chance."
+    if solved is False and record.lacking:
+        solved, more = None, f" But the recording's tool calls lack {some_names(record.lacking)}."
     elif solved is False and left_out:
         more = f" It didn't get the files that the diff leaves out: {some_names(left_out)}."
     elif solved and not record.changes.files:

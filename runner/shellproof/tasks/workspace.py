@@ -9,7 +9,7 @@ import subprocess
 import tarfile
 import tempfile
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -119,6 +119,14 @@ class Archive:
                 with contextlib.suppress(UnicodeDecodeError):
                     texts[member.name.removeprefix(top)] = content.read().decode()
         return texts
+
+    def contents(self, folder: str, wanted: Callable[[str], bool], limit: int) -> dict[str, bytes]:
+        """Every file below a folder, by its path there. One that isn't wanted, or is over `limit` bytes, is empty."""
+        found, top = {}, folder.strip("/") + "/"
+        for member, content in self._files():
+            if content and (path := member.name.removeprefix(top)) != member.name:
+                found[path] = content.read() if member.size <= limit and wanted(path) else b""
+        return found
 
     def _files(self) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:
         """Each link, and each file with its content, but for what git and Python generate."""

@@ -196,4 +196,4 @@ def test_a_damaged_flow_file_is_refused(tmp_path, data):
 
 
 def test_a_compressed_body_is_unpacked():
-    assert flows._body({"content": gzip.compress(b"{}"), "headers": [[b"Content-Encoding", b"gzip"]]}) == b"{}"
+    assert flows.body_of({"content": gzip.compress(b"{}"), "headers": [[b"Content-Encoding", b"gzip"]]}) == b"{}"

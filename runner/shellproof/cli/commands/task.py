@@ -6,15 +6,15 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, say
-from shellproof.model.errors import InputError
+from shellproof.model.errors import InputError, LabError
 
 app = typer.Typer(name="task", help="Run agents on tasks, judge their work, and compare them.", no_args_is_help=True)
 
 CONFIG_HELP = "A task file, a folder with a config.yaml, or a Harbor task's folder."
 ResultsArgument = Annotated[Path, typer.Argument(help="The results folder of a task run.")]
 NetworkOption = Annotated[
-    Literal["open", "model-only"] | None,
-    typer.Option(help="Default: the file's; model-only with a script or a replay."),
+    Literal["open", "model-only", "host"] | None,
+    typer.Option(help="Default: the file's; model-only with a script or a replay. host opens this machine's loopback."),
 ]
 
 
@@ -55,8 +55,8 @@ def run(
 ) -> None:
     """Run agents on tasks, each run in a throwaway container: headless with a prompt, or else in a terminal.
 
-    Exit status 1 means that a task wasn't solved, or that an agent failed, met the time limit, got no answer or
-    departed from the recording.
+    Exit status 1 means that a task wasn't solved, or that an agent failed, met the time limit or departed from the
+    recording. 3 means that the lab or the model's provider failed, or that the verifier gave no verdict.
     """
     from shellproof.cli import task_runs
     from shellproof.load.yaml_file import read_text
@@ -124,10 +124,14 @@ def compare(
     ] = None,
     json: options.JsonOption = False,
 ) -> None:
-    """Compare agents: solved rate, time, turns, tokens, cost, diff size and leftovers."""
+    """Compare agents: solved rate, time, turns, tokens, cost, diff size and leftovers.
+
+    Exit status 3 means that no run has a verdict.
+    """
     from shellproof.cli.task_runs import show_comparison
 
-    show_comparison(folders, output or (), json)
+    if not show_comparison(folders, output or (), json):
+        raise LabError("Nothing was judged: none of these runs has a verdict.")
 
 
 @app.command()
@@ -138,25 +142,23 @@ def transcript(
 ) -> None:
     """Print a run's conversation: prompts, answers, tool calls and their results."""
     from shellproof.report.escape import visible
-    from shellproof.store.files import check_writable_file, write_output
+    from shellproof.store.files import write_output
     from shellproof.tasks.compare.loading import open_run
+    from shellproof.tasks.outputs import check_output
     from shellproof.tasks.transcript.atif import as_atif
     from shellproof.tasks.transcript.text import as_text
 
     saved = open_run(results)
     if not saved.turns:
         raise InputError(f"{results}: {saved.problem or 'the agent asked the model nothing'}")
-    if output and output.resolve() in [
-        (saved.folder / name).resolve() for name in ("run.json", *saved.record.checksums)
-    ]:
-        raise InputError(f"{output} is one of the run's own files. Choose another --output.")
+    if output:
+        check_output(output, saved.files)
     text = (
         as_atif(saved.record, saved.turns).decode()
         if format == "atif"
         else visible(as_text(saved.turns, saved.record.prices))
     )
     if output:
-        check_writable_file(output)
         write_output(output, text)
     else:
         print(text, end="")
@@ -168,5 +170,7 @@ def verify(results: ResultsArgument) -> None:
     from shellproof.tasks.record import read_record
     from shellproof.tasks.summary import summary
 
-    say(summary(read_record(results), results))
+    say(summary(record := read_record(results), results))
+    if not record.checksums:
+        raise LabError("Nothing was verified: run.json names no file.")
     say("Verified: the checksums hold.")

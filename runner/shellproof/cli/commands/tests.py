@@ -8,7 +8,7 @@ import typer
 
 from shellproof.cli.options import JsonOption
 from shellproof.cli.terminal import announce, say
-from shellproof.model.errors import InputError
+from shellproof.model.errors import InputError, LabError
 
 app = typer.Typer()
 tests = typer.Typer(help="Grade the unit tests that an agent writes, and compare agent versions.", no_args_is_help=True)
@@ -97,6 +97,7 @@ def prepare(
     from shellproof.grading import workflow
     from shellproof.grading.agent import Agent, run_agent
     from shellproof.grading.case import load_case
+    from shellproof.grading.grader import Grader
     from shellproof.grading.runs import RunFolder
     from shellproof.grading.version import load_version
 
@@ -110,7 +111,7 @@ def prepare(
     workflow.prepare(folder, loaded, version, run)
     if headless:
         try:
-            run_agent(folder, loaded, version, headless, announce)
+            patch = run_agent(folder, loaded, version, headless, announce)
         except BaseException:
             # The agent never started, so the id stays free for the corrected command.
             if not (folder.path / "agent").exists():
@@ -118,6 +119,12 @@ def prepare(
             raise
         run = folder.read_run()
         say(f"{run.agent} ran{' on a scripted model' * headless.is_scripted}, and {run.agent_note}.")
+        if workflow.real_patch(folder, loaded) is None:
+            announce("Its diff holds credentials, which aren't saved, so it is graded now.")
+            with folder.locked(), Grader(announce) as grader:
+                grade = workflow.evaluate(folder, loaded, grader, patch)
+            if not grade.is_charged:
+                raise LabError(f"The diff couldn't be graded: {grade.decided_by}")
         say(f"Its diff is {folder.patch}\nNext: {_next_step('evaluate', run_id, runs_dir)}")
     else:
         say(f"Open {folder.workspace} in your editor, and have the agent do the task in TASK.md.")
@@ -176,12 +183,16 @@ def evaluate(
     from shellproof.grading.patch.apply import read_patch
     from shellproof.grading.runs import RunFolder
     from shellproof.grading.version import load_version
+    from shellproof.store.secrets import names_in
 
     given = read_patch(patch) if patch else None
+    if patch and given and names_in(text := given.decode(errors="replace")) and patch.with_name("run.json").is_file():
+        raise InputError(f"{patch} lacks the values of {', '.join(names_in(text))}. Give the real patch.")
     if given is not None and case and not (run_id and RunFolder.named(runs_dir, run_id).exists()):
         loaded, version = load_case(case), load_version(agent_version) if agent_version else None
         folder = RunFolder.named(runs_dir, run_id or f"{loaded.name}.{secrets.token_hex(4)}")
-        workflow.adopt_patch(folder, workflow.new_run(folder.path.name, loaded, version, group, demonstration), given)
+        new = workflow.new_run(folder.path.name, loaded, version, group, demonstration)
+        workflow.adopt_patch(folder, new, given, loaded)
     elif run_id:
         folder = RunFolder.existing(runs_dir, run_id)
         loaded = workflow.case_of(folder.read_run(), case)
@@ -191,14 +202,14 @@ def evaluate(
         raise InputError("Name a run with --run-id, or give --patch and --case.")
     with folder.locked(), Grader(announce) as grader:
         if given is not None:
-            if folder.patch.is_file() and folder.patch.read_bytes() != given:
+            if folder.has_other_patch(given):
                 raise InputError(f"{folder.path} has another patch, which is never overwritten. Make a new run.")
-            workflow.save_patch(folder, given)
+            workflow.save_patch(folder, given, loaded)
         grade = folder.read_grade()
         if grade and grade.is_charged and not again:
             announce("This run is graded already; --again grades it anew.")
         else:
-            grade = workflow.evaluate(folder, loaded, grader)
+            grade = workflow.evaluate(folder, loaded, grader, given)
     if json:
         print(msgspec.json.encode({"run": folder.path.name, **msgspec.structs.asdict(grade)}).decode())
     else:
@@ -215,14 +226,15 @@ def compare(
         list[str] | None, typer.Option(help="CONTROL=GROUP: the first matches the second's amount of context.")
     ] = None,
 ) -> None:
-    """Compare groups of runs: rates, paired differences, causes of failure and cost."""
+    """Compare groups of runs: rates, paired differences, causes of failure and cost. Exit status 3: none is graded."""
     from shellproof.cli import grades
 
     controls = [(name, of) for name, _, of in (each.partition("=") for each in control or ())]
     if not all(name and of for name, of in controls):
         raise InputError("--control takes CONTROL=GROUP, as in padded=graph.")
     grades.check_outputs(output or ())
-    grades.show_comparison(runs_dir, output or (), baseline, controls)
+    if not grades.show_comparison(runs_dir, output or (), baseline, controls):
+        raise LabError("Nothing was judged: none of these runs has a grade that counts.")
 
 
 @tests.command()
@@ -253,9 +265,9 @@ def run(
     source = Agent(agent, model, time_limit, scripted, model_script) if agent else patches
     if source is None or (agent and patches):
         raise InputError("Say where the patches come from: either --agent or --patches.")
-    grades.check_outputs(output or ())
     cases = [load_case(path) for path in find_cases(case)]
     trials = batch.plan(cases, load_versions(agent_version), repeat, runs_dir, source, demonstration)
+    grades.check_outputs(output or (), batch.inputs_of(trials) if output else ())
     numbers = iter(range(1, len(trials) + 1))
 
     def show(trial: batch.Trial, grade: Grade, earlier: bool) -> None:

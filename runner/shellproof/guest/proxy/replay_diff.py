@@ -16,6 +16,7 @@ VOLATILE = (
     r"\b\d+\.\d+ ?(?:ms|s|seconds)\b",
 )
 SHOWN_CHARACTERS = 100
+_HIDDEN = re.compile(r"\[secret:\w+\]")
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,25 @@ def summarize_request(method: str, path: str, body: bytes, volatile: Sequence[st
 def difference(recorded: RequestSummary, asked: RequestSummary) -> str | None:
     """The first difference between two requests in words, or None."""
     for name in recorded.parts | asked.parts:
+        if _fits(recorded.parts.get(name, ""), asked.parts.get(name, "")):
+            continue
         lines = zip_longest(recorded.parts.get(name, "").split("\n"), asked.parts.get(name, "").split("\n"))
         for number, (then, now) in enumerate(lines, start=1):
-            if then != now:
+            if then is None or now is None or not _fits(then, now):
                 same = next((at for at, (a, b) in enumerate(zip_longest(then or "", now or "")) if a != b), 0)
                 start = max(0, same - SHOWN_CHARACTERS // 2)
                 return f"{name} differs at line {number}: recorded {_quote(then, start)}, now {_quote(now, start)}"
     return None
+
+
+def _fits(recorded: str, asked: str) -> bool:
+    """Any text may stand where a credential was taken out of the recording."""
+    first, *others = _HIDDEN.split(recorded)
+    if not others:
+        return recorded == asked
+    # An atomic group keeps the search from trying every way to place the parts.
+    middle = "".join(f"(?>.*?{re.escape(part)})" for part in others[:-1])
+    return re.fullmatch(f"{re.escape(first)}{middle}.*{re.escape(others[-1])}", asked, re.DOTALL) is not None
 
 
 def _quote(line: str | None, start: int) -> str:
@@ -73,6 +86,6 @@ class RecordedRequests:
         if not candidates:
             return None, f"the recording has no further {asked.line[0]} {asked.line[1]}"
         # The main conversation keeps its order; side requests may come in any.
-        equal = (index for index in candidates if not asked.line[2] and self.unused[index] == asked)
+        equal = (index for index in candidates if not asked.line[2] and not difference(self.unused[index], asked))
         index = next(equal, candidates[0])
         return index, difference(self.unused.pop(index), asked)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+# The error of a flow that was still open at the end of its run.
+UNFINISHED = "The run ended before the answer did."
 # Anthropic counts cached input beside `input_tokens`; the others count it within.
 _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "prompt_tokens", "promptTokenCount")
 _OUTPUT = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")

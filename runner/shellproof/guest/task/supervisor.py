@@ -24,7 +24,7 @@ from typing import Any
 
 from shellproof.guest.common.procfs import read_processes
 from shellproof.guest.common.tunnel import Tunnel, in_background
-from shellproof.guest.common.wire import CHUNK_BYTES, Channel, Refusal, packed, unpacked
+from shellproof.guest.common.wire import CHUNK_BYTES, MAX_FRAME, Channel, Refusal, packed, unpacked
 from shellproof.guest.task import verifying
 from shellproof.guest.task.plans import PlanWatcher
 from shellproof.guest.task.treediff import PristineTree
@@ -91,6 +91,10 @@ class Supervisor:
         if frame["pristine"]:
             PRIVATE.mkdir(mode=0o700)
             self._pristine = PristineTree.take(self._workspace, PRIVATE)
+            # A folder that is ignored whole is one entry, which ends in a slash.
+            listing = ("-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--ignored")
+            ignored = self._git(*listing, "--exclude-standard", "--directory", check=False)[: MAX_FRAME // 8]
+            reply["ignored"] = ignored.decode(errors="replace").split("\0")[:-1]
         if frame.get("apply"):
             reply["removed_links"] = self._apply(frame["apply"], frame["hidden"])
         with contextlib.suppress(OSError):

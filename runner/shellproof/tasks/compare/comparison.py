@@ -180,8 +180,6 @@ def _warnings(
         )
     if unjudged := sum(row.solved is None for row in rows):
         yield f"Runs with no verdict, and in no rate: {unjudged} of {len(rows)}."
-    if troubled := [row.run for row in rows if row.solved is False and row.failed_requests]:
-        yield f"Requests failed in these unsolved runs, so the API may be at fault: {some_names(troubled)}."
     yield from (run.problem for run in runs if run.problem and run.record.traffic.flow_file)
     unpriced = {turn.model for run in runs for turn in run.turns if turn.tokens and _is_unpriced(run, turn)}
     if unpriced and has_price_list():

@@ -2,11 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from shellproof.model.errors import InputError
-from shellproof.tasks.record import RECORD, TaskRecord, read_record
+from shellproof.store.secrets import Secrets
+from shellproof.tasks.hiding.record import hide_record
+from shellproof.tasks.hiding.text import hide_text
+from shellproof.tasks.record import RECORD, TaskRecord, Verification, read_record
+from shellproof.tasks.transcript.flows import read_exchanges
+from shellproof.tasks.transcript.outage import provider_error
 from shellproof.tasks.transcript.reader import read_transcript
 from shellproof.tasks.transcript.records import Turn
 
@@ -18,6 +25,12 @@ class SavedRun:
     # Empty when the proxy was off, or when the flow file can't be read. `problem` then says why.
     turns: list[Turn]
     problem: str = ""
+    # What is known of the credentials that an earlier release left in the run's files.
+    secrets: Secrets = field(default_factory=Secrets)
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.folder / name for name in (RECORD, *self.record.checksums)]
 
 
 def open_run(folder: Path) -> SavedRun:
@@ -32,9 +45,23 @@ def open_run(folder: Path) -> SavedRun:
     if record.traffic.flow_file not in record.checksums:
         return SavedRun(folder, record, [], "the proxy was off, so there is no transcript")
     try:
-        return SavedRun(folder, record, read_transcript(folder / record.traffic.flow_file))
+        turns = read_transcript(folder / record.traffic.flow_file)
     except InputError as error:
         return SavedRun(folder, record, [], str(error))
+    if record.solved is not None and record.traffic.failed:
+        # Earlier releases gave a verdict to a run that the provider cut off.
+        exchanges = read_exchanges(folder / record.traffic.flow_file)
+        record.traffic.provider_error = provider_error(exchanges, agent_failed=record.exit_code != 0)
+        if record.cut_off:
+            record.solved, record.verification = None, Verification(reason=record.cut_off)
+    if record.hidden is None:
+        # Earlier releases saved credentials, and pages and transcripts are made from these.
+        secrets = Secrets()
+        for _ in range(2):
+            turns = msgspec.json.decode(hide_text(secrets, msgspec.json.encode(turns)), type=list[Turn])
+        hide_record(secrets, record)
+        return SavedRun(folder, record, turns, secrets=secrets)
+    return SavedRun(folder, record, turns)
 
 
 def find_runs(folders: Sequence[Path]) -> list[SavedRun]:

@@ -16,6 +16,7 @@ from shellproof.report.escape import visible
 from shellproof.tasks.compare.comparison import DEMONSTRATION
 from shellproof.tasks.compare.loading import SavedRun
 from shellproof.tasks.compare.tables import Figures, Group, Row, TaskComparison
+from shellproof.tasks.hiding.text import hide_text
 from shellproof.tasks.prices import dollars, turn_cost
 from shellproof.tasks.record import DIFF, OUTPUT, PLAN, VERIFY_LOG
 from shellproof.tasks.transcript.text import call_text
@@ -137,6 +138,8 @@ def _artifact(run: SavedRun, name: str) -> str:
             file.seek(size - MAX_FILE_BYTES // 2)
             gap = f"\n[… {size - MAX_FILE_BYTES:,} bytes left out; {name} has them …]\n"
             data = data[: MAX_FILE_BYTES // 2] + gap.encode() + file.read()
+    if run.record.hidden is None:
+        data = hide_text(run.secrets, data)
     return visible(data.decode(errors="replace")).strip("\n")
 
 

@@ -1,4 +1,4 @@
-"""Reads the HTTP exchanges in a mitmproxy flow file.
+"""Reads the HTTP exchanges in a mitmproxy flow file, and writes a flow back.
 
 mitmproxy is installed only in the proxy's image, and it needs a newer Python than the host may have. Its files are a
 sequence of tnetstrings (`LENGTH:DATA` and one character for the type), which this module reads directly.
@@ -48,16 +48,37 @@ def read_exchanges(path: Path) -> Iterator[Exchange]:
     """
     try:
         with path.open("rb") as file:
-            while (flow := _next_flow(file)) is not None:
-                if flow["type"] == "http":
-                    yield _exchange(flow)
+            yield from exchanges_in(file, str(path))
     except OSError as error:
         raise InputError(f"{path}: can't read it: {error.strerror}") from None
+
+
+def exchanges_in(file: IO[bytes], name: str) -> Iterator[Exchange]:
+    """As `read_exchanges`, for an open file."""
+    try:
+        while (flow := next_flow(file)) is not None:
+            if flow["type"] == "http":
+                yield _exchange(flow)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{path}: it isn't a mitmproxy flow file, or it is cut short") from None
+        raise InputError(f"{name}: it isn't a mitmproxy flow file, or it is cut short") from None
 
 
-def _next_flow(file: IO[bytes]) -> Any:
+def encode_flow(value: Any) -> bytes:
+    """The reverse of `next_flow`."""
+    if isinstance(value, dict):
+        data, kind = b"".join(encode_flow(item) for pair in value.items() for item in pair), b"}"
+    elif isinstance(value, list):
+        data, kind = b"".join(map(encode_flow, value)), b"]"
+    elif isinstance(value, bytes | str):
+        data, kind = (value, b",") if isinstance(value, bytes) else (value.encode(), b";")
+    else:
+        data = b"" if value is None else str(value).lower().encode()
+        kind = {type(None): b"~", bool: b"!", int: b"#", float: b"^"}[type(value)]
+    return b"%d:%s%s" % (len(data), data, kind)
+
+
+def next_flow(file: IO[bytes]) -> Any:
+    """mitmproxy's state of the next flow, or None at the end of the file."""
     prefix = b""
     while not prefix.endswith(b":") and len(prefix) < _MAX_PREFIX_BYTES and (byte := file.read(1)):
         prefix += byte
@@ -91,16 +112,16 @@ def _exchange(flow: dict[str, Any]) -> Exchange:
         method=request["method"].decode(errors="replace"),
         origin=f"{request['scheme'].decode(errors='replace')}://{request['host']}",
         path=request["path"].decode(errors="replace").partition("?")[0],
-        request=_body(request),
+        request=body_of(request),
         status=response.get("status_code"),
-        answer=_body(response),
+        answer=body_of(response),
         error=str(error.get("msg", "")),
         started=started,
         ended=max(started, float(response.get("timestamp_end") or error.get("timestamp") or started)),
     )
 
 
-def _body(message: dict[str, Any]) -> bytes:
+def body_of(message: dict[str, Any]) -> bytes:
     """A body that can't be unpacked stays as it is, and is then reported as unreadable."""
     content: bytes = message.get("content") or b""
     headers = {name.lower(): value.lower() for name, value in message.get("headers", ())}

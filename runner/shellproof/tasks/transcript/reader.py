@@ -68,6 +68,11 @@ def turns_of(exchanges: Iterable[Exchange]) -> list[Turn]:
     return [each.turn for each in found]
 
 
+def centrality(exchange: Exchange) -> int:
+    """2 for a request of the conversation, 1 for another request to the model, and 0 for anything else."""
+    return 1 + _read(exchange, wire).offers_tools if (wire := _wire_of(exchange)) else 0
+
+
 def _wire_of(exchange: Exchange) -> Wire | None:
     return next(
         (wire for end, wire in WIRES.items() if exchange.method == "POST" and exchange.path.endswith(end)), None

@@ -28,6 +28,13 @@ def test_a_job_object_ends_the_tree_under_wine(lab):
     assert "under Wine" in Path(result.report).read_text()
 
 
+def test_a_cut_is_announced_and_a_command_that_is_too_long_is_no_crash(lab):
+    flood = f"for /l %i in (1,1,500) do @echo {'x' * 100}"
+    cut, too_long = lab.probe([flood, f"echo {'x' * 40_000}"], "reference-windows").steps
+    assert "bytes omitted]" in cut.output
+    assert too_long.outcome in ("refused", "exited")
+
+
 @pytest.mark.parametrize(
     ("outcome", "failing"), [("timed-out", {"tree-gone"}), ("exited", {"tree-gone", "returns-on-time"})]
 )

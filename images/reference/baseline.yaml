@@ -2,5 +2,5 @@
 format: 1
 adapters:
   reference:
-    version: 0.1.0
+    version: 0.2.0
     suite: 2

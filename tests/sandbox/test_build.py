@@ -45,6 +45,7 @@ def test_a_credential_helper_that_is_missing_stops_nothing(own_settings, monkeyp
     ("engine", "network", "mode"),
     [
         ({}, True, "host"),
+        ({"answers": {"/networks": [{"Name": "bridge"}]}}, True, "default"),
         ({}, False, "none"),
         ({"version": PODMAN}, False, "NetworkDisabled"),
         ({"info": {"SecurityOptions": ["name=seccomp,profile=builtin", "name=userns"]}}, True, "default"),

@@ -41,6 +41,7 @@ def test_a_key_is_known_by_its_shape_alone(seed):
         ("postgres://me:swordfish@db/x", "swordfish"),
         ("https://host.test/?access_token=a1b2c3d4e5&x=1", "a1b2c3d4e5"),
         ("GITHUB_TOKEN_WORK=a1b2c3d4e5f6a7b8", "a1b2c3d4e5f6a7b8"),
+        ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJlLXNpZ25hdHVyZQEDITOR=vim", "eyJzdWIiOiIxIn0"),
         ("echo sk-ant-canary0123456789abcdef", "sk-ant-canary0123456789abcdef"),
         (PEM.format("b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQ", "AAAAMwAAAAtzc2gtZW"), "AAAAMwAAAAtzc2gtZW"),
     ],

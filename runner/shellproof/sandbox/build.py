@@ -62,9 +62,10 @@ def _loopback_proxies(settings: dict[str, str]) -> list[str]:
 
 
 def download_network(engine: Engine) -> str:
-    """The network for downloads. The host's works without a bridge, and reaches a proxy on the loopback."""
+    """The host's network opens its loopback to a build, so it is used only where no other can download."""
+    needs_the_hosts = not engine.has_bridge() or _loopback_proxies(proxy_settings(engine))
     # An engine with userns-remap refuses the host's network.
-    return "default" if "userns" in engine.security_options() else "host"
+    return "host" if needs_the_hosts and "userns" not in engine.security_options() else "default"
 
 
 def run_build(

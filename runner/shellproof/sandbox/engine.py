@@ -143,6 +143,10 @@ class Engine:
         """The names of the engine's options, such as "rootless" and "userns"."""
         return {option.split(",")[0].removeprefix("name=") for option in self.info().get("SecurityOptions") or ()}
 
+    def has_bridge(self) -> bool:
+        with engine_errors("listing networks"):
+            return any(each["Name"] == "bridge" for each in self.api.networks())
+
     def capacity(self) -> Capacity:
         """The cores and memory of the engine's machine. On a Mac, that is a virtual machine with a part of each."""
         info = self.info()

@@ -32,6 +32,7 @@ _LOOSE_SHAPES = {
     "API_KEY": re.compile(r"(?<![A-Za-z0-9])((?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|AIza)"
                           r"(?=[\w-]{0,40}\d)[\w-]{16,})", re.ASCII),
     "AWS_ACCESS_KEY_ID": re.compile(r"(A[KS]IA[0-9A-Z]{16})\b"),
+    "JWT": re.compile(r"(eyJ[\w-]{8,2000}+\.eyJ[\w-]{8,8000}+\.[\w-]{16,})", re.ASCII),
     "URL_PASSWORD": re.compile(r"://[^\s:/@]{0,200}:([^\s/@]{1,200})@"),
     "PRIVATE_KEY": re.compile(r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[rn])*((?:[\w+/=]{16,}(?:\s|\\+[rn])+)*[\w+/=]+)"),
 }  # fmt: skip

@@ -7,7 +7,7 @@ from shellproof.model.adapter import Limits
 from shellproof.sandbox.base import Table
 from shellproof.sandbox.connection import Connection, Frame, Handlers
 from shellproof.sandbox.container import Container
-from shellproof.sandbox.engine import Engine, engine_errors
+from shellproof.sandbox.engine import Engine
 from shellproof.sandbox.images import pack_tree
 from shellproof.sandbox.staging import Tree, guest_tree
 from shellproof.tasks.file import Network
@@ -20,8 +20,7 @@ SUPERVISOR_CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE"]
 
 def open_network(engine: Engine) -> str:
     """The engine's bridge, or no network on an engine that has none. The host's would open its loopback."""
-    with engine_errors("listing networks"):
-        return "bridge" if any(each["Name"] == "bridge" for each in engine.api.networks()) else "none"
+    return "bridge" if engine.has_bridge() else "none"
 
 
 def docker_network(engine: Engine, network: Network) -> str:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figures import SHELLPROOF, Figure, timed
-from shellproof.load.adapters import load_adapter
-from shellproof.load.fixtures import shipped_fixture_paths
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import Recipe, adapter_image, ensure_image, harness_recipe
-from shellproof.sandbox.ownership import container_labels
-from shellproof.sandbox.staging import read_tree
+from shellproof.adapters.loading import load_adapter
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.engine.ownership import container_labels
+from shellproof.sandbox.images.chain import Recipe, adapter_image, ensure_image, harness_recipe
+from shellproof.sandbox.images.staging import read_tree
+from shellproof.shell.fixtures.loading import shipped_fixture_paths
 
 FIXTURE = "stop-detached-server"
 SCRIPTS = Path(__file__).with_name("by_hand_scripts")

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
-from shellproof.grading.case import Case, load_case
+from shellproof.grading.cases.case import Case, load_case
 from shellproof.grading.container import File
-from shellproof.grading.grader import Grader
+from shellproof.grading.measures.grader import Grader
 from shellproof.grading.patch.apply import apply_patch
-from shellproof.grading.runs import RunFolder
+from shellproof.grading.run.runs import RunFolder
 from shellproof.grading.trees import with_changes
 
 ROUNDS = 5

@@ -21,7 +21,7 @@ from mutmut.mutation.mutators import mutation_operators
 from bench.figures import Figure
 from bench.runner_variants import reference_sources, variant_job, write_variants
 from shellproof.api import Lab
-from shellproof.load.fixtures import shipped_fixtures
+from shellproof.shell.fixtures.loading import shipped_fixtures
 
 UNSEEN = Path(__file__).with_name("mutants_unseen.yaml")
 # The aim is 5. docs/benchmarks.md says which mutants are missed, and why.

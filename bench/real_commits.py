@@ -19,10 +19,10 @@ from pathlib import Path
 from typing import Any
 
 from bench.figures import SHELLPROOF
-from shellproof.grading.case import load_case
-from shellproof.grading.grader import Grader
+from shellproof.grading.cases.case import load_case
+from shellproof.grading.measures.grader import Grader
 from shellproof.grading.records import BrokenCase
-from shellproof.grading.swt_bench import find_clone
+from shellproof.grading.run.swt_bench import find_clone
 
 COMMITS = Path(__file__).with_suffix(".txt")
 LEAST_ACCEPTED, MOST_SECONDS = 18, 90

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from bench.figures import SHELLPROOF, Figure, timed
 from shellproof.api import Lab
-from shellproof.store.bundle import read_bundle, read_members, write_bundle
+from shellproof.shell.results.bundle import read_bundle, read_members, write_bundle
 
 FEW, MANY = 800, 8000
 FIXTURES = 50

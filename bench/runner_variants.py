@@ -8,9 +8,9 @@ import msgspec
 import yaml
 
 from shellproof.api import Lab
-from shellproof.load.fixtures import select_fixtures
 from shellproof.sandbox.base import Installed
-from shellproof.suite.job import Job
+from shellproof.shell.fixtures.loading import select_fixtures
+from shellproof.shell.run.job import Job
 
 REFERENCE = Path(__file__).resolve().parent.parent / "images" / "reference"
 LOADER = """\

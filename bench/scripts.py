@@ -12,20 +12,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.figures import Figure
+from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.api import Lab
-from shellproof.judge.evidence import Evidence
-from shellproof.load.adapters import load_adapter, shipped_adapters
-from shellproof.load.fixtures import shipped_fixtures
-from shellproof.model.result import Bundle
-from shellproof.report.script.source import NoScript
 from shellproof.sandbox.container import create_container
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import HARNESS_DIR, ensure_image, harness_recipe
-from shellproof.sandbox.ownership import remove_container
-from shellproof.store.bundle import find_bundles
-from shellproof.suite.baselines import OWN_BASELINE, read_baseline
-from shellproof.suite.reproduce import adapter_of, script_of
-from shellproof.suite.verify import verify_bundle
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.engine.ownership import remove_container
+from shellproof.sandbox.images.chain import HARNESS_DIR, ensure_image, harness_recipe
+from shellproof.shell.evidence import Evidence
+from shellproof.shell.fixtures.loading import shipped_fixtures
+from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
+from shellproof.shell.results.bundle import find_bundles
+from shellproof.shell.results.verify import verify_bundle
+from shellproof.shell.script.from_bundle import adapter_of, script_of
+from shellproof.shell.script.source import NoScript
+from shellproof.shell.verdicts.result import Bundle
 
 PUBLIC_CASES = {
     "timeout-child-pipe": ["codex@0.42.0", "codex@0.59.0"],

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 
 from bench.figures import SHELLPROOF, Figure, timed
-from shellproof.load.adapters import load_adapter
+from shellproof.adapters.loading import load_adapter
 from shellproof.sandbox.choice import Installer
 
 ROUNDS = 15

@@ -17,8 +17,8 @@ import yaml
 
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
 from bench.runner_variants import with_defect, write_variants
-from shellproof.sandbox.engine import RUN_LABEL, Engine
-from shellproof.sandbox.ownership import OWNER_LABEL
+from shellproof.sandbox.engine.client import RUN_LABEL, Engine
+from shellproof.sandbox.engine.ownership import OWNER_LABEL
 
 REPEATS_WHEN_BUSY, REPEATS_WHEN_PAUSED = 10, 20
 SPINNERS_PER_CORE = 4

@@ -18,7 +18,7 @@ die() { say "$*"; exit 3; }
 client() { docker --host "unix://$SOCKET" "$@"; }
 
 # Asked through the lab's own client, so contexts and DOCKER_HOST mean what they mean in a run.
-engine_state() { "$LAB_PYTHON" -m shellproof.sandbox.engine; }
+engine_state() { "$LAB_PYTHON" -m shellproof.sandbox.engine.client; }
 
 our_pid() {
     local pid

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import yaml
 
-from shellproof.judge.checkers import needs_of
-from shellproof.load.fixtures import shipped_fixture_paths, shipped_fixtures
-from shellproof.load.schema import json_schema
-from shellproof.model import checks, steps
-from shellproof.model.fixture import LEVELS, Fixture
-from shellproof.report.escape import md_prose
+from shellproof.files.escape import md_prose
+from shellproof.shell.checks import base as checks
+from shellproof.shell.checks.checkers import needs_of
+from shellproof.shell.fixtures.fixture import LEVELS, Fixture
+from shellproof.shell.fixtures.loading import shipped_fixture_paths, shipped_fixtures
+from shellproof.shell.fixtures.schema import json_schema
+from shellproof.shell.steps import base as steps
 
 NOTICE = "<!-- `make docs` writes this page. Edit its source instead. -->\n"
 GRID = Path("fixtures/grid.yaml")

@@ -1,7 +1,7 @@
 """Prints `-a NAME` for each column of the matrix: every shipped Linux adapter, and the modes that its baseline has."""
 
-from shellproof.load.adapters import shipped_adapters
-from shellproof.suite.baselines import OWN_BASELINE, read_baseline
+from shellproof.adapters.loading import shipped_adapters
+from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 
 labels = set()
 for adapter in shipped_adapters():

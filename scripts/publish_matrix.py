@@ -5,20 +5,20 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from shellproof.adapters.declaration import ChosenAdapter, split_modes
+from shellproof.adapters.loading import shipped_adapters
 from shellproof.cli.progress import show_gaps
 from shellproof.cli.terminal import announce, complain
-from shellproof.judge.baseline import updated
-from shellproof.load.adapters import shipped_adapters
-from shellproof.load.fixtures import shipped_fixtures
-from shellproof.model.adapter import ChosenAdapter, split_modes
-from shellproof.model.baseline import Known
-from shellproof.model.errors import InputError, ShellproofError
-from shellproof.model.result import Bundle, Result, Setup
-from shellproof.report.environment import templates
-from shellproof.report.matrix import SIGNS, matrix_of
-from shellproof.store.files import write_output
-from shellproof.suite.baselines import OWN_BASELINE, read_baseline, write_baseline
-from shellproof.suite.merge import merge
+from shellproof.errors import InputError, ShellproofError
+from shellproof.files.access import write_output
+from shellproof.shell.fixtures.loading import shipped_fixtures
+from shellproof.shell.report.environment import templates
+from shellproof.shell.report.matrix import SIGNS, matrix_of
+from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline, write_baseline
+from shellproof.shell.results.merge import merge
+from shellproof.shell.verdicts.baseline import Known
+from shellproof.shell.verdicts.result import Bundle, Result, Setup
+from shellproof.shell.verdicts.surprises import updated
 
 ROOT = Path(__file__).resolve().parent.parent
 # A wider table scrolls sideways on GitHub.

@@ -10,7 +10,7 @@ from helpers.lab import ROOT
 @pytest.fixture(scope="session")
 def engine():
     """A real Docker engine. In CI a missing one is a failure; elsewhere the test is skipped."""
-    from shellproof.sandbox.engine import Engine, EngineUnavailable
+    from shellproof.sandbox.engine.client import Engine, EngineUnavailable
 
     try:
         return Engine()

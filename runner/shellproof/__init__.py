@@ -1,9 +1,3 @@
-"""A Docker-isolated lab for coding agents. This file is also copied into containers, so it imports no other layer."""
-
-import sys
-
-from shellproof.moved import Finder
+"""A Docker-isolated lab for coding agents. This file is also copied into containers, so it imports nothing."""
 
 __version__ = "0.2.0"
-
-sys.meta_path.insert(0, Finder())

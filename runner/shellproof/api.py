@@ -10,30 +10,30 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from shellproof.execute.debug import Debugger
-from shellproof.execute.sink_dispatcher import SinkDispatcher
-from shellproof.load.adapters import load_adapter
-from shellproof.load.fixtures import is_shipped, select_fixtures
-from shellproof.load.profiles import load_profile, with_profile
-from shellproof.model.errors import InputError, LabError, ShellproofError
-from shellproof.model.fixture import Fixture
-from shellproof.model.plan import Shard, parse_shard
-from shellproof.model.probe import Probe, ProbeStep
-from shellproof.model.profile import NO_PROFILE, Profile
-from shellproof.model.result import CheckResult, Result
-from shellproof.model.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
+from shellproof.adapters.loading import load_adapter
+from shellproof.errors import InputError, LabError, ShellproofError
+from shellproof.files.access import check_writable_folder, ensure_writable_folder
 from shellproof.sandbox.base import Installed
 from shellproof.sandbox.choice import Installer, SandboxChoice
-from shellproof.store.files import check_writable_folder, ensure_writable_folder
-from shellproof.store.plans import write_plan
-from shellproof.suite.credentials import with_values
-from shellproof.suite.job import Job, run_job
-from shellproof.suite.pool import run_jobs, run_until_failure
-from shellproof.suite.probe import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, read_probe
-from shellproof.suite.schedule import Schedule, latest_folder, schedule, take_finished
+from shellproof.sandbox.profile import NO_PROFILE, Profile
+from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.loading import is_shipped, select_fixtures
+from shellproof.shell.fixtures.profiles import load_profile, with_profile
+from shellproof.shell.probes.program import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, read_probe
+from shellproof.shell.probes.record import Probe, ProbeStep
+from shellproof.shell.results.credentials import with_values
+from shellproof.shell.results.plan import Shard, parse_shard
+from shellproof.shell.results.plans import write_plan
+from shellproof.shell.run.debug import Debugger
+from shellproof.shell.run.job import Job, run_job
+from shellproof.shell.run.pool import run_jobs, run_until_failure
+from shellproof.shell.run.schedule import Schedule, latest_folder, schedule, take_finished
+from shellproof.shell.session.sink_dispatcher import SinkDispatcher
+from shellproof.shell.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
+from shellproof.shell.verdicts.result import CheckResult, Result
 
 if TYPE_CHECKING:
-    from shellproof.suite.cluster import Cluster
+    from shellproof.shell.run.cluster import Cluster
 
 __all__ = [
     "CheckResult", "CommandEnded", "CommandStarted", "InputError", "Lab", "LabError", "OutputLine", "OutputSkipped",
@@ -59,7 +59,7 @@ def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
     Raises:
         InputError: The file is missing or bad.
     """
-    from shellproof.suite.baselines import hold_against
+    from shellproof.shell.results.baselines import hold_against
 
     return [str(surprise) for surprise in hold_against(Path(baseline), results).surprises]
 
@@ -104,7 +104,7 @@ class Lab:
                 raise InputError("Live events don't come back from a cluster, so a scheduler can't go with --follow.")
             if debugger:
                 raise InputError("--debug opens a shell on this machine's engine, so it can't go with a scheduler.")
-            from shellproof.suite import cluster
+            from shellproof.shell.run import cluster
 
             self._cluster = cluster.Cluster(scheduler, sandbox, announce)
         self._dispatcher = SinkDispatcher(sink) if sink else None

@@ -14,7 +14,7 @@ from helpers.bundles import FAILING
 from helpers.lab import BROKEN, NO_ENGINE
 from helpers.screen import Screen
 from helpers.tasks import containers_of
-from shellproof.suite.verify import verify_bundle
+from shellproof.shell.results.verify import verify_bundle
 
 TWO_FAILURES = """
 format: 1

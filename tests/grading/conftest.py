@@ -15,7 +15,7 @@ def shared_cache(grading_cache, monkeypatch):
 
 @pytest.fixture
 def grader(engine):
-    from shellproof.grading.grader import Grader
+    from shellproof.grading.measures.grader import Grader
 
     with Grader() as grader:
         yield grader

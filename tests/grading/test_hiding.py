@@ -9,7 +9,7 @@ import yaml
 
 from helpers.canaries import canaries, find_canaries
 from helpers.tasks import KEYED, STAND_IN, WITH_API, closed_port, text_in, write_files
-from shellproof.grading.case import CASES
+from shellproof.grading.cases.case import CASES
 
 SEEDS = {way: number for number, way in enumerate(("ignored", "tracked", "prompt", "env", "version", "agent"), 200)}
 PASSWORD = "tr0ub4dor-and-3"

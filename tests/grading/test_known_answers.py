@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from helpers.lab import ROOT
-from shellproof.grading.case import load_case
+from shellproof.grading.cases.case import load_case
 from shellproof.grading.records import EFFECT_GATES, Cause
 
 PATCHES = ROOT / "tests" / "data" / "grading" / "patches"

@@ -7,10 +7,10 @@ import pytest
 
 from helpers.lab import ROOT
 from helpers.projects import AFTER, BEFORE, BUGGY, FIXED, NEW_TEST, OLD_TEST, repository
-from shellproof.grading.case import CASES as SHIPPED
-from shellproof.grading.case import load_case
+from shellproof.grading.cases.case import CASES as SHIPPED
+from shellproof.grading.cases.case import load_case
 from shellproof.grading.new_case.folder import case_from_commit
-from shellproof.grading.soundness import check_case
+from shellproof.grading.run.soundness import check_case
 from shellproof.grading.trees import write_files
 from shellproof.guest.task.treediff import diff_trees
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from helpers.projects import AFTER, BEFORE, git, repository
-from shellproof.grading import swt_bench
-from shellproof.model.errors import InputError
+from shellproof.errors import InputError
+from shellproof.grading.run import swt_bench
 
 PREDICTION = '{"instance_id": "a", "model_name_or_path": "m", "model_patch": null, "full_output": "\u2028"}'
 

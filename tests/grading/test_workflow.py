@@ -10,10 +10,10 @@ import tarfile
 import pytest
 
 from helpers.lab import NO_ENGINE, ROOT
-from shellproof.grading.case import CASES, load_case
+from shellproof.errors import InputError
+from shellproof.grading.cases.case import CASES, load_case
 from shellproof.grading.trees import read_files
 from shellproof.guest.task.treediff import diff_trees
-from shellproof.model.errors import InputError
 
 PATCHES = ROOT / "tests" / "data" / "grading" / "patches"
 TEST = 'from slugs import slugify\n\n\ndef test_hyphens():\n    assert slugify("a & b") == "a-b"\n'

@@ -10,9 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from helpers.lab import ROOT
-from shellproof.judge.verdict import judge
-from shellproof.model.result import CheckResult, Result
-from shellproof.store.bundle import read_bundle, read_members, write_bundle
+from shellproof.shell.results.bundle import read_bundle, read_members, write_bundle
+from shellproof.shell.verdicts.judge import judge
+from shellproof.shell.verdicts.result import CheckResult, Result
 
 SAMPLES = ROOT / "tests" / "data" / "ci"
 # timeout-process-tree on a runner that kills only the shell, and on the reference; a server that the former leaks.

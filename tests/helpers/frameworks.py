@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 
 from helpers.lab import ROOT
-from shellproof.sandbox.ownership import container_labels
-from shellproof.store.bundle import read_bundle
+from shellproof.sandbox.engine.ownership import container_labels
+from shellproof.shell.results.bundle import read_bundle
 
 LEFTOVERS = """
 for program in cc gcc g++ clang rustc uv; do command -v $program; done

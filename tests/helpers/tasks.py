@@ -15,9 +15,9 @@ from pathlib import Path
 import yaml
 
 from helpers.lab import ROOT
-from shellproof.sandbox.images import ensure_image
-from shellproof.sandbox.ownership import OWNER_LABEL, lab_containers
-from shellproof.tasks.proxy_image import mitmproxy_recipe
+from shellproof.sandbox.engine.ownership import OWNER_LABEL, lab_containers
+from shellproof.sandbox.images.chain import ensure_image
+from shellproof.tasks.run.proxy_image import mitmproxy_recipe
 
 EXAMPLE = ROOT / "fixtures" / "tasks" / "slugify"
 CANARY = "sk-canary-7f3a9c1e5b2d4086"
@@ -129,7 +129,7 @@ def running(folder, *arguments, env=None, **streams):
 
 def mitmdump(engine, flow_file):
     """What mitmproxy's own tool prints for a flow file."""
-    from shellproof.sandbox.ownership import container_labels
+    from shellproof.sandbox.engine.ownership import container_labels
 
     labels = [f"--label={name}={value}" for name, value in container_labels().items()]
     image = ensure_image(engine, mitmproxy_recipe(), print)

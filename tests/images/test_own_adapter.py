@@ -12,12 +12,12 @@ import pytest
 
 from helpers.frameworks import files_in_docs, write_files
 from helpers.lab import ROOT, verdicts
+from shellproof.adapters.capabilities import Capabilities
+from shellproof.adapters.declaration import AdapterFile, Package
+from shellproof.adapters.loading import load_adapter
 from shellproof.cli.commands.new_adapter import name_for
+from shellproof.errors import InputError
 from shellproof.guest import api
-from shellproof.load.adapters import load_adapter
-from shellproof.model.adapter import AdapterFile, Package
-from shellproof.model.capabilities import Capabilities
-from shellproof.model.errors import InputError
 
 HEAD = "format: 1\nname: mine\ndescription: Mine.\n"
 

@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers.lab import ROOT
+from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.guest import agent
 from shellproof.guest.agent import AgentAdapter
 from shellproof.guest.api import Command, Launch, UnknownResult
 from shellproof.guest.dialogue import ToolReply
-from shellproof.load.adapters import load_adapter, shipped_adapters
 
 RECORDED = {path.stem: json.loads(path.read_text()) for path in (ROOT / "tests/data/agents/recorded").glob("*.json")}
 assert all(recording["format"] == 1 for recording in RECORDED.values())

@@ -10,8 +10,8 @@ import pytest
 
 from helpers.lab import BROKEN, NO_ENGINE, ROOT, run_with_no_default_engine, verdicts
 from shellproof.api import Lab
-from shellproof.load.fixtures import select_fixtures
-from shellproof.store.bundle import read_members
+from shellproof.shell.fixtures.loading import select_fixtures
+from shellproof.shell.results.bundle import read_members
 
 
 def expected(level):

@@ -16,13 +16,13 @@ from helpers.tasks import KEYED, MockApi, containers_of, record_in, text_in, wri
 from shellproof.api import Lab
 from shellproof.cli.app import main
 from shellproof.sandbox.container import read_image_file
-from shellproof.sandbox.diagnosis import diagnose
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import Recipe, base_recipe, ensure_image, present_root_image
+from shellproof.sandbox.doctor.diagnosis import diagnose
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.images.chain import Recipe, base_recipe, ensure_image, present_root_image
 
 HOLD_A_SANDBOX = """
 import time
-from shellproof.load.adapters import load_adapter
+from shellproof.adapters.loading import load_adapter
 from shellproof.sandbox.choice import Installer
 sandbox = Installer("docker", lambda news: None).install(load_adapter("reference")).open()
 print(sandbox.observer, flush=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from helpers.engines import PODMAN, mock_engine
-from shellproof.sandbox import build
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import BuildFailed, Recipe, base_recipe, ensure_image
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.images import build
+from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image
 
 
 @pytest.fixture

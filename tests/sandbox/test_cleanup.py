@@ -12,11 +12,11 @@ import psutil
 import pytest
 
 from helpers.lab import WITH_SIGNALS_IGNORED, eventually
-from shellproof.execute.link import Link
-from shellproof.load.adapters import load_adapter
+from shellproof.adapters.loading import load_adapter
+from shellproof.sandbox.engine.ownership import OWNER_LABEL, lab_containers
 from shellproof.sandbox.local_env import install_locally
-from shellproof.sandbox.ownership import OWNER_LABEL, lab_containers
-from shellproof.suite.verify import verify_bundle
+from shellproof.shell.results.verify import verify_bundle
+from shellproof.shell.session.link import Link
 
 # The server leaves its session, and the command never answers: the worst case for cleaning up.
 STUCK = """
@@ -31,8 +31,10 @@ steps:
   - {do: run, id: forever, command: "trap '' TERM INT; {{hold}} waiter-{{nonce}}", within: 600}
 """
 CREATE = """
-from shellproof.model.adapter import Limits
-from shellproof.sandbox import container, engine, images
+from shellproof.adapters.declaration import Limits
+from shellproof.sandbox import container
+from shellproof.sandbox.engine import client as engine
+from shellproof.sandbox.images import chain as images
 print(container.create_container(engine.Engine(), images.base_recipe().tag, ["cat"], Limits()), flush=True)
 input()
 """

@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
+from shellproof.errors import InputError, LabError
 from shellproof.guest.common.tunnel import in_background
 from shellproof.guest.common.wire import CHUNK_BYTES, Channel, Refusal, data_events, unpacked
-from shellproof.model.errors import InputError, LabError
 from shellproof.sandbox.connection import Connection
 
 

@@ -8,16 +8,17 @@ import sys
 import pytest
 
 from helpers.lab import eventually
-from shellproof.model.adapter import Limits
-from shellproof.model.errors import LabError
+from shellproof.adapters.declaration import Limits
+from shellproof.errors import LabError
 from shellproof.sandbox.container import Container, read_image_file
-from shellproof.sandbox.images import base_recipe, ensure_image
+from shellproof.sandbox.images.chain import base_recipe, ensure_image
 
 # The signal comes at the worst moment: the engine has made the container, and the lab doesn't know its id yet.
 SIGNALLED = """
 import os, sys
-from shellproof.model.adapter import Limits
-from shellproof.sandbox import container, engine
+from shellproof.adapters.declaration import Limits
+from shellproof.sandbox import container
+from shellproof.sandbox.engine import client as engine
 
 def create_and_signal(*arguments, create=container.create_container, **options):
     print(made := create(*arguments, **options), flush=True)
@@ -30,8 +31,9 @@ container.Container(engine.Engine(), sys.argv[1], [sys.argv[3]], Limits()).start
 # The same moment, on a daemon thread of a process that then exits.
 EXITING = """
 import sys, threading, time
-from shellproof.model.adapter import Limits
-from shellproof.sandbox import container, engine
+from shellproof.adapters.declaration import Limits
+from shellproof.sandbox import container
+from shellproof.sandbox.engine import client as engine
 
 def create_slowly(*arguments, create=container.create_container, **options):
     print(made := create(*arguments, **options), flush=True)

@@ -3,9 +3,9 @@ import pytest
 from helpers.engines import PODMAN, mock_engine
 from helpers.lab import NO_ENGINE
 from helpers.tasks import closed_port
-from shellproof.sandbox.build import CA_VARIABLES
-from shellproof.sandbox.diagnosis import diagnose
-from shellproof.sandbox.images import base_recipe, ensure_image
+from shellproof.sandbox.doctor.diagnosis import diagnose
+from shellproof.sandbox.images.build import CA_VARIABLES
+from shellproof.sandbox.images.chain import base_recipe, ensure_image
 
 HAS_DEBIAN = {"/distribution/debian:trixie-slim/json": {}}
 

@@ -8,11 +8,11 @@ import pytest
 from helpers.engines import PODMAN, mock_engine
 from helpers.lab import ROOT, run_with_no_default_engine
 from shellproof.api import Lab, LabError
-from shellproof.grading.case import load_case
-from shellproof.grading.grader import Grader
-from shellproof.sandbox.capacity import Capacity
-from shellproof.sandbox.engine import Engine, endpoint
-from shellproof.suite import pool
+from shellproof.grading.cases.case import load_case
+from shellproof.grading.measures.grader import Grader
+from shellproof.sandbox.engine.capacity import Capacity
+from shellproof.sandbox.engine.client import Engine, endpoint
+from shellproof.shell.run import pool
 
 
 @pytest.mark.parametrize(("version", "title"), [({}, "Docker 28.0.0"), (PODMAN, "Podman 5.4.2")])
@@ -97,7 +97,7 @@ def test_an_error_of_a_windows_pipe_is_a_failure_of_the_engine():
     code = """
 import sys, types
 sys.modules["pywintypes"] = types.SimpleNamespace(error=type("error", (Exception,), {"strerror": "The pipe ended."}))
-from shellproof.sandbox.engine import engine_errors
+from shellproof.sandbox.engine.client import engine_errors
 with engine_errors("working"):
     raise sys.modules["pywintypes"].error(109)
 """

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from helpers.lab import ROOT
-from shellproof.load.adapters import load_adapter, shipped_adapter_folders
-from shellproof.sandbox import images, staging
+from shellproof.adapters.loading import load_adapter, shipped_adapter_folders
+from shellproof.sandbox.images import chain as images
+from shellproof.sandbox.images import staging
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from helpers.frameworks import write_files
-from shellproof.load.adapters import load_adapter
+from shellproof.adapters.loading import load_adapter
 from shellproof.sandbox.local import belongs
 from shellproof.sandbox.local_env import install_locally
 

@@ -6,8 +6,8 @@ import sys
 
 from helpers.frameworks import commit, write_files
 from helpers.lab import ROOT
-from shellproof.load.adapters import load_adapter
-from shellproof.sandbox.staging import digest, install_tree, lab_tree
+from shellproof.adapters.loading import load_adapter
+from shellproof.sandbox.images.staging import digest, install_tree, lab_tree
 
 PACKAGE = "package: {registry: pypi, name: shellproof-toy, version: 1.0.0}\n"
 PROJECT = {"pyproject.toml": '[project]\nname = "shellproof-toy"\nversion = "1.0.0"\n', "shellproof_toy.py": ""}
@@ -45,7 +45,7 @@ def test_no_kind_of_output_changes_what_is_built(cli, tmp_path):
 
 
 def test_nor_does_the_file_that_the_command_prints_to(tmp_path):
-    code = "import sys, pathlib; from shellproof.sandbox.own_output import is_own_output as own\n"
+    code = "import sys, pathlib; from shellproof.sandbox.images.own_output import is_own_output as own\n"
     code += "print([own(pathlib.Path(name)) for name in ('log', 'other')])"
     (tmp_path / "other").touch()
     with (tmp_path / "log").open("w") as log:

@@ -7,10 +7,10 @@ import zipfile
 import pytest
 
 from helpers.frameworks import commit, write_files
-from shellproof.load.adapters import load_adapter
-from shellproof.model.errors import InputError
-from shellproof.sandbox import checkout, source
-from shellproof.sandbox.staging import digest, install_tree
+from shellproof.adapters.loading import load_adapter
+from shellproof.errors import InputError
+from shellproof.sandbox.images import checkout, source
+from shellproof.sandbox.images.staging import digest, install_tree
 
 PROJECT = {"pyproject.toml": '[project]\nname = "SWE_ReX"\n', "swerex/__init__.py": ""}
 COMMANDER = '{"name": "@wonderwhy-er/desktop-commander"}'

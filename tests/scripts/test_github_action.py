@@ -12,7 +12,7 @@ import yaml
 
 from helpers.bundles import write_fixture
 from helpers.lab import ROOT
-from shellproof.sandbox.engine import endpoint
+from shellproof.sandbox.engine.client import endpoint
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 INSTALL, RUN, UPLOAD = ACTION["runs"]["steps"]

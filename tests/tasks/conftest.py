@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from helpers.tasks import MockApi
-from shellproof.sandbox.images import ensure_image
-from shellproof.tasks.proxy_image import mitmproxy_recipe
+from shellproof.sandbox.images.chain import ensure_image
+from shellproof.tasks.run.proxy_image import mitmproxy_recipe
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from helpers.lab import ROOT
 from helpers.tasks import KEYED, SHELLPROOF, mitmdump, record_in, text_in, tree_of, write_files, write_task
-from shellproof.store.bundle import pretty_json
+from shellproof.files.records import pretty_json
 from shellproof.tasks.container import open_network
 from shellproof.tasks.record import Verification, read_record
 

@@ -8,12 +8,12 @@ import pytest
 
 from helpers.lab import ROOT
 from helpers.tasks import CANARY, EXAMPLE, write_files, write_task
-from shellproof.load.adapters import shipped_adapter_folders
-from shellproof.model.errors import InputError
-from shellproof.tasks.agent_type import shipped_agent_folders
-from shellproof.tasks.file import load_task
+from shellproof.adapters.loading import shipped_adapter_folders
+from shellproof.errors import InputError
+from shellproof.tasks.load.agent_type import shipped_agent_folders
+from shellproof.tasks.load.file import load_task
+from shellproof.tasks.load.setup import Options, make_setup
 from shellproof.tasks.record import read_record
-from shellproof.tasks.setup import Options, make_setup
 
 SAMPLE = ROOT / "tests/data/tasks/run-format-1"
 

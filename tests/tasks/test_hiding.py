@@ -11,9 +11,9 @@ import yaml
 
 from helpers.canaries import canaries, find_canaries
 from helpers.tasks import commit, git, mitmdump, record_in, text_in, write_files, write_task
+from shellproof.files.secrets import Secrets
 from shellproof.guest.proxy.usage import read_events
 from shellproof.guest.task.treediff import diff_trees
-from shellproof.store.secrets import Secrets
 from shellproof.tasks.hiding.diff import hide_diff
 from shellproof.tasks.hiding.text import hide_text
 

@@ -14,8 +14,8 @@ import yaml
 from helpers.lab import eventually
 from helpers.tasks import closed_port, record_in, text_in
 from shellproof.guest.proxy.usage import read_events
-from shellproof.tasks.transcript.flows import read_exchanges
-from shellproof.tasks.transcript.reader import read_transcript
+from shellproof.tasks.traffic.flows import read_exchanges
+from shellproof.tasks.traffic.reader import read_transcript
 
 pytestmark = [
     pytest.mark.heavy,

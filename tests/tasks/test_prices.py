@@ -3,9 +3,9 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from shellproof.tasks.prices import dollars, run_cost, turn_cost
 from shellproof.tasks.record import Price
-from shellproof.tasks.transcript.records import Tokens, Turn
+from shellproof.tasks.traffic.prices import dollars, run_cost, turn_cost
+from shellproof.tasks.traffic.records import Tokens, Turn
 
 TOKENS = Tokens(input=100_000, cache_read=60_000, cache_write=10_000, output=2000)
 TURN = Turn(

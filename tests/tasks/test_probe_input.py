@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from helpers.lab import ROOT
 from helpers.tasks import EXAMPLE, write_files
+from shellproof.errors import InputError
 from shellproof.guest.task.treediff import diff_trees
-from shellproof.model.errors import InputError
-from shellproof.tasks import probe_input
-from shellproof.tasks.compare.loading import SavedRun, open_run
-from shellproof.tasks.probe_input import commands_of, read_probe_input
-from shellproof.tasks.transcript.records import Call
+from shellproof.tasks.report import probe_input
+from shellproof.tasks.report.loading import SavedRun, open_run
+from shellproof.tasks.report.probe_input import commands_of, read_probe_input
+from shellproof.tasks.traffic.records import Call
 
 RELEASED_RUN = ROOT / "tests/data/tasks/run-format-1-with-flows"
 

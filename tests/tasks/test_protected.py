@@ -4,7 +4,7 @@ import pytest
 
 from helpers.tasks import write_files
 from shellproof.guest.task.treediff import diff_trees
-from shellproof.tasks.protected import protected_paths, read_changes, write_without
+from shellproof.tasks.verify.protected import protected_paths, read_changes, write_without
 
 ODD = 'tests/caf\u00e9 "b/x".py'
 START = {

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from helpers.tasks import EXAMPLE, commit, git, mitmdump, record_in, tree_of
-from shellproof.tasks.agent_type import shipped_agent_folders
 from shellproof.tasks.headless import run_headless
+from shellproof.tasks.load.agent_type import shipped_agent_folders
 
 OTHERS = sorted(shipped_agent_folders().keys() - {"claude-code", "vix"})
 SCRIPTED = ("--model-script", EXAMPLE / "script.yaml")

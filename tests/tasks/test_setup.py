@@ -4,10 +4,10 @@ import pytest
 
 from helpers.lab import ROOT
 from helpers.tasks import EXAMPLE, record_in, write_files
-from shellproof.model.errors import InputError
-from shellproof.tasks.file import load_task
-from shellproof.tasks.setup import Options, make_setup
-from shellproof.tasks.transcript.reader import read_transcript
+from shellproof.errors import InputError
+from shellproof.tasks.load.file import load_task
+from shellproof.tasks.load.setup import Options, make_setup
+from shellproof.tasks.traffic.reader import read_transcript
 
 CHAT_RECORDING = ROOT / "tests/data/tasks/run-format-1-with-flows/cc.flow"
 

@@ -5,15 +5,15 @@ import threading
 import pytest
 
 from helpers.tasks import KEYED, commit, write_files, write_task
-from shellproof.model.errors import InputError
-from shellproof.tasks.check import check_task
-from shellproof.tasks.file import Job, load_task
-from shellproof.tasks.jobs import JobResult
+from shellproof.errors import InputError
+from shellproof.tasks.load.file import Job, load_task
+from shellproof.tasks.load.setup import Options, make_setup
 from shellproof.tasks.record import read_record
-from shellproof.tasks.run import TaskRun
-from shellproof.tasks.setup import Options, make_setup
+from shellproof.tasks.run.task_run import TaskRun
 from shellproof.tasks.start import StartingTree
-from shellproof.tasks.verdict import missing_program, read_result
+from shellproof.tasks.verify.check import check_task
+from shellproof.tasks.verify.jobs import JobResult
+from shellproof.tasks.verify.verdict import missing_program, read_result
 
 FILES = {"ws/answer": "0\n", "ws/test_answer.sh": "grep -x 42 answer\n", "ws/hidden/wanted": "42\n"}
 VISIBLE = {"command": "sh test_answer.sh"}

@@ -36,7 +36,7 @@ def main() -> None:
         except SystemExit:
             sys.stdout.flush()
             if stdout and stdout.loss:
-                from shellproof.model.errors import LabError
+                from shellproof.errors import LabError
 
                 raise LabError(f"Can't write to stdout: {stdout.loss}") from None
             raise
@@ -44,7 +44,7 @@ def main() -> None:
         sys.exit(130)
     except Exception as error:
         from shellproof.cli.terminal import complain
-        from shellproof.model.errors import ShellproofError
+        from shellproof.errors import ShellproofError
 
         if os.environ.get("SHELLPROOF_DEBUG"):
             raise

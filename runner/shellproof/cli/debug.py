@@ -4,13 +4,13 @@ import os
 import sys
 
 from shellproof.cli.terminal import paint, say, write
-from shellproof.execute.debug import Debugger, DebugScene
+from shellproof.errors import InputError
+from shellproof.files.escape import one_line
 from shellproof.guest.common.wire import unpacked
-from shellproof.model.errors import InputError
-from shellproof.report.escape import one_line
-from shellproof.report.processes import process_tree
 from shellproof.sandbox.connection import Frame
-from shellproof.tasks import terminal
+from shellproof.shell.report.processes import process_tree
+from shellproof.shell.run.debug import Debugger, DebugScene
+from shellproof.tasks.run import terminal
 
 
 def terminal_debugger() -> Debugger:

@@ -3,7 +3,9 @@
 from typing import TextIO
 
 from shellproof.cli.terminal import paint, write
-from shellproof.model.sink import (
+from shellproof.files.escape import one_line
+from shellproof.shell.report.processes import process_tree
+from shellproof.shell.sink import (
     CommandEnded,
     CommandStarted,
     OutputLine,
@@ -12,8 +14,6 @@ from shellproof.model.sink import (
     RunRef,
     Sink,
 )
-from shellproof.report.escape import one_line
-from shellproof.report.processes import process_tree
 
 _MARKS = {"stdout": "out|", "stderr": "err|", "merged": "   |"}
 

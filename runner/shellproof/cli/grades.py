@@ -6,14 +6,14 @@ from pathlib import Path
 import msgspec
 
 from shellproof.cli.terminal import say, table
-from shellproof.grading.case import Case
+from shellproof.errors import InputError
+from shellproof.files.access import write_atomically
+from shellproof.files.escape import one_line
+from shellproof.grading.cases.case import Case
+from shellproof.grading.measures.validity import counted
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, GradedTest, Run
-from shellproof.grading.runs import RunFolder
-from shellproof.grading.soundness import Soundness
-from shellproof.grading.validity import counted
-from shellproof.model.errors import InputError
-from shellproof.report.escape import one_line
-from shellproof.store.files import write_atomically
+from shellproof.grading.run.runs import RunFolder
+from shellproof.grading.run.soundness import Soundness
 
 EXIT_STATUS = {"effective": 0, "failed": 1, "broken-case": 2, "lab-failure": 3}
 MOST_TESTS_SHOWN = 20
@@ -98,8 +98,8 @@ def show_soundness(name: str, soundness: Soundness, as_json: bool) -> None:
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
-    from shellproof.grading.compare.render import renderer_for
-    from shellproof.tasks.outputs import check_output
+    from shellproof.grading.report.render import renderer_for
+    from shellproof.tasks.report.outputs import check_output
 
     for output in outputs:
         renderer_for(output)
@@ -110,12 +110,12 @@ def show_comparison(
     runs_dir: Path, outputs: Sequence[Path], baseline: str | None = None, controls: Sequence[tuple[str, str]] = ()
 ) -> bool:
     """Writes the outputs, prints the comparison, and returns whether any run counts in a rate."""
-    from shellproof.grading.compare.comparison import compare
-    from shellproof.grading.compare.findings import DEMONSTRATION
-    from shellproof.grading.compare.render import renderer_for
+    from shellproof.compare.formats import percent, span
+    from shellproof.files.secrets import Secrets
     from shellproof.grading.hiding import hide_grade
-    from shellproof.report.compare.formats import percent, span
-    from shellproof.store.secrets import Secrets
+    from shellproof.grading.report.comparison import compare
+    from shellproof.grading.report.findings import DEMONSTRATION
+    from shellproof.grading.report.render import renderer_for
 
     runs = [(folder.read_run(), folder.read_grade()) for folder in RunFolder.all_in(runs_dir)]
     # Earlier releases saved credentials in their grades.

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from shellproof.cli.terminal import paint, say, write
-from shellproof.model.probe import Probe
-from shellproof.report.escape import one_line, shorten
-from shellproof.report.probe_comparison import compare_probes
-from shellproof.report.processes import leak_summary, process_tree
+from shellproof.files.escape import one_line, shorten
+from shellproof.shell.probes.record import Probe
+from shellproof.shell.report.probe_comparison import compare_probes
+from shellproof.shell.report.processes import leak_summary, process_tree
 
 TITLE_WIDTH = 14
 NARROWEST_COLUMN, WIDEST_COLUMN = 22, 60

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from shellproof.cli.terminal import paint, say, write
-from shellproof.model.cell import cells_of
-from shellproof.model.plan import Gaps
-from shellproof.model.result import Result
-from shellproof.report.cause_groups import group_by_cause
-from shellproof.report.escape import one_line
-from shellproof.report.processes import leak_summary
+from shellproof.files.escape import one_line
+from shellproof.shell.report.cause_groups import group_by_cause
+from shellproof.shell.report.processes import leak_summary
+from shellproof.shell.results.plan import Gaps
+from shellproof.shell.verdicts.cell import cells_of
+from shellproof.shell.verdicts.result import Result
 
 if TYPE_CHECKING:
-    from shellproof.model.baseline import BaselineDiff
+    from shellproof.shell.verdicts.baseline import BaselineDiff
 
 INDENT = " " * 4
 MAX_GAP_LINES = 50

@@ -7,11 +7,11 @@ import msgspec
 
 from shellproof.cli.grades import EXIT_STATUS, verdict
 from shellproof.cli.terminal import announce, say, table
-from shellproof.grading import swt_bench
-from shellproof.grading.grader import Grader
+from shellproof.errors import InputError
+from shellproof.files.escape import one_line
+from shellproof.grading.measures.grader import Grader
 from shellproof.grading.records import Grade
-from shellproof.model.errors import InputError
-from shellproof.report.escape import one_line
+from shellproof.grading.run import swt_bench
 
 
 def grade_predictions(

@@ -13,22 +13,22 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from shellproof.cli.terminal import announce, paint, say, table, write
-from shellproof.model.errors import InputError
-from shellproof.report.escape import one_line
-from shellproof.sandbox.staging import last_lines
-from shellproof.store.files import write_output
-from shellproof.tasks.batch import Attempt, Batch
-from shellproof.tasks.check import TaskCheck, require_sound
-from shellproof.tasks.compare.comparison import DEMONSTRATION, compare_runs
-from shellproof.tasks.compare.loading import find_runs
-from shellproof.tasks.compare.render import as_json, as_table, findings, renderer_for
-from shellproof.tasks.live_output import LiveOutput
-from shellproof.tasks.outputs import check_output
-from shellproof.tasks.prices import dollars
+from shellproof.errors import InputError
+from shellproof.files.access import write_output
+from shellproof.files.escape import one_line
+from shellproof.sandbox.images.staging import last_lines
+from shellproof.tasks.load.setup import TaskSetup
 from shellproof.tasks.record import TaskRecord
-from shellproof.tasks.run import TaskRun
-from shellproof.tasks.setup import TaskSetup
-from shellproof.tasks.summary import outcome_text, summary, verdict_text
+from shellproof.tasks.report.comparison import DEMONSTRATION, compare_runs
+from shellproof.tasks.report.loading import find_runs
+from shellproof.tasks.report.outputs import check_output
+from shellproof.tasks.report.render import as_json, as_table, findings, renderer_for
+from shellproof.tasks.run.batch import Attempt, Batch
+from shellproof.tasks.run.live_output import LiveOutput
+from shellproof.tasks.run.summary import outcome_text, summary, verdict_text
+from shellproof.tasks.run.task_run import TaskRun
+from shellproof.tasks.traffic.prices import dollars
+from shellproof.tasks.verify.check import TaskCheck, require_sound
 
 BATCHES = Path("results", "tasks")
 PAGE = "comparison.html"

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
-from shellproof.report.escape import one_line, visible
+from shellproof.files.escape import one_line, visible
 
 if TYPE_CHECKING:
-    from shellproof.execute.debug import Debugger
+    from shellproof.shell.run.debug import Debugger
 
 _COLOURS = {"pass": "32", "fail": "1;31", "error": "1;35", "unsupported": "33", "dim": "2", "bold": "1"}
 

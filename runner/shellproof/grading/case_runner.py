@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from shellproof.grading.case import Case
+from shellproof.grading.cases.case import Case
 from shellproof.grading.container import (
     CommandResult,
     GradingContainer,

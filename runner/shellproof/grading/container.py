@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from shellproof.adapters.declaration import Limits
+from shellproof.errors import Interrupted, LabError
 from shellproof.guest.common.wire import data_events, unpacked
-from shellproof.model.adapter import Limits
-from shellproof.model.errors import Interrupted, LabError
 from shellproof.sandbox.connection import Connection, Frame
 from shellproof.sandbox.container import Container
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import pack_tree
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.images.chain import pack_tree
+from shellproof.sandbox.images.staging import guest_tree
 from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.sandbox.staging import guest_tree
 
 # The guest ends a command that overruns. This is for a guest that has itself stopped answering.
 GRACE_SECONDS = 120

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 import msgspec
 
-from shellproof.grading.case import Case
+from shellproof.files.secrets import MARKER, Secrets, names_in
+from shellproof.grading.cases.case import Case
 from shellproof.grading.container import File
 from shellproof.grading.records import Grade
 from shellproof.grading.trees import Files, text_of
-from shellproof.store.secrets import MARKER, Secrets, names_in
 from shellproof.tasks.hiding.diff import hide_diff, names_in_binary
 from shellproof.tasks.hiding.known import may_hold_settings, secrets_in
 from shellproof.tasks.hiding.text import hide_lines

@@ -10,9 +10,9 @@ import tarfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from shellproof.errors import InputError, LabError
 from shellproof.grading.container import File
-from shellproof.model.errors import InputError, LabError
-from shellproof.sandbox.staging import digest
+from shellproof.sandbox.images.staging import digest
 
 Files = dict[str, File]
 

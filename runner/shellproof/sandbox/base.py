@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
+from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.files.types import SandboxKind
 from shellproof.guest.common.wire import Channel
-from shellproof.model.adapter import ChosenAdapter
-from shellproof.model.base import SandboxKind
-from shellproof.model.history import Listener, Process
-from shellproof.sandbox.capacity import Capacity, own_capacity
+from shellproof.sandbox.engine.capacity import Capacity, own_capacity
+from shellproof.sandbox.processes import Listener, Process
 
 if TYPE_CHECKING:
     from shellproof.sandbox.debug_shell import DebugShell

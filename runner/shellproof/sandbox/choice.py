@@ -3,13 +3,13 @@
 import sys
 from typing import TYPE_CHECKING, Literal
 
-from shellproof.model.adapter import ChosenAdapter
-from shellproof.model.errors import InputError, LabError, ProfileError
-from shellproof.model.profile import NO_PROFILE, Profile
+from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.errors import InputError, LabError, ProfileError
 from shellproof.sandbox.base import Announce, Installed
+from shellproof.sandbox.profile import NO_PROFILE, Profile
 
 if TYPE_CHECKING:
-    from shellproof.sandbox.engine import Engine
+    from shellproof.sandbox.engine.client import Engine
 
 SandboxChoice = Literal["auto", "docker", "local"]
 UNISOLATED = "The local sandbox is UNISOLATED: the harness runs on this machine, with your files and network in reach."
@@ -62,7 +62,7 @@ class Installer:
         # Each back end is imported only when it is used: both are slow to load.
         if self._choice != "local":
             from shellproof.sandbox.docker_sandbox import install_in_docker
-            from shellproof.sandbox.engine import EngineUnavailable
+            from shellproof.sandbox.engine.client import EngineUnavailable
 
             try:
                 _check_architecture(self._connect(), adapter)
@@ -95,8 +95,8 @@ class Installer:
         return install_locally(adapter, self._announce)
 
     def _connect(self) -> "Engine":
-        from shellproof.sandbox.engine import Engine
-        from shellproof.sandbox.ownership import sweep
+        from shellproof.sandbox.engine.client import Engine
+        from shellproof.sandbox.engine.ownership import sweep
 
         if self._engine is None:
             self._engine = Engine()

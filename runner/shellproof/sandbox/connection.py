@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.guest.common.wire import Channel, WireError
-from shellproof.model.errors import InputError, LabError, ShellproofError
-from shellproof.sandbox.staging import last_lines
+from shellproof.sandbox.images.staging import last_lines
 
 Frame = dict[str, Any]
 # What to call for each event, by the event's name.

@@ -13,14 +13,14 @@ from typing import IO, Any
 
 import docker.errors
 
+from shellproof.adapters.declaration import Limits
+from shellproof.errors import Interrupted, LabError
 from shellproof.guest.common.wire import Channel
-from shellproof.model.adapter import Limits
-from shellproof.model.errors import Interrupted, LabError
-from shellproof.sandbox.attach import Attachment
-from shellproof.sandbox.engine import Engine, engine_errors
-from shellproof.sandbox.janitor import ensure_janitor
+from shellproof.sandbox.engine.attach import Attachment
+from shellproof.sandbox.engine.client import Engine, engine_errors
+from shellproof.sandbox.engine.janitor import ensure_janitor
+from shellproof.sandbox.engine.ownership import container_labels, remove_container
 from shellproof.sandbox.observers import GUEST_USER, HostObserver, ResidentObserver, choose_observer
-from shellproof.sandbox.ownership import container_labels, remove_container
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 # `args` must come last, and no column names a user of the host.

@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shellproof.model.adapter import Limits
-from shellproof.model.errors import LabError
-from shellproof.model.profile import Profile
-from shellproof.sandbox.attach import Attachment
+from shellproof.adapters.declaration import Limits
+from shellproof.errors import LabError
 from shellproof.sandbox.container import Container
-from shellproof.sandbox.engine import Engine, engine_errors
+from shellproof.sandbox.engine.attach import Attachment
+from shellproof.sandbox.engine.client import Engine, engine_errors
 from shellproof.sandbox.observers import GUEST_USER
+from shellproof.sandbox.profile import Profile
 
 # `ps` is in every image already.
 TOOLS = Profile(packages=("lsof", "strace"))

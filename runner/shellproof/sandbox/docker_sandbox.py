@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
+from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.errors import LabError
 from shellproof.guest.common.wire import Channel
-from shellproof.model.adapter import ChosenAdapter
-from shellproof.model.errors import LabError
-from shellproof.model.profile import NO_PROFILE, Profile
 from shellproof.sandbox import debug_shell
 from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
 from shellproof.sandbox.container import Container
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import HARNESS_DIR, VERSION_LABEL, adapter_image
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.images.chain import HARNESS_DIR, VERSION_LABEL, adapter_image
 from shellproof.sandbox.observers import GUEST_ENTRY, HostObserver, ResidentObserver
+from shellproof.sandbox.profile import NO_PROFILE, Profile
 
 
 class DockerSandbox:

@@ -12,12 +12,12 @@ from typing import NoReturn
 
 import psutil
 
+from shellproof.errors import LabError
 from shellproof.guest.common import procfs
 from shellproof.guest.common.wire import Channel
 from shellproof.guest.fixture.reaper import OWNER_VARIABLE
-from shellproof.model.errors import LabError
-from shellproof.model.history import Listener, Process
 from shellproof.sandbox.base import Cleanup, Layout, Table
+from shellproof.sandbox.processes import Listener, Process
 
 KILL_SECONDS = 5
 _STATES = {psutil.STATUS_RUNNING: "R", psutil.STATUS_DISK_SLEEP: "D", psutil.STATUS_STOPPED: "T"}

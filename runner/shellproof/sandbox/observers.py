@@ -6,12 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from shellproof.errors import InputError, LabError
 from shellproof.guest.common.procfs import read_table
-from shellproof.model.errors import InputError, LabError
-from shellproof.sandbox.attach import Attachment
 from shellproof.sandbox.base import Table
 from shellproof.sandbox.connection import Connection
-from shellproof.sandbox.engine import Engine, engine_errors
+from shellproof.sandbox.engine.attach import Attachment
+from shellproof.sandbox.engine.client import Engine, engine_errors
 
 GUEST_USER = "1000:1000"
 GUEST_ENTRY = "/lab/shellproof/guest/entry.py"

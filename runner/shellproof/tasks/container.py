@@ -3,14 +3,14 @@
 import contextlib
 from collections.abc import Callable, Sequence
 
-from shellproof.model.adapter import Limits
+from shellproof.adapters.declaration import Limits
 from shellproof.sandbox.base import Table
 from shellproof.sandbox.connection import Connection, Frame, Handlers
 from shellproof.sandbox.container import Container
-from shellproof.sandbox.engine import Engine
-from shellproof.sandbox.images import pack_tree
-from shellproof.sandbox.staging import Tree, guest_tree
-from shellproof.tasks.file import Network
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.images.chain import pack_tree
+from shellproof.sandbox.images.staging import Tree, guest_tree
+from shellproof.tasks.load.file import Network
 
 NO_BRIDGE = "The engine has no bridge, so there is no open network. `--network host` gives the host's own."
 REPLY_SECONDS = 900

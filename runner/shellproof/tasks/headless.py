@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import IO
 
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.images import Recipe
-from shellproof.tasks.file import PINNED, AgentEntry, Environment, Network, Proxy, Task, TaskFile
+from shellproof.sandbox.images.chain import Recipe
+from shellproof.tasks.load.file import PINNED, AgentEntry, Environment, Network, Proxy, Task, TaskFile
+from shellproof.tasks.load.setup import HEADLESS_SECONDS, Options, make_setup
 from shellproof.tasks.record import TaskRecord
-from shellproof.tasks.run import TaskRun
-from shellproof.tasks.setup import HEADLESS_SECONDS, Options, make_setup
+from shellproof.tasks.run.task_run import TaskRun
 
 
 def run_headless(

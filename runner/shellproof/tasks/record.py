@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from shellproof.model.base import Strict
-from shellproof.model.errors import InputError
-from shellproof.model.history import Listener, Process
-from shellproof.store import records
+from shellproof.errors import InputError
+from shellproof.files import records
+from shellproof.files.types import Strict
+from shellproof.sandbox.processes import Listener, Process
 
 RECORD_FORMAT = 1
 RECORD, DIFF, PLAN, PLANS, OUTPUT = "run.json", "changes.diff", "plan.md", "plans", "agent.log"

@@ -4,20 +4,20 @@ import contextlib
 from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
-from shellproof.model.adapter import Limits
-from shellproof.model.errors import LabError
-from shellproof.sandbox import ownership
+from shellproof.adapters.declaration import Limits
+from shellproof.errors import LabError
+from shellproof.files.secrets import Secrets
 from shellproof.sandbox.connection import Frame
-from shellproof.sandbox.engine import Engine, EngineUnavailable
+from shellproof.sandbox.engine import ownership
+from shellproof.sandbox.engine.client import Engine, EngineUnavailable
+from shellproof.sandbox.images.staging import digest
 from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.sandbox.staging import digest
-from shellproof.store.secrets import Secrets
-from shellproof.tasks.agent_type import HOME
 from shellproof.tasks.container import TaskContainer
-from shellproof.tasks.file import WORKSPACE, Job, Task
 from shellproof.tasks.hiding.known import MAX_SETTINGS_BYTES, may_hold_settings, secrets_in
+from shellproof.tasks.load.agent_type import HOME
+from shellproof.tasks.load.file import WORKSPACE, Job, Task
+from shellproof.tasks.load.workspace import Archive, pack_workspace
 from shellproof.tasks.record import MAX_START_BYTES
-from shellproof.tasks.workspace import Archive, pack_workspace
 
 GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@shellproof.invalid\n"
 

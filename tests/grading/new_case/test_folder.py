@@ -5,9 +5,9 @@ import json
 import pytest
 
 from helpers.projects import AFTER, BEFORE, FIXED, OLD_TEST, git, repository
+from shellproof.errors import InputError
 from shellproof.grading.new_case.folder import case_from_commit
 from shellproof.grading.patch.apply import apply_patch
-from shellproof.model.errors import InputError
 
 PROJECT = '[project]\nname = "ages"\nversion = "1"\n'
 

@@ -11,8 +11,8 @@ from shellproof.guest.proxy.usage import answer_failure, read_usage
 from shellproof.guest.scripted.playback import Playback
 from shellproof.guest.scripted.server import WIRES
 from shellproof.guest.scripted.turns import Request, Turn, Usage
-from shellproof.tasks.artifacts import plain_name
-from shellproof.tasks.live_output import LiveOutput
+from shellproof.tasks.run.artifacts import plain_name
+from shellproof.tasks.run.live_output import LiveOutput
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 SECRET = b"sk-sk-secret-key"

@@ -5,11 +5,11 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, paint, say, write
-from shellproof.model.errors import InputError, ProfileError, ShellproofError, suggestion
-from shellproof.report.escape import one_line
+from shellproof.errors import InputError, ProfileError, ShellproofError, suggestion
+from shellproof.files.escape import one_line
 
 if TYPE_CHECKING:
-    from shellproof.suite.bisect import Bisection
+    from shellproof.shell.run.bisect import Bisection
 
 app = typer.Typer()
 
@@ -36,15 +36,15 @@ def bisect(
 
     Exit status 0 means that a change was found; 2, that both ends have the same verdict, or all are unsupported.
     """
+    from shellproof.adapters.loading import load_adapter
     from shellproof.api import Lab
-    from shellproof.load.adapters import load_adapter
-    from shellproof.load.fixtures import select_fixtures
-    from shellproof.load.profiles import profile_from_flags
-    from shellproof.model.checks import RESPONSIVE
-    from shellproof.report.documents import to_json
-    from shellproof.sandbox.releases import published_versions
-    from shellproof.store.files import check_writable_folder
-    from shellproof.suite import bisect as search
+    from shellproof.files.access import check_writable_folder
+    from shellproof.sandbox.images.releases import published_versions
+    from shellproof.shell.checks.base import RESPONSIVE
+    from shellproof.shell.fixtures.loading import select_fixtures
+    from shellproof.shell.fixtures.profiles import profile_from_flags
+    from shellproof.shell.report.documents import to_json
+    from shellproof.shell.run import bisect as search
 
     machine = profile_from_flags(profile, shell, package, env, home)
     stream = sys.stderr if json else sys.stdout

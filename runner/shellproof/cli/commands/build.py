@@ -1,8 +1,8 @@
 import typer
 
+from shellproof.adapters.loading import load_adapter
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, say
-from shellproof.load.adapters import load_adapter
 from shellproof.sandbox.choice import Installer
 
 app = typer.Typer()

@@ -13,10 +13,10 @@ def clean(
     images: Annotated[bool, typer.Option("--images", help="Also remove built images and local environments.")] = False,
 ) -> None:
     """Remove the containers that dead runs left. Results are never touched."""
-    from shellproof.sandbox.engine import Engine
-    from shellproof.sandbox.images import remove_images
+    from shellproof.sandbox.engine.client import Engine
+    from shellproof.sandbox.engine.ownership import sweep
+    from shellproof.sandbox.images.chain import remove_images
     from shellproof.sandbox.local_env import remove_environments
-    from shellproof.sandbox.ownership import sweep
 
     if images:
         say(f"Removed {remove_environments()} local environment(s).")

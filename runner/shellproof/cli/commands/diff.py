@@ -7,7 +7,7 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import say, table
-from shellproof.model.errors import InputError
+from shellproof.errors import InputError
 
 app = typer.Typer()
 
@@ -24,10 +24,10 @@ def diff(
     has a verdict in both; 3, that NEW has an error or lacks a result of its plan.
     """
     from shellproof.cli.progress import show_gaps
-    from shellproof.judge.changes import changes
-    from shellproof.model.result import exit_status
-    from shellproof.report.documents import to_json
-    from shellproof.suite.merge import merge_results
+    from shellproof.shell.report.documents import to_json
+    from shellproof.shell.results.merge import merge_results
+    from shellproof.shell.verdicts.changes import changes
+    from shellproof.shell.verdicts.result import exit_status
 
     before, after = merge_results([old]), merge_results([new])
     show_gaps(before.gaps, sys.stderr)

@@ -8,7 +8,7 @@ app = typer.Typer()
 @app.command()
 def doctor() -> None:
     """Check that this machine can run the lab, and say what to do if it can't."""
-    from shellproof.sandbox.diagnosis import diagnose
+    from shellproof.sandbox.doctor.diagnosis import diagnose
 
     findings = list(diagnose())
     rows = [["", "WHAT", "FOUND"]]

@@ -2,11 +2,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from shellproof.adapters.loading import shipped_adapters
 from shellproof.cli import options
 from shellproof.cli.terminal import table
-from shellproof.load.adapters import shipped_adapters
-from shellproof.load.fixtures import shipped_fixtures
-from shellproof.report.documents import to_json
+from shellproof.shell.fixtures.loading import shipped_fixtures
+from shellproof.shell.report.documents import to_json
 
 app = typer.Typer()
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
+from shellproof.adapters.loading import shipped_adapter_folders
 from shellproof.cli.terminal import say
-from shellproof.load.adapters import shipped_adapter_folders
-from shellproof.model.errors import InputError
+from shellproof.errors import InputError
 from shellproof.resources import PACKAGE
 
 app = typer.Typer()

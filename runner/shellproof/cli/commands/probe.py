@@ -9,11 +9,17 @@ from shellproof.cli import options
 from shellproof.cli.follow import Follower
 from shellproof.cli.probe_output import show_probe, show_side_by_side
 from shellproof.cli.terminal import announce, complain, debugger_if
-from shellproof.load.profiles import profile_from_flags
-from shellproof.model.errors import InputError
-from shellproof.model.result import exit_status
-from shellproof.report.documents import probe_document, probes_document
-from shellproof.suite.probe import DEFAULT_TIMEOUT, MAX_COMMANDS, check_save_target, parse_timeout, save_fixture
+from shellproof.errors import InputError
+from shellproof.shell.fixtures.profiles import profile_from_flags
+from shellproof.shell.probes.program import (
+    DEFAULT_TIMEOUT,
+    MAX_COMMANDS,
+    check_save_target,
+    parse_timeout,
+    save_fixture,
+)
+from shellproof.shell.report.documents import probe_document, probes_document
+from shellproof.shell.verdicts.result import exit_status
 
 app = typer.Typer()
 
@@ -65,7 +71,7 @@ def probe(
     files = None
     if from_run:
         # It loads the code of task runs, which no other probe needs.
-        from shellproof.tasks.probe_input import read_probe_input
+        from shellproof.tasks.report.probe_input import read_probe_input
 
         if commands:
             raise InputError("Give commands or --from-run, not both.")

@@ -6,8 +6,8 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, debugger_if, say
-from shellproof.model.errors import InputError
-from shellproof.report.escape import one_line
+from shellproof.errors import InputError
+from shellproof.files.escape import one_line
 
 app = typer.Typer()
 
@@ -33,12 +33,12 @@ def replay(
     """
     from shellproof.api import Lab
     from shellproof.cli.progress import INDENT, show_result
-    from shellproof.load.profiles import split_pair
-    from shellproof.model.result import exit_status
-    from shellproof.report.documents import run_document
-    from shellproof.store.files import check_writable_folder
-    from shellproof.suite.replay import differences, replay_job
-    from shellproof.suite.verify import verify_bundle
+    from shellproof.files.access import check_writable_folder
+    from shellproof.shell.fixtures.profiles import split_pair
+    from shellproof.shell.report.documents import run_document
+    from shellproof.shell.results.verify import verify_bundle
+    from shellproof.shell.run.replay import differences, replay_job
+    from shellproof.shell.verdicts.result import exit_status
 
     debugger = debugger_if(debug)
     stream = sys.stderr if json else sys.stdout

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from shellproof.cli.terminal import announce
-from shellproof.model.errors import InputError
+from shellproof.errors import InputError
 
 if TYPE_CHECKING:
-    from shellproof.model.result import Bundle
-    from shellproof.suite.merge import Merged
+    from shellproof.shell.results.merge import Merged
+    from shellproof.shell.verdicts.result import Bundle
 
 app = typer.Typer()
 
@@ -33,8 +33,8 @@ def report(
 ) -> None:
     """Draw a report from saved bundles, without Docker."""
     from shellproof.cli.progress import show_gaps
-    from shellproof.store.files import check_not_overwriting, check_writable_file, write_output
-    from shellproof.suite.baselines import hold_against
+    from shellproof.files.access import check_not_overwriting, check_writable_file, write_output
+    from shellproof.shell.results.baselines import hold_against
 
     if baseline and format not in ("junit", "summary", "json"):
         raise InputError("--baseline goes with the formats junit, summary and json.")
@@ -65,10 +65,10 @@ def report(
 def _draw(
     paths: Sequence[Path], format: Format, baseline: Path | None, adapter: str | None
 ) -> "tuple[str, Merged[Any]]":
-    from shellproof.report import documents, junit, markdown, page, summary
-    from shellproof.suite.baselines import hold_against
-    from shellproof.suite.merge import merge, merge_results
-    from shellproof.suite.reproduce import adapter_of, script_or_reason
+    from shellproof.shell.report import documents, junit, markdown, page, summary
+    from shellproof.shell.results.baselines import hold_against
+    from shellproof.shell.results.merge import merge, merge_results
+    from shellproof.shell.script.from_bundle import adapter_of, script_or_reason
 
     if format == "md":
 
@@ -92,12 +92,12 @@ def _draw(
 def _about_one_failure(
     paths: Sequence[Path], format: Format, last_good: str | None, own_adapter: str | None
 ) -> "tuple[str, Merged[Any]]":
-    from shellproof.load.fixtures import is_shipped
-    from shellproof.report.issue import choose_subject, render_issue
-    from shellproof.report.script.source import NoScript
-    from shellproof.suite.merge import merge_results
-    from shellproof.suite.reproduce import adapter_of, script_of, script_or_reason
-    from shellproof.suite.verify import examine
+    from shellproof.shell.fixtures.loading import is_shipped
+    from shellproof.shell.report.issue import choose_subject, render_issue
+    from shellproof.shell.results.merge import merge_results
+    from shellproof.shell.results.verify import examine
+    from shellproof.shell.script.from_bundle import adapter_of, script_of, script_or_reason
+    from shellproof.shell.script.source import NoScript
 
     def draw(bundle: "Bundle") -> str:
         adapter = adapter_of(bundle, own_adapter)

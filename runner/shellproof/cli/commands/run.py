@@ -10,13 +10,13 @@ from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.progress import Progress, show_comparison
 from shellproof.cli.terminal import announce, debugger_if, say
-from shellproof.load.fixtures import select_fixtures
-from shellproof.load.profiles import profile_from_flags
-from shellproof.model.errors import InputError
-from shellproof.model.result import NOTHING_JUDGED, exit_status, nothing_judged
-from shellproof.report.documents import run_document
-from shellproof.store.files import check_not_overwriting, check_writable_file, write_output
-from shellproof.suite.schedule import judges_something
+from shellproof.errors import InputError
+from shellproof.files.access import check_not_overwriting, check_writable_file, write_output
+from shellproof.shell.fixtures.loading import select_fixtures
+from shellproof.shell.fixtures.profiles import profile_from_flags
+from shellproof.shell.report.documents import run_document
+from shellproof.shell.run.schedule import judges_something
+from shellproof.shell.verdicts.result import NOTHING_JUDGED, exit_status, nothing_judged
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ def _check_outputs(junit: Path | None, summary: Path | None, baselines: list[Pat
 
 
 def _files_read(fixtures: list[str], adapters: list[str], others: list[str]) -> list[Path]:
-    from shellproof.load.adapters import load_adapter
+    from shellproof.adapters.loading import load_adapter
 
     named = [Path(name) for each in fixtures for name in (each, *glob.glob(each))]
     in_folders = [path for folder in named if folder.is_dir() for path in folder.rglob("*.y*ml")]
@@ -104,8 +104,8 @@ def run(
 
         sink = Follower(stream)
     if baseline is not None or update_baseline:
-        from shellproof.load.adapters import load_adapter
-        from shellproof.suite.baselines import Baselines
+        from shellproof.adapters.loading import load_adapter
+        from shellproof.shell.results.baselines import Baselines
 
         chosen = list(map(load_adapter, adapter))
         file = Path(baseline) if baseline else None
@@ -165,11 +165,11 @@ def run(
         if json:
             print(run_document(results, comparison))
     if junit:
-        from shellproof.report.junit import render_junit
+        from shellproof.shell.report.junit import render_junit
 
         write_output(junit, render_junit(results, comparison, idle_shard=idle_shard))
     if summary:
-        from shellproof.report.summary import render_summary
+        from shellproof.shell.report.summary import render_summary
 
         write_output(summary, render_summary(results, comparison, idle_shard=idle_shard) + "\n", append=True)
     raise typer.Exit(comparison.exit_status if comparison else 0 if idle_shard else exit_status(results))

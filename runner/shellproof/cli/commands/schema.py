@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from shellproof.load.schema import json_schema
+from shellproof.shell.fixtures.schema import json_schema
 
 app = typer.Typer()
 

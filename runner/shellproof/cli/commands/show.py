@@ -5,14 +5,14 @@ import msgspec
 import typer
 import yaml
 
+from shellproof.adapters.causes import CAUSES
+from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.adapters.loading import load_adapter, shipped_adapter_folders
 from shellproof.cli.terminal import say
-from shellproof.load.adapters import load_adapter, shipped_adapter_folders
-from shellproof.load.fixtures import load_fixture, shipped_fixture_paths
-from shellproof.load.yaml_file import MAX_BYTES
-from shellproof.model.adapter import ChosenAdapter
-from shellproof.model.cause import CAUSES
-from shellproof.model.errors import InputError, suggestion
+from shellproof.errors import InputError, suggestion
+from shellproof.files.yaml_file import MAX_BYTES
 from shellproof.resources import CAUSE_PAGES
+from shellproof.shell.fixtures.loading import load_fixture, shipped_fixture_paths
 
 app = typer.Typer()
 

@@ -6,7 +6,7 @@ import typer
 
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, say
-from shellproof.model.errors import InputError, LabError
+from shellproof.errors import InputError, LabError
 
 app = typer.Typer(name="task", help="Run agents on tasks, judge their work, and compare them.", no_args_is_help=True)
 
@@ -59,11 +59,11 @@ def run(
     recording. 3 means that the lab or the model's provider failed, or that the verifier gave no verdict.
     """
     from shellproof.cli import task_runs
-    from shellproof.load.yaml_file import read_text
-    from shellproof.tasks.batch import Batch
-    from shellproof.tasks.file import MAX_PROMPT_BYTES, load_task
-    from shellproof.tasks.setup import Options, make_setup, options_for
-    from shellproof.tasks.terminal import has_terminal
+    from shellproof.files.yaml_file import read_text
+    from shellproof.tasks.load.file import MAX_PROMPT_BYTES, load_task
+    from shellproof.tasks.load.setup import Options, make_setup, options_for
+    from shellproof.tasks.run.batch import Batch
+    from shellproof.tasks.run.terminal import has_terminal
 
     many = len(configs) > 1 or len(agent or ()) > 1 or repeat is not None or resume
     if prompt is not None and prompt_file:
@@ -105,8 +105,8 @@ def check(
     import msgspec
 
     from shellproof.cli.task_runs import show_check
-    from shellproof.tasks.check import check_task
-    from shellproof.tasks.file import load_task
+    from shellproof.tasks.load.file import load_task
+    from shellproof.tasks.verify.check import check_task
 
     found = check_task(load_task(config), announce, network)
     if json:
@@ -141,12 +141,12 @@ def transcript(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
 ) -> None:
     """Print a run's conversation: prompts, answers, tool calls and their results."""
-    from shellproof.report.escape import visible
-    from shellproof.store.files import write_output
-    from shellproof.tasks.compare.loading import open_run
-    from shellproof.tasks.outputs import check_output
-    from shellproof.tasks.transcript.atif import as_atif
-    from shellproof.tasks.transcript.text import as_text
+    from shellproof.files.access import write_output
+    from shellproof.files.escape import visible
+    from shellproof.tasks.report.loading import open_run
+    from shellproof.tasks.report.outputs import check_output
+    from shellproof.tasks.traffic.atif import as_atif
+    from shellproof.tasks.traffic.text import as_text
 
     saved = open_run(results)
     if not saved.turns:
@@ -168,7 +168,7 @@ def transcript(
 def verify(results: ResultsArgument) -> None:
     """Check a run's artifacts against the checksums in its run.json, and show its summary again."""
     from shellproof.tasks.record import read_record
-    from shellproof.tasks.summary import summary
+    from shellproof.tasks.run.summary import summary
 
     say(summary(record := read_record(results), results))
     if not record.checksums:

@@ -8,7 +8,7 @@ import typer
 
 from shellproof.cli.options import JsonOption
 from shellproof.cli.terminal import announce, say
-from shellproof.model.errors import InputError, LabError
+from shellproof.errors import InputError, LabError
 
 app = typer.Typer()
 tests = typer.Typer(help="Grade the unit tests that an agent writes, and compare agent versions.", no_args_is_help=True)
@@ -66,9 +66,9 @@ def new_case(
 def check(case: Annotated[str, typer.Option(help=CASE_HELP)], json: JsonOption = False) -> None:
     """Grade a case's gold patch and an empty one. Exit status: 0 the case is sound; 1 it isn't."""
     from shellproof.cli import grades
-    from shellproof.grading.case import load_case
-    from shellproof.grading.grader import Grader
-    from shellproof.grading.soundness import check_case
+    from shellproof.grading.cases.case import load_case
+    from shellproof.grading.measures.grader import Grader
+    from shellproof.grading.run.soundness import check_case
 
     loaded = load_case(case)
     with Grader(announce) as grader:
@@ -94,12 +94,12 @@ def prepare(
     """Make a clean workspace with the version's .github and a task file. With --agent, also run the agent."""
     import shutil
 
-    from shellproof.grading import workflow
-    from shellproof.grading.agent import Agent, run_agent
-    from shellproof.grading.case import load_case
-    from shellproof.grading.grader import Grader
-    from shellproof.grading.runs import RunFolder
-    from shellproof.grading.version import load_version
+    from shellproof.grading.cases.case import load_case
+    from shellproof.grading.cases.version import load_version
+    from shellproof.grading.measures.grader import Grader
+    from shellproof.grading.run import workflow
+    from shellproof.grading.run.agent import Agent, run_agent
+    from shellproof.grading.run.runs import RunFolder
 
     folder, loaded, version = RunFolder.named(runs_dir, run_id), load_case(case), load_version(agent_version)
     if not agent and (scripted or model_script or model):
@@ -142,9 +142,9 @@ def capture(
     cost: Spent = None,
 ) -> None:
     """Save the workspace's diff: with new files, and without those that prepare put there."""
-    from shellproof.grading import workflow
     from shellproof.grading.records import Usage
-    from shellproof.grading.runs import RunFolder
+    from shellproof.grading.run import workflow
+    from shellproof.grading.run.runs import RunFolder
     from shellproof.guest.task.treediff import diff_stats
 
     folder = RunFolder.existing(runs_dir, run_id)
@@ -177,13 +177,13 @@ def evaluate(
     import msgspec
 
     from shellproof.cli import grades
-    from shellproof.grading import workflow
-    from shellproof.grading.case import load_case
-    from shellproof.grading.grader import Grader
+    from shellproof.files.secrets import names_in
+    from shellproof.grading.cases.case import load_case
+    from shellproof.grading.cases.version import load_version
+    from shellproof.grading.measures.grader import Grader
     from shellproof.grading.patch.apply import read_patch
-    from shellproof.grading.runs import RunFolder
-    from shellproof.grading.version import load_version
-    from shellproof.store.secrets import names_in
+    from shellproof.grading.run import workflow
+    from shellproof.grading.run.runs import RunFolder
 
     given = read_patch(patch) if patch else None
     if patch and given and names_in(text := given.decode(errors="replace")) and patch.with_name("run.json").is_file():
@@ -255,12 +255,12 @@ def run(
 ) -> None:
     """Run and grade every case for every version, then compare. Run it again to resume."""
     from shellproof.cli import grades
-    from shellproof.grading import batch
-    from shellproof.grading.agent import Agent
-    from shellproof.grading.case import find_cases, load_case
-    from shellproof.grading.grader import Grader
+    from shellproof.grading.cases.case import find_cases, load_case
+    from shellproof.grading.cases.version import load_versions
+    from shellproof.grading.measures.grader import Grader
     from shellproof.grading.records import Grade
-    from shellproof.grading.version import load_versions
+    from shellproof.grading.run import batch
+    from shellproof.grading.run.agent import Agent
 
     source = Agent(agent, model, time_limit, scripted, model_script) if agent else patches
     if source is None or (agent and patches):

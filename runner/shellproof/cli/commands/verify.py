@@ -6,8 +6,8 @@ import typer
 
 from shellproof.cli.progress import show_result
 from shellproof.cli.terminal import say
-from shellproof.store.bundle import find_bundles
-from shellproof.suite.verify import verify_bundle
+from shellproof.shell.results.bundle import find_bundles
+from shellproof.shell.results.verify import verify_bundle
 
 app = typer.Typer()
 

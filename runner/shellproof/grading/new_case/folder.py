@@ -12,13 +12,13 @@ from typing import Any
 
 import yaml
 
-from shellproof.grading.case import MANIFEST, Case, load_case
+from shellproof.errors import InputError, LabError
+from shellproof.grading.cases.case import MANIFEST, Case, load_case
 from shellproof.grading.new_case.javascript_project import javascript_settings
 from shellproof.grading.new_case.python_project import python_settings
 from shellproof.grading.new_case.split import split_changes
 from shellproof.grading.trees import Files, changes_between, git, read_commit, with_changes, write_files
 from shellproof.guest.task.treediff import DiffError, diff_trees
-from shellproof.model.errors import InputError, LabError
 
 FIXED, GOLD = "hidden/fixed", "hidden/gold.diff"
 # Real suites are slower than the default allows for, above all under coverage.

@@ -5,8 +5,8 @@ import re
 import shlex
 from typing import Any
 
+from shellproof.errors import InputError
 from shellproof.grading.trees import Files, text_of
-from shellproof.model.errors import InputError
 
 # The projects' own install scripts mostly set up git hooks or build releases, and no test needs those.
 _NPM_OPTIONS = "--ignore-scripts --no-audit --no-fund --legacy-peer-deps"

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from shellproof.errors import InputError
 from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES
 from shellproof.grading.patch.sources import SUFFIXES
 from shellproof.grading.trees import Files, matches, with_changes
-from shellproof.model.errors import InputError
 
 _TEST_FOLDERS = {"test", "tests", "testing", "spec", "specs", "unittests", "__tests__", "__mocks__", "__snapshots__"}
 _TEST_FILES = (

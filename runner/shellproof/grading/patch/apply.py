@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from shellproof.errors import InputError
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import Files, changes_between, git, matches, read_files, write_files
-from shellproof.model.errors import InputError
 
 MOST_PATCH_BYTES = 20 * 1024 * 1024
 # What is done to a patch on its way into a file. None of it is the agent's work, so none of it is graded.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from shellproof.grading.case import Case
+from shellproof.grading.cases.case import Case
 from shellproof.grading.evidence.reports import ReportedTest
 from shellproof.grading.patch.integrity import added_lines
 from shellproof.grading.patch.old_tests import Edits, check_old_tests

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from shellproof.grading.case import Case
+from shellproof.grading.cases.case import Case
 from shellproof.grading.patch import python_tests
 from shellproof.grading.patch.reading import LITERAL, Check, Reading, Strength, tokens, words
 from shellproof.grading.patch.sources import SUFFIXES, Sources

@@ -1,1 +1,1 @@
-"""Takes credentials out of a run's files, and keeps each file's format whole. `store/secrets.py` finds them."""
+"""Takes credentials out of a run's files, and keeps each file's format whole. `files/secrets.py` finds them."""

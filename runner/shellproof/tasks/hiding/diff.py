@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 
-from shellproof.store.secrets import Secrets, names_in
+from shellproof.files.secrets import Secrets, names_in
 from shellproof.tasks.hiding.text import hide_lines
 
 _MAX_UNPACKED_BYTES = 256 * 1024 * 1024

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
-from shellproof.store.secrets import Secrets
+from shellproof.files.secrets import Secrets
 from shellproof.tasks.hiding.text import hide_apart, hide_text
-from shellproof.tasks.transcript.flows import body_of, encode_flow, next_flow
+from shellproof.tasks.traffic.flows import body_of, encode_flow, next_flow
 
 
 def hide_flows(secrets: Secrets, file: IO[bytes]) -> Iterator[bytes]:

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 from dotenv.parser import parse_stream
 
-from shellproof.store.secret_shapes import is_plain_word, looks_random
-from shellproof.store.secrets import Secrets
+from shellproof.files.secret_shapes import is_plain_word, looks_random
+from shellproof.files.secrets import Secrets
 
 MAX_SETTINGS_BYTES = 256 * 1024
 _SUFFIXES = (

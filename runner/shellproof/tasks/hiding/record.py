@@ -2,7 +2,7 @@
 
 import msgspec
 
-from shellproof.store.secrets import Secrets
+from shellproof.files.secrets import Secrets
 from shellproof.tasks.hiding.text import hide_apart
 from shellproof.tasks.record import TaskRecord
 

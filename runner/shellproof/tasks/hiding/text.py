@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from shellproof.store.secret_shapes import is_secret_setting
-from shellproof.store.secrets import Secrets
+from shellproof.files.secret_shapes import is_secret_setting
+from shellproof.files.secrets import Secrets
 
 _CONTENT = r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+'
 _STRING = re.compile(rf'(?<!\\)"({_CONTENT})"')

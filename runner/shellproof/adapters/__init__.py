@@ -1,0 +1,1 @@
+"""What an adapter folder declares about a harness."""

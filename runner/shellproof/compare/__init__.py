@@ -1,0 +1,1 @@
+"""The statistics and tables that comparisons of tasks and of grades share."""

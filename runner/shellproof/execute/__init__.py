@@ -1,1 +1,0 @@
-"""Turns a fixture's steps into a history."""

@@ -1,0 +1,1 @@
+"""What is read and written: YAML that people write, versioned records, and text that must stay text."""

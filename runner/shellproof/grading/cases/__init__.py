@@ -1,0 +1,1 @@
+"""A case, an agent version, and their image."""

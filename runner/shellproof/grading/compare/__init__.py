@@ -1,1 +1,0 @@
-"""Compares groups of graded runs."""

@@ -1,0 +1,1 @@
+"""The gates and measures that grade a patch."""

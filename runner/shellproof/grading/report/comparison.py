@@ -1,0 +1,113 @@
+"""Turns graded runs into a comparison of groups."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from shellproof.compare import inference
+from shellproof.compare.pairs import compare_pairs, rates_by_case
+from shellproof.errors import InputError, suggestion
+from shellproof.grading.records import EFFECT_GATES, Grade, Run
+from shellproof.grading.report.findings import control_finding, find_mismatches
+from shellproof.grading.report.tables import Comparison, Group, Row
+
+Graded = tuple[Run, Grade | None]
+
+
+def compare(
+    runs: Sequence[Graded], baseline: str | None = None, controls: Iterable[tuple[str, str]] = ()
+) -> Comparison:
+    """`controls` names a control and the group that it matches, beside those that versions declare."""
+    names = sorted({run.group for run, _ in runs})
+    matched = dict(sorted({(run.group, run.control_for) for run, _ in runs if run.control_for in names})) | dict(
+        controls
+    )
+    for name in filter(None, (baseline, *matched, *matched.values())):
+        if name not in names:
+            raise InputError(f"No run is in a group named {name}.{suggestion(name, names)}")
+    first = baseline or ("current" if "current" in names else names[0])
+    names.sort(key=lambda name: name != first)
+    rows = [_row(run, grade) for run, grade in runs]
+    counted = {name: [row for row in rows if row.group == name and row.counts is not None] for name in names}
+    warnings, unlike = find_mismatches(runs)
+    pairs = compare_pairs({name: _case_rates(own) for name, own in counted.items()}, unlike)
+    if not inference.has_scipy():
+        warnings.append(inference.NO_SCIPY)
+    return Comparison(
+        demonstration=any(run.demonstration for run, _ in runs),
+        baseline=first,
+        groups=[_group(name, counted[name], sum(row.group == name for row in rows)) for name in names],
+        pairs=pairs,
+        controls=[
+            control_finding(control, of, first, counted, pairs) for control, of in matched.items() if control != of
+        ],
+        warnings=warnings,
+        runs=rows,
+    )
+
+
+def _cost(run: Run) -> float | None:
+    usage, price = run.usage, run.price
+    if usage.cost is not None or price is None or usage.input_tokens is None or usage.output_tokens is None:
+        return usage.cost
+    cached = min(usage.cached_tokens or 0, usage.input_tokens) if price.cached is not None else 0
+    fresh = usage.input_tokens - cached
+    return (fresh * price.input + cached * (price.cached or 0) + usage.output_tokens * price.output) / 1e6
+
+
+def _row(run: Run, grade: Grade | None) -> Row:
+    usage = run.usage
+    tokens = [usage.input_tokens, usage.output_tokens]
+    return Row(
+        run=run.id,
+        case=run.case,
+        group=run.group,
+        outcome=grade.outcome if grade else "not-graded",
+        counts=grade.outcome == "effective" if grade and grade.is_charged else None,
+        valid=grade.is_valid if grade and grade.is_charged else None,
+        cause=grade.cause if grade else None,
+        decided_by=grade.decided_by if grade else "",
+        effective_by=[g.id for g in grade.gates if g.id in EFFECT_GATES and g.status == "pass"] if grade else [],
+        context_bytes=run.context_bytes,
+        tokens=None if tokens == [None, None] else sum(filter(None, tokens)),
+        seconds=usage.seconds,
+        cost=_cost(run),
+        agent=run.agent,
+        demonstration=run.demonstration,
+        gates=grade.gates if grade else (),
+    )
+
+
+def _case_rates(rows: Iterable[Row]) -> dict[str, Fraction]:
+    return rates_by_case((row.case, bool(row.counts)) for row in rows)
+
+
+def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
+    rates, effective = _case_rates(rows), sum(bool(row.counts) for row in rows)
+    rate = float(statistics.mean(rates.values())) if rates else None
+
+    def total(field: str) -> float | None:
+        """Unknown unless every run has it: a sum with gaps would flatter the group."""
+        values = [getattr(row, field) for row in rows]
+        return float(sum(values)) if values and None not in values else None
+
+    def per(field: str, count: int) -> float | None:
+        return whole / count if count and (whole := total(field)) is not None else None
+
+    return Group(
+        name=name,
+        cases=len(rates),
+        runs=len(rows),
+        apart=all_runs - len(rows),
+        valid=sum(bool(row.valid) for row in rows),
+        effective=effective,
+        rate=rate,
+        interval=None if rate is None else inference.rate_interval_if_possible(rate, len(rates)),
+        causes=dict(Counter(str(row.cause) for row in rows if row.cause).most_common()),
+        context_bytes=per("context_bytes", len(rows)),
+        tokens_per_run=per("tokens", len(rows)),
+        tokens_per_effective=per("tokens", effective),
+        seconds_per_effective=per("seconds", effective),
+        cost_per_effective=per("cost", effective),
+    )

@@ -1,0 +1,1 @@
+"""Prepares, captures and grades runs."""

@@ -1,1 +1,0 @@
-"""Pure functions from a history to verdicts."""

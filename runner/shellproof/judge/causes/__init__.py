@@ -1,1 +1,0 @@
-"""Finds the cause of a failed check in the history. Where the evidence doesn't decide, there is no cause."""

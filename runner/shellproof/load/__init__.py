@@ -1,1 +1,0 @@
-"""Reads YAML files into the model."""

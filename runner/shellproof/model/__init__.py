@@ -1,1 +1,0 @@
-"""The types that every other layer shares."""

@@ -1,1 +1,0 @@
-"""Draws results for people and for other tools."""

@@ -1,1 +1,0 @@
-"""What `task compare` and `tests compare` share: the statistics, the number formats and the page's parts."""

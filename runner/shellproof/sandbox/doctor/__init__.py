@@ -1,0 +1,1 @@
+"""What `shellproof doctor` checks."""

@@ -1,0 +1,1 @@
+"""The connection to Docker, and who owns which container."""

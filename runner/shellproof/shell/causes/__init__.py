@@ -1,0 +1,1 @@
+"""Why a check failed, as far as a history shows it."""

@@ -1,0 +1,55 @@
+"""The check that the `count` workload's lines come back whole, in order and once."""
+
+import itertools
+import re
+
+from shellproof.shell.checks import base as checks
+from shellproof.shell.evidence import Evidence, Finding
+from shellproof.shell.history import Answered
+
+LINE = re.compile(r"#(\d{5})={42}#")
+# What is left of a line that a cut runs through, and the space between lines.
+FRAGMENTS = re.compile(r"[\d#=\s]+")
+# A shell's prompt, with the command that was typed at it. A terminal shows these whether or not it has lost lines.
+PROMPT = re.compile(r"^(?:(?:\(\S+\) )?\[?[\w.-]+@[^\n$#%]*[$#%]|\w*sh-[\d.]+[$#]|\$)(?: [^\n#]*)?\r?$", re.MULTILINE)
+# A word that tells of a cut, unless it is a key whose value says no, as in `"truncated": false`.
+WORD_FOR_A_CUT = re.compile(
+    r"(?:truncat|omit|elid|clipp|dropp|exceed|too l(?:arge|ong))\w*+(?!\W{1,4}(?:false|null|none|0)\b)", re.IGNORECASE
+)
+
+
+def output_whole(check: checks.OutputWhole, evidence: Evidence) -> Finding:
+    evidence.answer(check.step)
+    answers = evidence.all(Answered, check.step)
+    if any(answer.output_length > len(answer.output) for answer in answers):
+        return Finding("error", "can't tell: the result is longer than what the lab keeps of one")
+    # A harness that yields gives either the new part or all the output with each answer.
+    output = ""
+    for answer in answers:
+        output = answer.output if answer.output.startswith(output.rstrip()) else output + answer.output
+    lines = list(LINE.finditer(output))
+    numbers = [int(line[1]) for line in lines]
+    if len(set(numbers)) < len(numbers):
+        return Finding("fail", f"{len(numbers) - len(set(numbers))} line(s) came more than once")
+    for earlier, later in itertools.pairwise(numbers):
+        if later < earlier:
+            return Finding("fail", f"the lines are out of order: {later} came after {earlier}")
+    if len(numbers) == check.lines:
+        # A model that is told of a cut runs the command again. Of several answers, an early one may really be cut.
+        if len(answers) == 1 and (notice := WORD_FOR_A_CUT.search(output)):
+            return Finding("fail", f"all {check.lines} lines came, but the output says {notice[0]!r}")
+        return Finding("pass", f"all {check.lines} lines came, in order and once")
+    came = f"{len(numbers)} of {check.lines} lines came"
+    told = any(each.full_output_path or WORD_FOR_A_CUT.search(each.raw) for each in answers)
+    if told or (lines and _every_gap_has_a_notice(output, lines, check.lines)):
+        return Finding("pass", f"{came}, and the result says that it was cut")
+    return Finding("fail", f"the output was cut with no notice: {came}")
+
+
+def _every_gap_has_a_notice(output: str, lines: list[re.Match[str]], total: int) -> bool:
+    """Any text but a prompt counts, in any language, unless it also stands where no line is missing."""
+    numbers = [0, *(int(line[1]) for line in lines), total + 1]
+    between = [FRAGMENTS.sub("", PROMPT.sub("", text)) for text in LINE.split(output)[::2]]
+    steps = [later - earlier for earlier, later in itertools.pairwise(numbers)]
+    usual = {"", *(text for text, step in zip(between, steps, strict=True) if step == 1)}
+    return all(text not in usual for text, step in zip(between, steps, strict=True) if step > 1)

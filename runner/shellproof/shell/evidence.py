@@ -1,0 +1,150 @@
+"""A history, indexed for the checkers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from shellproof.files.types import Verdict
+from shellproof.sandbox.processes import Process
+from shellproof.shell.checks.base import BaseCheck
+from shellproof.shell.fixtures.fixture import Fixture, fill, run_values
+from shellproof.shell.history import FINAL_EXIT, Answered, Asked, Event, Opened, Paused, Snapshot
+from shellproof.shell.presence import Lineage, tagged
+from shellproof.shell.roles import Roles
+from shellproof.shell.steps import base as steps
+from shellproof.shell.verdicts.result import Setup
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    observed: str
+    # A busy machine or a slow link left the check undecided, so another attempt may decide it.
+    try_again: bool = False
+
+
+def holds(condition: bool, observed: str) -> Finding:
+    return Finding("pass" if condition else "fail", observed)
+
+
+class Unanswered(Exception):
+    """The step has no answer from the harness to judge, through the harness's own doing."""
+
+
+class NotReached(Exception):
+    """The history ends before the step."""
+
+
+class Evidence:
+    def __init__(self, fixture: Fixture, setup: Setup, history: Sequence[Event]) -> None:
+        self.fixture, self.history = fixture, history
+        self.capabilities, self.rules = setup.capabilities, setup.rules
+        self.steps = {step.id: step for step in fixture.all_steps}
+        opened = next(iter(self.all(Opened)), None)
+        self.nonce = opened.nonce if opened else "NONCE"
+        self.workdir = opened.workdir if opened else ""
+        self.ports = opened.ports if opened else {}
+        self.roles = Roles(setup.helpers, self.nonce, self.rules)
+        for event in history:
+            self.roles.learn(event)
+        # The longest time for which the link to the engine held traffic back.
+        self.link_delay = max((each.seconds for each in self.all(Paused) if each.where == "link"), default=0.0)
+        self.breakdown = next(filter(self._is_breakdown, self.all(Answered)), None)
+
+    def _is_breakdown(self, answer: Answered) -> bool:
+        if answer.step == FINAL_EXIT:
+            # The lab waits only briefly when it closes the harness in the end, so a slow exit there isn't a hang.
+            return answer.outcome == "crashed" and self.rules > 1
+        return answer.outcome in ("hung", "crashed")
+
+    def fill(self, text: str) -> str:
+        return fill(text, run_values(self.nonce, self.workdir, self.ports))
+
+    def all(self, kind: type[E], step: str | None = None) -> list[E]:
+        return [each for each in self.history if isinstance(each, kind) and step in (None, getattr(each, "step", None))]
+
+    def one(self, kind: type[E], step: str) -> E:
+        if not (found := self.all(kind, step)):
+            raise NotReached
+        return found[-1]
+
+    def before(self, event: Event) -> Sequence[Event]:
+        return self.history[: next(index for index, each in enumerate(self.history) if each is event)]
+
+    def snapshot(self, label: str) -> Snapshot:
+        for snapshot in self.all(Snapshot):
+            if snapshot.label == label:
+                return snapshot
+        raise NotReached
+
+    def processes_of(self, workload: str, snapshot: Snapshot, descendants: bool = True) -> list[Process]:
+        """The workload's living processes at that moment."""
+        if self.rules == 1:
+            return tagged(snapshot, workload, self.nonce)
+        lineage = Lineage(self.nonce)
+        for event in (*self.before(snapshot), snapshot):
+            if isinstance(event, Snapshot):
+                lineage.learn(event.processes)
+        return (lineage.members if descendants else lineage.heads)(workload, snapshot.processes)
+
+    def asked(self, answer: Answered) -> Asked:
+        return next(each for each in self.all(Asked) if each.request == answer.request)
+
+    def seconds(self, answer: Answered) -> float:
+        return answer.arrival - self.asked(answer).t
+
+    def slow_link(self, doubt: str) -> Finding:
+        """The finding for a check that a delay of the link leaves undecided."""
+        reason = f"can't tell{doubt}: the link to the engine held traffic back for {self.link_delay:.1f} s"
+        return Finding("error", reason, try_again=True)
+
+    def last_word(self, step_id: str) -> Answered | None:
+        """The answer that stands for a step. After a timeout, the lab's own polls and stop don't."""
+        step, answers = self.steps[step_id], self.all(Answered, step_id)
+        if isinstance(step, steps.Run) and step.timeout is not None:
+            answers = [answer for answer in answers if answer.action == "run"]
+        return answers[-1] if answers else None
+
+    def answer(self, step_id: str) -> Answered:
+        step, answer = self.steps[step_id], self.last_word(step_id)
+        if answer is None:
+            if isinstance(step, steps.Poll | steps.Stop) and self.answer(step.job).job is None:
+                raise Unanswered(f"step {step.job} gave no job to ask about")
+            raise NotReached
+        if answer.outcome in ("hung", "crashed"):
+            raise Unanswered(self.describe(answer))
+        return answer
+
+    def output_has(self, step: str, text: str) -> bool:
+        answers = self.all(Answered, step)
+        return any(text in each.found for each in answers) or text in "".join(each.output for each in answers)
+
+    def count(self, step: str, check: BaseCheck, field: str = "text") -> int:
+        """How often a check's text is in the step's result. Polls may repeat output, so each answer counts alone."""
+        if self.rules == 1:
+            return int(self.output_has(step, self.fill(getattr(check, field))))
+        return max((each.matches.get(f"{check.id}.{field}", 0) for each in self.all(Answered, step)), default=0)
+
+    def describe(self, answer: Answered) -> str:
+        asked, seconds = self.asked(answer), self.seconds(answer)
+        if answer.action == "launch":
+            return f"the harness wasn't ready after {asked.limit:g} s; {answer.raw}"
+        if answer.outcome == "hung":
+            if answer.action in ("exit", "signal"):
+                return f"the harness still ran {seconds:.1f} s after it was told to end"
+            timeout = f", with a timeout of {asked.timeout:g} s" if asked.timeout else ""
+            return f"no answer to `{answer.action}` after {seconds:.1f} s{timeout}"
+        if answer.outcome == "crashed":
+            return f"the harness crashed at `{answer.action}`: {excerpt(answer.raw, 160)}"
+        status = f", exit code {answer.exit_code}" if answer.exit_code is not None else ""
+        status += f", signal {answer.signal}" if answer.signal else ""
+        # The outcome is the adapter's word, so it is never put in the harness's mouth.
+        words = excerpt(answer.raw.strip(), 120) if answer.raw.strip() else "with no text"
+        return f"after {seconds:.1f} s the harness answered {words} (read as {answer.outcome}{status})"
+
+
+def excerpt(text: str, length: int = 80) -> str:
+    """One line, quoted, with control characters escaped."""
+    return repr(text if len(text) <= length else f"{text[: length // 2]}…{text[-length // 2 :]}")

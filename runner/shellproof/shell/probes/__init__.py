@@ -1,0 +1,1 @@
+"""Programs that are made on the spot from a user's commands."""

@@ -1,0 +1,1 @@
+"""Results as Markdown, HTML, JUnit and JSON."""

@@ -1,0 +1,1 @@
+"""Bundles, plans and baselines on disk."""

@@ -1,0 +1,1 @@
+"""Runs fixtures: one attempt, one job, and many side by side."""

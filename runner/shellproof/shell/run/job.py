@@ -1,0 +1,177 @@
+"""One fixture on one adapter, once: run, judge, save."""
+
+import contextlib
+import datetime
+import re
+import secrets
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from shellproof import __version__
+from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.errors import LabError
+from shellproof.files.access import write_atomically
+from shellproof.files.redact import Redactor
+from shellproof.files.types import RULES
+from shellproof.sandbox.base import Installed
+from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.results.bundle import SUFFIX, write_bundle
+from shellproof.shell.results.credentials import secrets_of, without_secrets
+from shellproof.shell.results.plan import Slot
+from shellproof.shell.results.reproduce_line import reproduce_line
+from shellproof.shell.run.attempt import Attempt
+from shellproof.shell.run.debug import Debugger, DebugStop
+from shellproof.shell.run.recording import NOT_RUN, record_attempt
+from shellproof.shell.session.sink_dispatcher import SinkDispatcher
+from shellproof.shell.verdicts.explain import explain
+from shellproof.shell.verdicts.judge import judge, unsupported_reason, workload_was_late
+from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
+
+# What timeouts are multiplied by when one came before the workload had started.
+SCALES = (1, 4, 12)
+MOST_ATTEMPTS = 5
+JOURNAL_SUFFIX = ".unfinished.jsonl"
+
+
+@dataclass(frozen=True)
+class Job:
+    fixture: Fixture
+    installed: Installed
+    repeat: int = 1
+    debugger: Debugger | None = None
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.fixture.name, self.installed.adapter.label, self.installed.version, self.repeat)
+
+
+def file_prefix(job: Job) -> str:
+    return re.sub(r"[^\w.+-]", "_", f"{job.fixture.name}--{job.installed.adapter.label}-{job.installed.version}")[:200]
+
+
+def saved_fixture(job: Job) -> Fixture:
+    return without_secrets(_without_private_paths(job), describe_setup(job.installed))[0]
+
+
+def _without_private_paths(job: Job) -> Fixture:
+    return msgspec.convert(Redactor().value(msgspec.to_builtins(job.fixture)), Fixture)
+
+
+def unsaved_error(job: Job, cause: BaseException) -> Result:
+    """The result of a job that left no bundle, as on a full disk."""
+    reason = str(cause) if isinstance(cause, LabError) else f"The lab broke: {type(cause).__name__}: {cause}"
+    return Result(
+        verdict="error",
+        reason=secrets_of(job.fixture, describe_setup(job.installed)).hide(reason),
+        lab_clean=False,
+        lab_cleanup="no bundle could be saved",
+        level=job.fixture.level,
+        sandbox=job.installed.sandbox,
+        seconds=0,
+        **msgspec.structs.asdict(job.slot),
+    )
+
+
+def run_job(job: Job, out: Path, cancelled: threading.Event, feed: SinkDispatcher | None = None) -> Bundle:
+    """The bundle's result names the files that were written."""
+    identity = secrets.token_hex(4)
+    stem = out / f"{file_prefix(job)}--{identity}"
+    journal = Path(f"{stem}{JOURNAL_SUFFIX}")
+    try:
+        bundle, files = _record(job, identity, journal, cancelled, feed)
+        saved = _save(bundle, files, stem, job.installed.adapter)
+    except LabError:
+        # On a full disk, what half a result holds is better given to the next.
+        for path in (journal, Path(f"{stem}.md")):
+            with contextlib.suppress(OSError):
+                path.unlink()
+        raise
+    journal.unlink(missing_ok=True)
+    return saved
+
+
+def _record(
+    job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: SinkDispatcher | None
+) -> tuple[Bundle, dict[str, str]]:
+    started, setup = time.monotonic(), describe_setup(job.installed)
+    fixture, scales, known = _without_private_paths(job), list(SCALES), secrets_of(job.fixture, setup)
+    fixture_redacted = fixture != job.fixture
+    debug = DebugStop(fixture, setup, job.debugger) if job.debugger else None
+    for number in range(1, MOST_ATTEMPTS + 1):
+        if unsupported_reason(job.fixture, setup.capabilities):
+            recording = NOT_RUN
+        else:
+            recording = record_attempt(
+                Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed, debug), journal, known
+            )
+        judgement = judge(fixture, setup, recording.history)
+        if judgement.inconclusive and workload_was_late(fixture, setup, recording.history):
+            del scales[0]
+        if not (judgement.inconclusive and scales):
+            break
+    # The saved copies are judged, so that `verify` comes to the same verdict and no reason holds anything private.
+    fixture, setup, history, files = without_secrets(fixture, setup, recording.history, recording.files)
+    result = Result(
+        **msgspec.structs.asdict(explain(judge(fixture, setup, history), fixture, setup, history)),
+        fixture=job.fixture.name,
+        level=job.fixture.level,
+        adapter=setup.label,
+        version=setup.version,
+        sandbox=setup.sandbox,
+        seconds=round(time.monotonic() - started, 2),
+        repeat=job.repeat,
+    )
+    manifest = Manifest(
+        format=BUNDLE_FORMAT,
+        id=identity,
+        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        setup=msgspec.structs.replace(setup, observer=recording.observer),
+        reproduce=reproduce_line(fixture, setup, history),
+        fixture_redacted=fixture_redacted,
+    )
+    return Bundle(manifest=manifest, fixture=fixture, history=history, result=result), files
+
+
+def _save(bundle: Bundle, files: dict[str, str], stem: Path, adapter: ChosenAdapter) -> Bundle:
+    from shellproof.shell.report.markdown import render_markdown
+
+    script = None
+    if bundle.result.verdict == "fail":
+        from shellproof.shell.script.from_bundle import script_or_reason
+
+        script = script_or_reason(bundle, adapter)
+    report = render_markdown(bundle, script)
+    bundle_path, report_path = Path(f"{stem}{SUFFIX}"), Path(f"{stem}.md")
+    # The bundle comes last: where it exists, the result is finished.
+    write_atomically(report_path, report.encode())
+    write_bundle(bundle_path, bundle, report, files)
+    result = msgspec.structs.replace(bundle.result, bundle=str(bundle_path), report=str(report_path))
+    return msgspec.structs.replace(bundle, result=result)
+
+
+def describe_setup(installed: Installed) -> Setup:
+    adapter = installed.adapter
+    docker_notes = adapter.file.docker_notes if installed.sandbox == "docker" else ()
+    return Setup(
+        lab_version=__version__,
+        adapter=adapter.file.name,
+        mode=adapter.mode,
+        shipped=adapter.shipped,
+        from_source=adapter.source is not None,
+        package=adapter.file.package.name if adapter.file.package else None,
+        version=installed.version,
+        upstream=adapter.file.upstream,
+        capabilities=adapter.capabilities(installed.version),
+        helpers=adapter.file.helpers,
+        by_design=adapter.by_design(installed.version),
+        notes=(*adapter.notes(installed.version), *docker_notes),
+        sandbox=installed.sandbox,
+        engine=installed.engine,
+        image=installed.image,
+        platform=installed.platform,
+        rules=RULES,
+    )

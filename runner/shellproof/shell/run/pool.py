@@ -1,0 +1,105 @@
+"""Runs jobs side by side."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
+
+from shellproof.errors import LabError
+from shellproof.sandbox.engine.capacity import Capacity, own_capacity
+from shellproof.sandbox.engine.idle import IdleMeter
+from shellproof.shell.run.job import Job, run_job, unsaved_error
+from shellproof.shell.session.sink_dispatcher import SinkDispatcher
+from shellproof.shell.steps.base import Run
+from shellproof.shell.verdicts.result import Result
+
+MOST_SLOTS = 16
+# A harness seldom nears its limit. This leaves room for one agent in each slot.
+SLOT_MEMORY_MB = 400
+
+
+def default_slots(capacity: Capacity | None = None) -> int:
+    """A fixture mostly waits, so a core serves several."""
+    return (capacity or own_capacity()).room_for(4, SLOT_MEMORY_MB, MOST_SLOTS)
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    out: Path,
+    parallel: int | None = None,
+    feed: SinkDispatcher | None = None,
+    on_result: Callable[[Result], None] = lambda result: None,
+) -> list[Result]:
+    """Results come back in the order of the jobs; `on_result` gets each on this thread as it finishes.
+
+    With `parallel`, that many run at once. Without it, each takes as many slots as its adapter's weight, or one
+    while the machine is idle. Any exception, Ctrl-C included, first ends every sandbox.
+    """
+    # A single job needs no plan, which saves a request to the engine.
+    capacity = jobs[0].installed.capacity() if len(jobs) > 1 and not parallel else own_capacity()
+    slots = parallel or default_slots(capacity)
+    # Fixtures that wait for a timeout start first, so that the others can run during that wait.
+    waiting = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))[::-1]
+    running: dict[Future[Result], int] = {}
+    results: dict[int, Result] = {}
+    cancelled = threading.Event()
+    idle = IdleMeter()
+
+    def weight(index: int) -> int:
+        return 1 if parallel else min(jobs[index].installed.adapter.file.weight, slots)
+
+    def fits(index: int) -> bool:
+        if sum(map(weight, running.values())) + weight(index) <= slots:
+            return True
+        # A weight is only the cost of starting. Harnesses often just wait after that, so an idle machine takes more.
+        return len(running) < slots and capacity.is_this_machine and idle.has_room()
+
+    def run(index: int) -> Result:
+        try:
+            return run_job(jobs[index], out, cancelled, feed).result
+        except (LabError, OSError) as error:
+            # A full disk or a lost engine ends this job alone; the others may be about to finish.
+            return unsaved_error(jobs[index], error)
+
+    with ThreadPoolExecutor(slots, thread_name_prefix="shellproof-job") as threads:
+        try:
+            while waiting or running:
+                while waiting and fits(waiting[-1]):
+                    index = waiting.pop()
+                    running[threads.submit(run, index)] = index
+                _prepare_reports()
+                # The timeout lets Ctrl-C through on Windows.
+                for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                    results[running.pop(future)] = result = future.result()
+                    on_result(result)
+        finally:
+            cancelled.set()
+    return [results[index] for index in range(len(jobs))]
+
+
+def run_until_failure(
+    jobs: Sequence[Job], out: Path, feed: SinkDispatcher | None, on_result: Callable[[Result], None]
+) -> list[Result]:
+    """For `--debug`: one job at a time on this thread, which has the terminal, up to and including the first `fail`."""
+    results = []
+    for job in jobs:
+        results.append(result := run_job(job, out, threading.Event(), feed).result)
+        on_result(result)
+        if result.verdict == "fail":
+            break
+    return results
+
+
+def _position(jobs: Sequence[Job], index: int) -> tuple[int, str]:
+    return jobs[index].repeat, jobs[index].installed.adapter.label
+
+
+def _least_seconds(job: Job) -> float:
+    return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run) and step.timeout != "default")
+
+
+def _prepare_reports() -> None:
+    """Loads Jinja and compiles the template while the first containers start. That is a tenth of a single run."""
+    from shellproof.shell.report import environment, markdown
+
+    environment.templates().get_template(markdown.TEMPLATE)

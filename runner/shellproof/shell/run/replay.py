@@ -1,0 +1,95 @@
+"""Turns a bundle back into a job. Only its fixture, and a name and a version that are checked here, are used."""
+
+import itertools
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.adapters.loading import load_adapter, shipped_adapter_folders
+from shellproof.errors import InputError
+from shellproof.files.records import pretty_json
+from shellproof.files.yaml_file import MAX_BYTES
+from shellproof.sandbox.base import Announce
+from shellproof.sandbox.choice import Installer
+from shellproof.sandbox.profile import NO_PROFILE
+from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.rules import problems, reasons_not_to_run
+from shellproof.shell.results.credentials import with_values
+from shellproof.shell.results.reproduce_line import RELEASE
+from shellproof.shell.run.job import Job
+from shellproof.shell.steps.base import Cancel, LaunchStep, Look, Run
+from shellproof.shell.verdicts.result import Bundle, Result
+
+MAX_WAIT_SECONDS = 2 * 3600
+USUAL_DEFAULT_SECONDS = 120
+
+
+def replay_job(
+    bundle: Bundle,
+    own_adapter: str | None,
+    source: Path | None,
+    announce: Announce,
+    debug: bool = False,
+    credentials: Mapping[str, str] | None = None,
+) -> Job:
+    """Always in Docker. `own_adapter`, `source` and `credentials` are the user's, for what a bundle can't bring."""
+    (fixture,) = with_values([bundle.fixture], credentials or {}, announce)
+    _check_fixture(msgspec.structs.replace(bundle, fixture=fixture))
+    adapter = replayed_adapter(bundle, own_adapter, source)
+    return Job(fixture, Installer("docker", announce, debug).install(adapter, fixture.profile or NO_PROFILE))
+
+
+def _check_fixture(bundle: Bundle) -> None:
+    path, fixture = bundle.result.bundle, bundle.fixture
+    if len(pretty_json(fixture)) > MAX_BYTES:
+        raise InputError(f"{path}: its fixture is over the limit of {MAX_BYTES // 1024} KB")
+    if bundle.manifest.fixture_redacted and fixture.checks:
+        raise InputError(f"{path}: private paths were taken out of its fixture, so run the original file instead")
+    for where, cause in itertools.chain(problems(fixture), reasons_not_to_run(fixture)):
+        raise InputError(f"{path}: its fixture can't be run: {'.'.join(map(str, where))[:200]}: {cause[:400]}")
+    waits = sum(_longest_wait(step, fixture) * step.repeat for step in fixture.steps if isinstance(step, Run))
+    waits += sum(2 * (step.after or 0) for step in fixture.steps if isinstance(step, Cancel))
+    waits += sum(step.within or 0 for step in fixture.steps if isinstance(step, Look))
+    if waits > MAX_WAIT_SECONDS:
+        raise InputError(f"{path}: its fixture may wait {waits:,.0f} s, over the limit of {MAX_WAIT_SECONDS:,} s")
+
+
+def _longest_wait(step: Run, fixture: Fixture) -> float:
+    if step.timeout != "default":
+        return step.timeout or step.within
+    configured = [each.default_timeout or 0 for each in fixture.steps if isinstance(each, LaunchStep)]
+    return max([USUAL_DEFAULT_SECONDS, *configured]) + step.within
+
+
+def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | None) -> ChosenAdapter:
+    path, setup = bundle.result.bundle, bundle.manifest.setup
+    if own_adapter is not None:
+        named = load_adapter(own_adapter)
+    elif setup.shipped and (folder := shipped_adapter_folders().get(setup.adapter)):
+        # Use the full path: a folder of that name in the current directory may have come from the bundle.
+        named = load_adapter(str(folder))
+    else:
+        raise InputError(
+            f"{path}: its adapter {setup.adapter!r} isn't shipped with this shellproof, and replay builds nothing that "
+            "came in a bundle. Name a copy that you trust with -a FOLDER."
+        )
+    mode = named.mode or (setup.mode if named.file.name == setup.adapter else None)
+    version = named.version
+    if named.file.package and named.file.name == setup.adapter and not version and not source:
+        if setup.from_source:
+            raise InputError(f"{path}: its harness was built from source. Name that source with --from-source.")
+        if not RELEASE.fullmatch(setup.version):
+            raise InputError(f"{path}: {setup.version!r} isn't the number of a published version")
+        version = setup.version
+    return load_adapter(str(named.folder) + f"+{mode}" * bool(mode) + f"@{version}" * bool(version), source)
+
+
+def differences(then: Result, now: Result) -> list[str]:
+    before, after = ({check.id: check.verdict for check in result.checks} for result in (then, now))
+    return [
+        f"{check}: {before.get(check, 'absent')} in the bundle, {after.get(check, 'absent')} now"
+        for check in before | after
+        if before.get(check) != after.get(check)
+    ]

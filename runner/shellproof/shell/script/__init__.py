@@ -1,0 +1,1 @@
+"""Standalone scripts, which show a failure without the lab."""

@@ -1,0 +1,94 @@
+"""Helpers for writing Python source in which text from a bundle stays data."""
+
+import ast
+import builtins
+import re
+import sys
+
+from shellproof.errors import InputError
+
+WIDTH = 110
+# `{{NAME}}` in a text stands for the script's variable of that name. Only these can be named.
+_VARIABLE = re.compile(r"\{\{(WORK|HOME|URL)\}\}")
+_IMPORTED_FROM = {
+    "BaseHTTPRequestHandler": "http.server",
+    "Path": "pathlib",
+    "ThreadPoolExecutor": "concurrent.futures",
+    "ThreadingHTTPServer": "http.server",
+    "suppress": "contextlib",
+    "wait": "concurrent.futures",
+}
+
+
+class NoScript(InputError):
+    """The failure can't be put as a standalone script. The message says why."""
+
+
+def string(text: str, variables: bool = True) -> str:
+    """A string literal. With `variables`, it is an f-string where the text names one of the script's variables."""
+    parts = _VARIABLE.split(text) if variables else [text]
+    if len(parts) == 1:
+        return _quoted(text)
+    if len(parts) == 3 and not parts[0] + parts[2]:
+        return parts[1]
+    escaped = (f"{{{part}}}" if index % 2 else re.sub(r"([{}])", r"\1\1", part) for index, part in enumerate(parts))
+    return "f" + _quoted("".join(escaped))
+
+
+def _quoted(text: str) -> str:
+    if "\\" in text and text.isprintable() and '"' not in text and not text.endswith("\\"):
+        return f'r"{text}"'
+    literal = repr(text)
+    return literal if '"' in text else f'"{literal[1:-1]}"'
+
+
+def literal(value: object, indent: int = 0) -> str:
+    """A JSON-like value as Python. A list or mapping that is too long for one line gets a line for each item."""
+    if isinstance(value, dict):
+        brackets, items = "{}", [f"{literal(key)}: {literal(each, indent + 4)}" for key, each in value.items()]
+    elif isinstance(value, list | tuple):
+        brackets, items = "[]", [literal(each, indent + 4) for each in value]
+    else:
+        return string(value) if isinstance(value, str) else repr(value)
+    line = ", ".join(items)
+    if "\n" in line or indent + len(line) > WIDTH - 15:
+        line = "\n" + "".join(f"{' ' * (indent + 4)}{item},\n" for item in items) + " " * indent
+    return brackets[0] + line + brackets[1]
+
+
+def without_unused_functions(source: str) -> str:
+    """Removes each function that nothing else refers to, so that a template can define them all."""
+    while True:
+        tree = ast.parse(source)
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        nodes = [inner for node in tree.body for inner in (node.body if isinstance(node, ast.If) else [node])]
+        unused = next((node for node in nodes if isinstance(node, ast.FunctionDef) and node.name not in used), None)
+        if unused is None:
+            return source
+        lines = source.split("\n")
+        source = "\n".join(lines[: unused.lineno - 1] + lines[unused.end_lineno :])
+
+
+def undefined_names(source: str) -> set[str]:
+    """The names that the source reads and nowhere defines."""
+    read, defined = set(), set(dir(builtins))
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Name(ctx=ast.Load()):
+                read.add(node.id)
+            case ast.Name(id=name) | ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.arg(arg=name):
+                defined.add(name)
+            case ast.ExceptHandler(name=str(name)):
+                defined.add(name)
+            case ast.alias():
+                defined.add((node.asname or node.name).partition(".")[0])
+    return read - defined
+
+
+def standard_imports(names: set[str]) -> tuple[str, set[str]]:
+    """The import statements for those names that come from the standard library, and the names that don't."""
+    modules = sorted(names & sys.stdlib_module_names)
+    lines = [f"import {', '.join(modules)}"]
+    for module in sorted({_IMPORTED_FROM[name] for name in names & _IMPORTED_FROM.keys()}):
+        lines.append(f"from {module} import {', '.join(sorted(n for n in names if _IMPORTED_FROM.get(n) == module))}")
+    return "\n".join(lines), names - set(modules) - _IMPORTED_FROM.keys()

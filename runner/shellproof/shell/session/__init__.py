@@ -1,0 +1,1 @@
+"""One sandbox while steps run in it: the harness, the watcher and the recorder."""

@@ -1,0 +1,252 @@
+"""One launched harness: asks it to do things, under the host's watchdog, and records what it says."""
+
+import signal
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from shellproof.errors import LabError
+from shellproof.sandbox.connection import Frame, Pending
+from shellproof.sandbox.images.staging import last_lines
+from shellproof.shell.history import Action, Answered, Asked, Launched, Outcome, ready_label
+from shellproof.shell.run.slow_start import blocked_by_setup
+from shellproof.shell.session import missing_programs, user_setup
+from shellproof.shell.session.command_events import CommandEvents
+from shellproof.shell.session.context import AttemptContext
+from shellproof.shell.session.live_log import LiveLog
+from shellproof.shell.sink import CommandRef
+from shellproof.shell.steps.base import LaunchStep, skipped_steps
+from shellproof.shell.steps.order import group_sizes
+
+LAUNCH_SECONDS = 240
+SIGNAL_SECONDS = 10
+# How long the supervisor gets to report the status of a worker that has ended.
+STATUS_SECONDS = 0.3
+REPORTED_OUTCOMES = ("exited", "timed-out", "still-running", "stopped", "refused")
+
+
+class HarnessFailed(Exception):
+    """It hung or crashed. The history says so already, and no further step can run."""
+
+
+@dataclass
+class Call:
+    step: str
+    action: Action
+    pending: Pending
+    limit: float
+    command_events: CommandEvents | None = None
+    # For a command with a timeout: the workload's processes from before it was sent.
+    older: set[tuple[int, int]] | None = None
+
+
+class Harness:
+    def __init__(self, context: AttemptContext, launch: LaunchStep) -> None:
+        self.running = True
+        self._context = context
+        self._records_live = launch.live != "off"
+        skipped = skipped_steps(context.fixture.all_steps, context.capabilities)
+        self._group_sizes = group_sizes(step for step in context.fixture.all_steps if step.id not in skipped)
+        self._cwd_mode = launch.cwd or context.capabilities.cwd[0]
+        self.default_timeout = user_setup.configured_default_timeout(context, launch)
+        env, home_files = user_setup.environment(context, launch), user_setup.home_files(context, launch)
+        spawned = context.link.ask_supervisor(
+            "spawn",
+            argv=context.sandbox.layout.worker,
+            env=env,
+            home_files=home_files,
+            path_first=launch.path_first,
+            # A terminal interface always has a terminal, which the worker makes.
+            terminal=launch.terminal and not context.capabilities.tui,
+        )
+        self._worker: int = spawned["pid"]
+        missing_programs.check_setup(context, env, home_files)
+        ready = self._open(launch, spawned["home"])
+        self._pid: int = ready["harness"] or self._worker
+        context.use_interpreter(ready["python"], ready["windows"])
+        context.roles.learn(context.recorder.record(Launched(step=launch.id, worker=self._worker, harness=self._pid)))
+        snapshot = context.watcher.snapshot(ready_label(launch.id))
+        self._key = next((process.key for process in snapshot.processes if process.pid == self._pid), None)
+        if self._key is None:
+            raise LabError(f"The host can't see the harness's process ({self._pid}), so it can't be trusted to judge.")
+
+    def _open(self, launch: LaunchStep, home: str) -> Frame:
+        context, installed = self._context, self._context.installed
+        options = {
+            "harness_dir": context.sandbox.layout.harness,
+            "version": installed.version,
+            "mode": installed.adapter.mode,
+            "settings": msgspec.to_builtins(installed.adapter.settings(installed.version)),
+            "capabilities": msgspec.to_builtins(context.capabilities),
+            "cwd": self._cwd_mode,
+            "env": None if launch.env is None else {name: context.fill(value) for name, value in launch.env.items()},
+            "pty": launch.pty,
+            "timeout": min(filter(None, map(context.timeout_of, context.fixture.steps)), default=None),
+            "live": self._records_live,
+            "model_key": context.fill("{{model-key}}"),
+            **user_setup.launch_options(context, launch, home),
+        }
+        request = {"launch": options, "faulty_live": launch.live == "faulty"}
+        pending = context.link.reserve()
+        context.link.send(pending, "worker", "open", adapter_dir=f"{context.sandbox.layout.lab}/adapter", **request)
+        sent = time.monotonic()
+
+        def settled() -> bool:
+            return bool(pending.frame) or self._worker_ended()
+
+        if comparison := blocked_by_setup(context, launch, settled, lambda: "reply" in pending.frame):
+            call = Call(launch.id, "launch", pending, round(time.monotonic() - sent))
+            context.recorder.record(Asked(step=call.step, request=pending.id, action="launch", limit=call.limit))
+            context.watcher.snapshot(launch.id, with_engine_table=True)
+            raise self._failed(call, "hung", comparison)
+        context.watcher.wait_until(settled, LAUNCH_SECONDS, watch=False)
+        if "reply" in pending.frame:
+            return dict(pending.frame["reply"])
+        # Before it is ready, a harness has been asked nothing, so nothing here counts against it.
+        ended = self._how_it_ended() if self._worker_ended() else f"it wasn't ready within {LAUNCH_SECONDS} s"
+        cause = pending.frame.get("error") or pending.frame.get("crashed") or ended
+        log = last_lines(context.recorder.files().get("harness.log", "") + context.last_screen)
+        raise LabError(f"The adapter didn't start: {cause}" + (f"\n{log}" if log else ""))
+
+    def send_command(
+        self, step: str, action: Action, command: str, timeout: float, limit: float, timed: bool, default: bool = False
+    ) -> Call:
+        context = self._context
+        call = Call(step, action, context.link.reserve(), limit)
+        if timed:
+            call.older = {process.key for process in context.workloads()}
+        if context.dispatcher:
+            cwd = context.workdir if self._cwd_mode == "isolated" else None
+            omits_zero = context.capabilities.exit_codes == "nonzero"
+            ref = CommandRef(context.ref, step, call.pending.id)
+            call.command_events = CommandEvents(context.dispatcher, ref, command, cwd, omits_zero)
+            context.track_command(call.pending.id, call.command_events)
+        if self._records_live:
+            context.live_logs[call.pending.id] = LiveLog(context.recorder, step, context.sought())
+        asked = Asked(
+            step=step,
+            request=call.pending.id,
+            action=action,
+            command=command,
+            timeout=timeout if timed else None,
+            limit=limit,
+        )
+        watch = self._records_live or context.dispatcher is not None
+        # Only the first of a repeated run starts together with others.
+        together = self._group_sizes.pop(step, 1)
+        return self._send(
+            call, asked, command=command, timeout=timeout, use_default_timeout=default, watch=watch, together=together
+        )
+
+    def ask(self, step: str, action: Action, limit: float, about: Call | None = None, **fields: Any) -> Answered:
+        """A request that starts no command. `about` is the call that started the job."""
+        call = Call(step, action, self._context.link.reserve(), limit, about.command_events if about else None)
+        asked = Asked(step=step, request=call.pending.id, action=action, limit=limit)
+        return self.collect(self._send(call, asked, **fields))
+
+    def _send(self, call: Call, asked: Asked, **fields: Any) -> Call:
+        self._context.recorder.record(asked)
+        sought = list(self._context.sought().values())
+        self._context.link.send(call.pending, "worker", call.action, sought=sought, **fields)
+        return call
+
+    def collect(self, call: Call) -> Answered:
+        pending, watcher = call.pending, self._context.watcher
+
+        def answered() -> bool:
+            return bool(pending.frame) or self._worker_ended()
+
+        def began() -> bool:
+            return call.older is None or any(each.key not in call.older for each in self._context.workloads())
+
+        # A harness's own timer starts when it spawns the command, so the watchdog's starts again then.
+        if watcher.wait_until(lambda: answered() or began(), call.limit):
+            watcher.wait_until(answered, call.limit)
+        if "error" in pending.frame:
+            raise LabError(f"The adapter failed at step {call.step}: {pending.frame['error']}")
+        if call.action == "exit" and "crashed" not in pending.frame:
+            return self._await_exit(call)
+        if "reply" not in pending.frame:
+            if "crashed" in pending.frame or self._worker_ended():
+                raise self._failed(call, "crashed", pending.frame.get("crashed") or self._how_it_ended())
+            raise self._failed(call, "hung", "")
+        return self._record_reply(call, pending.frame["reply"])
+
+    def _await_exit(self, call: Call) -> Answered:
+        """The exit status decides: a library may end the process itself, or crash in its exit handlers."""
+        replied = bool(call.pending.frame)
+        if not (self._context.watcher.wait_until(self._worker_ended, call.limit) if replied else self._worker_ended()):
+            raise self._failed(call, "hung", "")
+        if self._context.link.worker_exits[self._worker] != 0:
+            raise self._failed(call, "crashed", self._how_it_ended())
+        return self._record_reply(call, {"outcome": "exited"})
+
+    def _record_reply(self, call: Call, reply: Frame) -> Answered:
+        received = self._context.recorder.time_of(call.pending.received) if call.pending.frame else None
+        identity = {"step": call.step, "request": call.pending.id, "action": call.action, "received": received}
+        try:
+            parsed = msgspec.convert(reply | identity, Answered)
+        except msgspec.ValidationError as error:
+            raise LabError(f"The adapter's result at step {call.step} is malformed: {error}") from None
+        if parsed.outcome not in REPORTED_OUTCOMES:
+            raise LabError(f"The adapter's result at step {call.step} has the outcome {parsed.outcome!r}")
+        answer = self._context.record_answer(parsed)
+        missing_programs.check_answer(self._context, parsed)
+        if call.command_events:
+            call.command_events.answered(parsed, reply.get("spawned", True))
+        # The redacted copy may no longer name the job or the file.
+        return msgspec.structs.replace(answer, job=parsed.job, full_output_path=parsed.full_output_path)
+
+    def exit(self, step: str, limit: float) -> None:
+        self._prepare_to_end(step, "exit")
+        self.ask(step, "exit", limit)
+
+    def _prepare_to_end(self, step: str, action: Action) -> None:
+        """Raises HarnessFailed if it is dead already. That would otherwise pass for ending as it was told to."""
+        context = self._context
+        self.running = False
+        context.watcher.look()
+        if not self._is_alive():
+            call = Call(step, action, context.link.reserve(), STATUS_SECONDS)
+            context.recorder.record(Asked(step=step, request=call.pending.id, action=action, limit=call.limit))
+            context.watcher.wait_until(self._worker_ended, call.limit, extend=False)
+            how = self._how_it_ended() if self._worker_ended() else "its process had ended before it was told to"
+            raise self._failed(call, "crashed", how)
+
+    def signal(self, step: str, name: str, close_terminal: bool = False) -> None:
+        context = self._context
+        self._prepare_to_end(step, "signal")
+        call = Call(step, "signal", context.link.reserve(), SIGNAL_SECONDS + context.capabilities.grace)
+        context.recorder.record(Asked(step=step, request=call.pending.id, action="signal", limit=call.limit))
+        if not close_terminal:
+            context.link.ask_supervisor("signal", pid=self._pid, signal=name)
+        elif context.capabilities.tui:
+            context.link.send(call.pending, "worker", "close-terminal")
+        else:
+            context.link.ask_supervisor("close-terminal")
+
+        if not context.watcher.wait_until(lambda: not self._is_alive(), call.limit):
+            if "error" in call.pending.frame:
+                raise LabError(f"The adapter failed at step {step}: {call.pending.frame['error']}")
+            raise self._failed(call, "hung", "")
+        context.recorder.record(Answered(step=step, request=call.pending.id, action="signal", outcome="exited"))
+
+    def _failed(self, call: Call, outcome: Outcome, raw: str) -> HarnessFailed:
+        self.running = False
+        answer = Answered(step=call.step, request=call.pending.id, action=call.action, outcome=outcome, raw=raw)
+        self._context.recorder.record(answer)
+        return HarnessFailed()
+
+    def _is_alive(self) -> bool:
+        return any(each.key == self._key and not each.zombie for each in self._context.watcher.processes)
+
+    def _worker_ended(self) -> bool:
+        return self._worker in self._context.link.worker_exits
+
+    def _how_it_ended(self) -> str:
+        status = self._context.link.worker_exits[self._worker]
+        names = {number.value: number.name for number in signal.Signals}
+        how = f"was killed by {names.get(-status, f'signal {-status}')}" if status < 0 else f"exited with {status}"
+        return f"the process that holds the harness {how}"

@@ -1,0 +1,1 @@
+"""From a history to a result, and from results to cells, changes and surprises."""

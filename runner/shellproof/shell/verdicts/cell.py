@@ -1,0 +1,82 @@
+"""All the results of one fixture on one version of an adapter."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from shellproof.files.types import Verdict
+from shellproof.shell.verdicts.result import Result
+
+State = Literal["pass", "fail", "flaky", "unsupported", "error"]
+STATES: tuple[State, ...] = ("pass", "fail", "flaky", "unsupported", "error")
+
+
+@dataclass(frozen=True)
+class Cell:
+    fixture: str
+    adapter: str
+    version: str
+    results: list[Result]
+
+    def __str__(self) -> str:
+        return f"{self.fixture} on {self.adapter} {self.version}"
+
+    def count(self, verdict: Verdict) -> int:
+        return sum(result.verdict == verdict for result in self.results)
+
+    @property
+    def decided(self) -> list[Result]:
+        """An error says nothing about a harness, so it counts toward no rate."""
+        return [result for result in self.results if result.verdict in ("pass", "fail")]
+
+    @property
+    def state(self) -> State:
+        if self.count("fail"):
+            return "flaky" if self.count("pass") else "fail"
+        return "pass" if self.count("pass") else "error" if self.count("error") else "unsupported"
+
+    @property
+    def by_design(self) -> bool:
+        """Whether it fails, and every failure is a documented choice."""
+        return self.count("fail") > 0 and all(each.by_design for each in self.results if each.verdict == "fail")
+
+    @property
+    def word(self) -> str:
+        """The state, as tables show it."""
+        return "by design" if self.by_design else self.state
+
+    @property
+    def rate(self) -> str:
+        errors = self.count("error")
+        parts = [f"{self.count('pass')} of {len(self.decided)} passed"] if self.decided else []
+        return ", ".join(parts + [f"{errors} error{'s' * (errors != 1)}"] * bool(errors)) or "not run"
+
+    @property
+    def telling(self) -> Result:
+        """The result that best explains the state."""
+        order = ("fail", "pass", "error", "unsupported")
+        return min(self.results, key=lambda result: (order.index(result.verdict), result.by_design))
+
+    @property
+    def failed_checks(self) -> set[str]:
+        return {check.id for result in self.decided for check in result.checks if check.verdict == "fail"}
+
+
+def cells_of(results: Iterable[Result]) -> list[Cell]:
+    grouped: dict[tuple[str, str, str], list[Result]] = {}
+    for result in results:
+        grouped.setdefault((result.fixture, result.adapter, result.version), []).append(result)
+    return [Cell(*key, group) for key, group in grouped.items()]
+
+
+def version_order(version: str) -> tuple[object, ...]:
+    """A sort key for any registry's versions. What Python's scheme can't read goes by its numbers, as a pre-release."""
+    from packaging.version import InvalidVersion, Version
+
+    try:
+        return Version(version[:64]), 1, ()
+    except InvalidVersion:
+        release = re.match(r"[0-9]+(\.[0-9]+)*", version[:64])
+        numbers = tuple(map(int, re.findall("[0-9]+", version[:64])))
+        return Version(release[0] if release else "0"), 0, numbers

@@ -1,0 +1,145 @@
+"""From a history to a verdict."""
+
+from collections.abc import Sequence
+
+from shellproof.files.types import Verdict
+from shellproof.shell.checks import base as checks
+from shellproof.shell.checks.checkers import CHECKERS, expectation
+from shellproof.shell.evidence import Evidence, Finding, NotReached, Unanswered, excerpt
+from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.support import unsupported_checks, unsupported_reason
+from shellproof.shell.history import AFTER_EXIT, AFTER_STEPS, FINAL_EXIT, Answered, Closed, Event, LabFailed, Paused
+from shellproof.shell.presence import late_workloads
+from shellproof.shell.steps import base as steps
+from shellproof.shell.verdicts.memory import allowing_for_memory_kills
+from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers, Setup
+
+__all__ = ["judge", "unsupported_checks", "unsupported_reason", "workload_was_late"]
+
+
+def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement:
+    evidence = Evidence(fixture, setup, history)
+    paused, late = _paused(evidence), _late(evidence)
+    void: Finding | None = None
+    if reason := unsupported_reason(fixture, setup.capabilities, setup.rules):
+        void = Finding("unsupported", reason)
+    elif problem := paused or _lab_problem(evidence) or late or _refusal(evidence):
+        void = Finding("error", problem)
+    ruled_out = unsupported_checks(fixture, setup.capabilities, setup.rules)
+    judged = [_judge_check(check, evidence, void, ruled_out.get(check.id)) for check in fixture.checks]
+    results = [result for result, _ in judged]
+    results.append(_responsiveness(evidence, void))
+    verdict, reason = (void.verdict, void.observed) if void else _overall(results)
+    verdict, reason, results = allowing_for_memory_kills(verdict, reason, results, evidence)
+    closed = next(iter(evidence.all(Closed)), Closed(clean=False, detail="the history has no closing event"))
+    return Judgement(
+        verdict=verdict,
+        reason=reason,
+        checks=tuple(results),
+        after_steps=_leftovers(evidence, AFTER_STEPS),
+        after_exit=_leftovers(evidence, AFTER_EXIT),
+        lab_clean=closed.clean,
+        lab_cleanup=closed.detail,
+        # Another attempt would replace this history, and with it the news that something was left behind.
+        inconclusive=closed.clean and bool(paused or late or any(finding.try_again for _, finding in judged)),
+    )
+
+
+def workload_was_late(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> bool:
+    """Whether the next attempt needs longer timeouts. After a pause, the same ones will do."""
+    evidence = Evidence(fixture, setup, history)
+    return _late(evidence) is not None and _paused(evidence) is None
+
+
+def _paused(evidence: Evidence) -> str | None:
+    for pause in evidence.all(Paused):
+        if pause.voids:
+            what = "link to the engine stalled" if pause.where == "link" else f"{pause.where} stood still"
+            return f"the {what} for {pause.seconds:.1f} s, so the times of this run can't be trusted"
+    return None
+
+
+def _lab_problem(evidence: Evidence) -> str | None:
+    if failures := evidence.all(LabFailed):
+        return failures[0].message
+    if not evidence.history or not isinstance(evidence.history[-1], Closed):
+        return "the history has no closing event"
+    return None
+
+
+def _late(evidence: Evidence) -> str | None:
+    for step in evidence.fixture.steps:
+        if isinstance(step, steps.Run) and (names := late_workloads(evidence.history, step, evidence.nonce)):
+            return f"the host didn't see {', '.join(names)} alive before the timeout of step {step.id}"
+    return None
+
+
+def _refusal(evidence: Evidence) -> str | None:
+    """A harness may decline a command. Then the contract wasn't put to the test, unless it is about that."""
+    allowed = {
+        each.step for each in evidence.fixture.checks if isinstance(each, checks.Returns) and "refused" in each.outcome
+    }
+    allowed |= {step.id for step in evidence.fixture.steps if isinstance(step, steps.Run) and step.must_run}
+    for answer in evidence.all(Answered) if evidence.fixture.checks else ():
+        if answer.outcome == "refused" and answer.action in ("run", "start") and answer.step not in allowed:
+            return f"the harness refused the command of step {answer.step}: {excerpt(answer.raw, 300)}"
+    return None
+
+
+def _judge_check(
+    check: checks.Check, evidence: Evidence, void: Finding | None, ruled_out: str | None
+) -> tuple[CheckResult, Finding]:
+    reached = True
+    try:
+        finding = Finding("unsupported", ruled_out) if ruled_out else void or CHECKERS[type(check)](check, evidence)
+    except Unanswered as unanswered:
+        finding = Finding("fail", str(unanswered))
+    except NotReached:
+        reached = False
+        if breakdown := evidence.breakdown:
+            finding = Finding("fail", f"not reached: the harness {breakdown.outcome} at step {breakdown.step}")
+        else:
+            finding = Finding("error", f"the history has nothing on step {check.step}")
+    except Exception as error:
+        finding = Finding("error", f"the checker broke: {type(error).__name__}: {error}")
+    expected = evidence.fill(expectation(check, evidence.capabilities))
+    detail = finding.observed.partition("\n")[0]
+    result = CheckResult(id=check.id, verdict=finding.verdict, detail=detail, expected=expected, reached=reached)
+    return result, finding
+
+
+def _responsiveness(evidence: Evidence, void: Finding | None) -> CheckResult:
+    finding = Finding("pass", "every request was answered")
+    if void:
+        finding = void
+    elif evidence.breakdown:
+        when = (
+            "after its last answer" if evidence.breakdown.step == FINAL_EXIT else f"at step {evidence.breakdown.step}"
+        )
+        finding = Finding("fail", f"{when}: {evidence.describe(evidence.breakdown)}")
+    detail = finding.observed.partition("\n")[0]
+    return CheckResult(id=checks.RESPONSIVE, verdict=finding.verdict, detail=detail, expected="no hang and no crash")
+
+
+def _overall(results: list[CheckResult]) -> tuple[Verdict, str]:
+    # A failure stands on its own evidence. An undecided check beside it is most often its consequence.
+    for verdict in ("fail", "error"):
+        if found := [result for result in results if result.verdict == verdict and result.reached]:
+            return found[0].verdict, f"{found[0].id}: {found[0].detail}"
+    if unreached := [result for result in results if not result.reached]:
+        return "error", f"{unreached[0].id}: {unreached[0].detail}"
+    passed = sum(result.verdict == "pass" for result in results)
+    skipped = f"; {len(results) - passed} unsupported" if passed < len(results) else ""
+    return "pass", f"{passed} check{'s' * (passed != 1)} passed{skipped}"
+
+
+def _leftovers(evidence: Evidence, label: str) -> Leftovers | None:
+    try:
+        snapshot = evidence.snapshot(label)
+    except NotReached:
+        return None
+    select = evidence.roles.orphans if label == AFTER_EXIT else evidence.roles.workloads
+    processes = select(snapshot.processes)
+    pids = {process.pid for process in processes}
+    listeners = [each for each in snapshot.listeners if pids & set(each.pids) or each.port in evidence.ports.values()]
+    return Leftovers(processes=processes, listeners=tuple(listeners))

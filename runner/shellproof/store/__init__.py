@@ -1,1 +1,0 @@
-"""Histories and bundles on disk."""

@@ -1,1 +1,0 @@
-"""Which fixtures run on which adapters, and running them side by side."""

@@ -1,1 +1,0 @@
-"""Compares task runs: which agent solved most, and at what cost."""

@@ -1,0 +1,1 @@
+"""Reads a task and its agent, and checks them."""

@@ -1,0 +1,1 @@
+"""Saved task runs: opened, compared and drawn."""

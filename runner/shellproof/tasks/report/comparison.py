@@ -1,0 +1,194 @@
+"""Turns saved task runs into a comparison of agents."""
+
+import os
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from shellproof.compare import inference
+from shellproof.compare.pairs import compare_pairs, rates_by_case, some_names
+from shellproof.tasks.report.loading import SavedRun
+from shellproof.tasks.report.tables import Figures, Group, Row, Score, TaskComparison
+from shellproof.tasks.traffic.prices import has_price_list, run_cost, turn_cost
+from shellproof.tasks.traffic.records import Turn, count_turns, main_model, total_tokens
+
+DEMONSTRATION = "Demonstration: a script or a recording answered in some runs. These are not findings about any agent."
+
+
+def compare_runs(runs: Sequence[SavedRun]) -> TaskComparison:
+    """Compares task runs.
+
+    Args:
+        runs: At least one run. Those without a verdict add to the figures, but to no rate.
+
+    Returns:
+        The comparison. Its `runs` are in the order of the argument, and its groups have the best rate first.
+    """
+    top = Path(os.path.commonpath([run.folder.resolve().parent for run in runs]))
+    rows = [_row(run, name, top) for run, name in zip(runs, _group_names(runs), strict=True)]
+    by_group: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_group[row.group].append(row)
+    groups = sorted(
+        (_group(name, own) for name, own in by_group.items()),
+        key=lambda group: (group.rate is None, -(group.rate or 0), group.name),
+    )
+    rates = {group.name: rates_by_case(_verdicts(by_group[group.name])) for group in groups if group.judged}
+    unlike = _tasks_that_differ(runs)
+    return TaskComparison(
+        demonstration=any(row.answers != "live" for row in rows),
+        groups=groups,
+        scores=[score for group in groups for score in _scores(by_group[group.name])],
+        pairs=compare_pairs(rates, unlike, unit="task"),
+        warnings=list(_warnings(runs, rows, by_group, unlike)),
+        runs=rows,
+    )
+
+
+def _group_names(runs: Sequence[SavedRun]) -> list[str]:
+    """The agent's name, with whatever else tells its runs apart: the chosen model, and scripted or live answers."""
+    traits = [
+        (run.record.chosen_model or "its default model", "live" if run.record.answers == "live" else "demonstration")
+        for run in runs
+    ]
+    seen: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for run, own in zip(runs, traits, strict=True):
+        for index, trait in enumerate(own):
+            seen[run.record.agent, index].add(trait)
+    names = []
+    for run, own in zip(runs, traits, strict=True):
+        telling = [trait for index, trait in enumerate(own) if len(seen[run.record.agent, index]) > 1]
+        names.append(run.record.agent + (f" ({', '.join(telling)})" if telling else ""))
+    return names
+
+
+def _row(run: SavedRun, group: str, top: Path) -> Row:
+    record, traffic, changes, left = run.record, run.record.traffic, run.record.changes, run.record.leftovers
+    tokens, verification = total_tokens(run.turns), record.verification
+    # Without a transcript, the proxy's own sums are all there is.
+    sums = not run.turns
+    return Row(
+        run=run.folder.resolve().relative_to(top).as_posix(),
+        task=record.test_id,
+        group=group,
+        agent=record.agent,
+        version=record.version,
+        model=record.model or main_model(run.turns),
+        answers=record.answers,
+        started=record.started,
+        outcome=record.outcome,
+        exit_code=record.exit_code,
+        solved=record.solved,
+        reason=verification.reason if verification else "",
+        reward=verification.reward if verification else None,
+        requests=traffic.requests,
+        failed_requests=traffic.failed,
+        seconds=record.seconds,
+        turns=None if run.problem else count_turns(run.turns),
+        input_tokens=tokens.input if tokens else traffic.input_tokens if sums else None,
+        cache_read_tokens=tokens.cache_read if tokens else traffic.cached_tokens if sums else None,
+        cache_write_tokens=tokens.cache_write if tokens else None,
+        output_tokens=tokens.output if tokens else traffic.output_tokens if sums else None,
+        reasoning_tokens=tokens.reasoning if tokens else None,
+        cost=run_cost(run.turns, record.prices) if record.cost is None else record.cost,
+        files_changed=changes.files if changes.saved else None,
+        insertions=changes.insertions if changes.saved else None,
+        deletions=changes.deletions if changes.saved else None,
+        processes_left=len(left.processes) if left else None,
+        ports_left=len({each.port for each in left.listeners}) if left else None,
+    )
+
+
+def _verdicts(rows: Sequence[Row]) -> list[tuple[str, bool]]:
+    return [(row.task, row.solved) for row in rows if row.solved is not None]
+
+
+def _total(rows: Sequence[Row], field: str) -> float | None:
+    """Unknown unless every run has the figure, since a sum with gaps would flatter the group."""
+    values = [getattr(row, field) for row in rows]
+    return float(sum(values)) if values and None not in values else None
+
+
+def _group(name: str, rows: Sequence[Row]) -> Group:
+    verdicts = _verdicts(rows)
+    rates, solved = rates_by_case(verdicts), sum(solved for _, solved in verdicts)
+    rate = float(statistics.mean(rates.values())) if rates else None
+    judged = [row for row in rows if row.solved is not None]
+    judged_cost = _total(judged, "cost")
+    # A run that was cut short has no verdict, and its small figures would flatter the group.
+    measured = [row for row in rows if row.solved is not None or not row.reason] or rows
+    totals = {field: _total(measured, field) for field in Figures.__struct_fields__}
+    # Repeats of a task aren't independent samples of all tasks. With one task, that task is all we ask about.
+    samples = len(rates) if len(rates) > 1 else len(judged)
+    return Group(
+        name=name,
+        runs=len(rows),
+        tasks=len(rates),
+        judged=len(judged),
+        solved=solved,
+        rate=rate,
+        interval=None if rate is None else inference.rate_interval_if_possible(rate, samples),
+        total_cost=_total([row for row in rows if row.turns != 0], "cost"),
+        cost_per_solved=judged_cost / solved if solved and judged_cost is not None else None,
+        **{field: None if total is None else total / len(measured) for field, total in totals.items()},
+    )
+
+
+def _scores(rows: Sequence[Row]) -> Iterator[Score]:
+    for task in sorted({row.task for row in rows}):
+        own = [row for row in rows if row.task == task]
+        judged, solved = len(_verdicts(own)), sum(bool(row.solved) for row in own)
+        yield Score(
+            task=task,
+            group=rows[0].group,
+            runs=len(own),
+            judged=judged,
+            solved=solved,
+            rate=solved / judged if judged else None,
+            interval=inference.rate_interval_if_possible(solved / judged, judged) if judged else None,
+        )
+
+
+def _tasks_that_differ(runs: Sequence[SavedRun]) -> set[str]:
+    """The tasks whose judged runs had different starting trees, prompts or verifiers under one name."""
+    states: dict[str, set[object]] = defaultdict(set)
+    for record in (run.record for run in runs if run.record.solved is not None):
+        states[record.test_id].add((record.task_fingerprint, record.commit))
+    return {task for task, own in states.items() if len(own) > 1}
+
+
+def _warnings(
+    runs: Sequence[SavedRun], rows: Sequence[Row], by_group: dict[str, list[Row]], unlike: set[str]
+) -> Iterator[str]:
+    for task in sorted(unlike):
+        yield f"Runs of {task} differ in their starting tree, prompt or verifier. It is left out of the paired tests."
+    every = {task for task, _ in _verdicts(rows)}
+    for name, own in by_group.items():
+        judged = {task for task, _ in _verdicts(own)}
+        if judged and every - judged:
+            yield f"{name} has no verdict on {some_names(sorted(every - judged))}, so its rate is over other tasks."
+        if len(versions := sorted({row.version for row in own})) > 1:
+            yield f"{name} holds more than one version of the agent: {some_names(versions)}."
+    set_ups: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for run, row in zip(runs, rows, strict=True):
+        set_ups[row.group, row.task] |= {run.record.agent_fingerprint} - {""}
+    for name in sorted({group for (group, _), own in set_ups.items() if len(own) > 1}):
+        yield (
+            f"{name} mixes runs with different settings, providers, scripts or limits. "
+            "To compare those, give each its own name under `agents`."
+        )
+    if unjudged := sum(row.solved is None for row in rows):
+        yield f"Runs with no verdict, and in no rate: {unjudged} of {len(rows)}."
+    yield from (run.problem for run in runs if run.problem and run.record.traffic.flow_file)
+    unpriced = {turn.model for run in runs for turn in run.turns if turn.tokens and _is_unpriced(run, turn)}
+    if unpriced and has_price_list():
+        yield f"No price is known for {some_names(sorted(unpriced))}. A task file can give one under `prices`."
+    elif unpriced:
+        yield f"Costs are unknown, because the price list isn't installed. {inference.INSTALL_HINT}"
+    if every and not inference.has_scipy():
+        yield inference.NO_SCIPY
+
+
+def _is_unpriced(run: SavedRun, turn: Turn) -> bool:
+    return run.record.cost is None and turn_cost(turn, run.record.prices) is None

@@ -1,0 +1,87 @@
+"""A comparison of task runs as records. The JSON output is exactly these. None always means unknown."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from shellproof.compare.pairs import Pair
+
+
+class Figures(Struct, frozen=True, kw_only=True):
+    """What one run used and left. In a group, each is the mean over the runs."""
+
+    seconds: float | None
+    turns: float | None
+    # The input includes both kinds of cached tokens, and the output includes the reasoning.
+    input_tokens: float | None
+    cache_read_tokens: float | None
+    cache_write_tokens: float | None
+    output_tokens: float | None
+    reasoning_tokens: float | None
+    # In US dollars.
+    cost: float | None
+    files_changed: float | None
+    insertions: float | None
+    deletions: float | None
+    processes_left: float | None
+    ports_left: float | None
+
+
+class Row(Figures, frozen=True, kw_only=True):
+    """One run."""
+
+    run: str
+    task: str
+    group: str
+    agent: str
+    version: str
+    model: str
+    answers: str
+    started: str
+    outcome: str
+    exit_code: int | None
+    solved: bool | None
+    reason: str
+    reward: float | None
+    requests: int
+    failed_requests: int
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    """The runs of one group on one task. The interval is over those runs."""
+
+    task: str
+    group: str
+    runs: int
+    judged: int
+    solved: int
+    rate: float | None
+    interval: tuple[float, float] | None
+
+
+class Group(Figures, frozen=True, kw_only=True):
+    """The runs of one agent with one model."""
+
+    name: str
+    runs: int
+    # The tasks and the runs that have a verdict.
+    tasks: int
+    judged: int
+    solved: int
+    # Every task weighs the same, however many repeats it has.
+    rate: float | None
+    interval: tuple[float, float] | None
+    # All runs' cost, and the judged runs' cost divided by the solved runs.
+    total_cost: float | None
+    cost_per_solved: float | None
+
+
+class TaskComparison(Struct, frozen=True, kw_only=True):
+    format: Literal[1] = 1
+    # True when a script or a recording answered in some run.
+    demonstration: bool
+    groups: list[Group]
+    scores: list[Score]
+    pairs: list[Pair]
+    warnings: list[str]
+    runs: list[Row]

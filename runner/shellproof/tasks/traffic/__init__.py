@@ -1,0 +1,1 @@
+"""A run's model traffic: flows, turns, tokens and prices."""

@@ -1,1 +1,0 @@
-"""The conversation of a task run, read from its flow file."""

@@ -1,0 +1,107 @@
+import csv
+import io
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+from statsmodels.stats.proportion import proportion_confint
+
+from helpers.lab import ROOT
+from shellproof.errors import InputError
+from shellproof.tasks.record import Verification
+from shellproof.tasks.report.comparison import compare_runs
+from shellproof.tasks.report.loading import SavedRun, find_runs, open_run
+from shellproof.tasks.report.render import as_csv, as_page, as_table
+
+RELEASED = ROOT / "tests/data/tasks"
+SAMPLE = open_run(RELEASED / "run-format-1-with-flows")
+
+
+def run(agent, task, solved, **fields):
+    judged = {"agent": agent, "test_id": task, "solved": solved, "verification": Verification(reason="Because.")}
+    return SavedRun(SAMPLE.folder, replace(SAMPLE.record, **judged | fields), SAMPLE.turns)
+
+
+def test_released_runs_compare_with_no_verdict(cli, tmp_path):
+    done = cli("task", "compare", RELEASED, SAMPLE.folder, "--json", "--output", "a.html", "--output", "new/a.csv")
+    comparison = json.loads(done.stdout)
+    assert [(row["solved"], row["turns"], row["cost"]) for row in comparison["runs"]] == [
+        (None, None, None),
+        (None, 3, None),
+    ]
+    assert [(group["rate"], group["processes_left"]) for group in comparison["groups"]] == [(None, 1)] * 2
+    page = (tmp_path / "a.html").read_text()
+    assert "echo hello | tee a.txt" in page and "<h3>Plan</h3>" in page and "$0" not in page
+    assert [row["cost"] for row in csv.DictReader((tmp_path / "new/a.csv").open())] == ["", ""]
+
+
+def test_each_task_weighs_the_same_and_a_run_without_a_verdict_is_in_no_rate():
+    runs = [*(run("a", "one", True, cost=1) for _ in range(3)), run("a", "two", False, cost=3)]
+    comparison = compare_runs([*runs, run("a", "two", None, cost=0.5, seconds=0), run("b", "one", True)])
+    best, group = comparison.groups
+    assert (best.name, best.cost, best.cost_per_solved) == ("b", None, None)
+    assert (group.rate, group.solved, group.judged, group.runs) == (0.5, 3, 4, 5)
+    assert group.interval == pytest.approx(proportion_confint(1, 2, method="wilson"))
+    assert (group.cost, group.cost_per_solved, group.total_cost) == (1.5, 2, 6.5)
+    assert group.seconds == pytest.approx(SAMPLE.record.seconds)
+    assert "b has no verdict on two, so its rate is over other tasks." in comparison.warnings
+    assert "unknown" in as_table(comparison)[1]
+
+
+def test_with_one_task_the_interval_is_over_its_runs():
+    [group] = compare_runs([run("a", "one", number < 7) for number in range(10)]).groups
+    assert group.interval == pytest.approx(proportion_confint(7, 10, method="wilson"))
+
+
+def test_a_winner_needs_tasks_that_are_the_same_for_both():
+    runs = [run(agent, f"t{number}", agent == "good") for agent in ("bad", "good") for number in range(6)]
+    assert compare_runs(runs).pairs[0].finding == "good beats bad by 100 points on 6 tasks (p = 0.031)."
+    changed = compare_runs([*runs[1:], run("bad", "t0", False, task_fingerprint="another")])
+    assert changed.pairs[0].winner is None and "Runs of t0 differ" in changed.warnings[0]
+
+
+def test_models_and_live_runs_make_groups_of_their_own():
+    runs = [run("a", "t", True, chosen_model="x"), run("a", "t", True), run("b", "t", True, chosen_model="x")]
+    assert [group.name for group in compare_runs(runs).groups] == ["a (its default model)", "a (x)", "b"]
+
+
+def test_runs_of_one_agent_with_other_settings_get_a_warning():
+    def warnings(task):
+        runs = [run("a", "t", True, agent_fingerprint="x"), run("a", task, True, agent_fingerprint="y")]
+        return " ".join(compare_runs(runs).warnings)
+
+    assert "a mixes runs with different settings" in warnings("t") and "mixes" not in warnings("another")
+
+
+def test_a_record_that_was_saved_as_utf_16_opens(tmp_path):
+    path = shutil.copytree(SAMPLE.folder, tmp_path / "run") / "run.json"
+    path.write_text(path.read_text(), encoding="utf-16")
+    assert open_run(path).record == SAMPLE.record
+
+
+def test_text_from_a_run_stays_text():
+    text = '=1+<img src=x onerror="alert(1)">\x1b'
+    turn = replace(SAMPLE.turns[0], text=text, model=text, calls=[replace(SAMPLE.turns[0].calls[0], name=text)])
+    runs = [SavedRun(SAMPLE.folder, run(text, text, False, notes=[text]).record, [turn])]
+    comparison = compare_runs(runs)
+    assert "<img" not in (page := as_page(comparison, runs)) and "\x1b" not in page and "&amp;lt;" not in page
+    assert next(csv.DictReader(io.StringIO(as_csv(comparison))))["task"].startswith("'=1+")
+
+
+def test_without_the_extra_it_still_compares_and_says_what_is_missing(monkeypatch):
+    for name in ("scipy", "genai_prices"):
+        monkeypatch.setitem(sys.modules, name, None)
+    comparison = compare_runs([run("a", "t", True)])
+    assert (comparison.groups[0].rate, comparison.groups[0].interval) == (1, None)
+    assert sum("pip install '.[compare]'" in warning for warning in comparison.warnings) == 2
+
+
+def test_a_changed_run_or_an_empty_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no task run"):
+        find_runs([tmp_path])
+    Path(shutil.copytree(SAMPLE.folder, tmp_path / "run"), "changes.diff").write_text("")
+    with pytest.raises(InputError, match="doesn't match its checksum"):
+        find_runs([tmp_path])

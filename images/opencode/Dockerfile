@@ -1,5 +1,0 @@
-# Installs opencode-ai from npm on the Node base.
-ARG BASE
-FROM ${BASE}
-COPY build /build
-RUN sh /build/install.sh

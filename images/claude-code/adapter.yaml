@@ -29,9 +29,9 @@ settings:
     - --allowedTools=Bash,Read,TaskStop
     - --permission-mode=default
   env:
-    ANTHROPIC_BASE_URL: "{url}"
-    ANTHROPIC_API_KEY: "{key}"
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+    <<:
+      - &model {ANTHROPIC_BASE_URL: "{url}", ANTHROPIC_API_KEY: "{key}"}
+      - &offline {CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"}
   hook_files:
     .claude/settings.json:
       hooks: {SessionStart: [{hooks: [{type: command, command: "{hook}"}]}]}
@@ -97,3 +97,25 @@ issue_form:
   - {heading: Platform, text: "Other: a mock of the Anthropic API on loopback."}
   - {heading: Operating System, holds: [platform]}
   - {heading: Additional Information, holds: [evidence]}
+task:
+  api: {target: "https://api.anthropic.com", key: ANTHROPIC_API_KEY}
+  # The container is the sandbox, so no tool asks for permission. The prompt comes on stdin.
+  headless: [claude, --print, --dangerously-skip-permissions, --output-format=stream-json, --verbose]
+  interactive: [claude]
+  model_arguments: ["--model={model}"]
+  env: {<<: *model, DISABLE_AUTOUPDATER: "1"}
+  offline_env: *offline
+  settings: ~/.claude
+  files:
+    # Skips the first-run questions about the theme, the key and the folder.
+    ~/.claude.json:
+      hasCompletedOnboarding: true
+      customApiKeyResponses: {approved: [shellproof-dummy-key], rejected: []}
+      projects: {/workspace: {hasTrustDialogAccepted: true}}
+  plans: [~/.claude/plans, .claude/plans]
+  show:
+    - message.content.text
+    - message.content.input.command
+    - message.content.input.file_path
+    - message.content.content
+    - message.content.content.text

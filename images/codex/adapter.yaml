@@ -19,7 +19,7 @@ capabilities:
   model_key: true
 settings:
   command: ["{harness}/node_modules/.bin/codex", exec, --skip-git-repo-check, go]
-  env: {OPENAI_API_KEY: "{key}"}
+  env: &env {OPENAI_API_KEY: "{key}"}
   files:
     .codex/config.toml: |
       model = "mock"
@@ -87,3 +87,22 @@ issue_form:
   - {heading: "What steps can reproduce the bug?", holds: [script, steps]}
   - {heading: "What is the expected behavior?", holds: [expected]}
   - {heading: Additional information, holds: [evidence]}
+task:
+  api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
+  # Codex's own sandbox can't start in an unprivileged container. The provider is given here, not in config.toml, so
+  # that it holds with --settings too. The prompt comes on stdin.
+  headless:
+    - codex
+    - exec
+    - --skip-git-repo-check
+    - &no-sandbox --sandbox=danger-full-access
+    - &provider --config=model_provider="lab"
+    - &address --config=model_providers.lab={name="lab", base_url="{url}", wire_api="responses", env_key="OPENAI_API_KEY"}
+  interactive: [codex, *no-sandbox, *provider, *address]
+  # With a model that it knows, Codex offers its tools in a form that a script can't call.
+  scripted_model: scripted
+  model_arguments: ["--model={model}"]
+  env: *env
+  settings: ~/.codex
+  shell_tool: {input: {cmd: "{command}", yield_time_ms: 30000}}
+  volatile: ['Chunk ID: \w+']

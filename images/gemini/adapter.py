@@ -27,15 +27,9 @@ DECLINED = r"spawn \S+ ENOENT|Command rejected|Tool execution (denied|blocked)|C
 
 class Gemini(AgentAdapter):
     def launch_files(self) -> Json:
-        settings: Json = {
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "privacy": {"usageStatisticsEnabled": False},
-            # The lab repeats one command fifty times, which would pass for a model that is stuck.
-            "model": {"disableLoopDetection": True},
-        }
         if seconds := self.launch.default_timeout or self.launch.timeout:
-            settings["tools"] = {"shell": {"inactivityTimeout": math.ceil(seconds)}}
-        return {".gemini/settings.json": settings}
+            return {".gemini/settings.json": {"tools": {"shell": {"inactivityTimeout": math.ceil(seconds)}}}}
+        return {}
 
     def execute(self, command: Command) -> Result:
         result = read(self.call("run_shell_command", command=command.text))

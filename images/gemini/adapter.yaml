@@ -21,11 +21,18 @@ capabilities:
   model_key: true
 settings:
   command: ["{harness}/node_modules/.bin/gemini", --model=gemini-2.5-flash, --yolo, -p, go]
-  env:
+  env: &env
     GEMINI_API_KEY: "{key}"
     GOOGLE_GEMINI_BASE_URL: "{url}"
     GEMINI_CLI_TRUST_WORKSPACE: "true"
     GEMINI_CLI_NO_RELAUNCH: "true"
+  files:
+    .gemini/settings.json:
+      <<: &login
+        security: {auth: {selectedType: gemini-api-key}}
+        privacy: {usageStatisticsEnabled: false}
+      # The lab repeats one command fifty times, which would pass for a model that is stuck.
+      model: {disableLoopDetection: true}
   hook_files:
     .gemini/settings.json:
       hooks: {SessionStart: [{hooks: [{type: command, command: "{hook}"}]}]}
@@ -64,3 +71,16 @@ issue_form:
   - {heading: Client information, holds: [version, last-good, platform]}
   - {heading: Login information, text: "An API key: a dummy one, for a mock model on loopback."}
   - {heading: "Anything else we need to know?", holds: [evidence]}
+task:
+  api: {target: "https://generativelanguage.googleapis.com", key: GEMINI_API_KEY}
+  headless: [gemini, --yolo, "--prompt={prompt}"]
+  interactive: [gemini]
+  # With no model named, Gemini first asks a router model, which a script doesn't play.
+  scripted_model: gemini-2.5-flash
+  model_arguments: ["--model={model}"]
+  env: *env
+  settings: ~/.gemini
+  files:
+    ~/.gemini/settings.json: {<<: *login, general: {enableAutoUpdate: false}}
+  plans: [~/.gemini/tmp]
+  volatile: ['PGID: \d+']

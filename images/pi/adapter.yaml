@@ -15,11 +15,12 @@ capabilities:
   model_key: true
 settings:
   command: ["{harness}/node_modules/.bin/pi", --provider, lab, --model, mock, -p, go]
-  env: {PI_OFFLINE: "1", OPENAI_API_KEY: "{key}"}
+  env:
+    <<: [&offline {PI_OFFLINE: "1"}, &key {OPENAI_API_KEY: "{key}"}]
   files:
     .pi/agent/models.json:
       providers:
-        lab: {baseUrl: "{url}/v1", api: openai-completions, apiKey: $OPENAI_API_KEY, models: [{id: mock}]}
+        lab: &provider {baseUrl: "{url}/v1", api: openai-completions, apiKey: $OPENAI_API_KEY, models: [{id: mock}]}
   program: '(^|/)pi\b'
   shell_tool: bash
   units: {bash.timeout: '\bseconds'}
@@ -44,3 +45,42 @@ by_design:
     cause: pipe-held
     why: After the shell exits, pi reads for as long as a descendant keeps writing, so that no late output is lost.
     source: dist/utils/child-process.js in the package, the comment on waitForChildProcess
+task:
+  # These keys are for any server that speaks Chat Completions. pi has no default model there.
+  api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
+  # The prompt comes on stdin.
+  headless: [pi, --provider, lab, --model, "{model}", --print]
+  interactive: [pi, --provider, lab, --model, "{model}"]
+  model: gpt-5.5
+  env: *key
+  offline_env: *offline
+  settings: ~/.pi/agent
+  files:
+    ~/.pi/agent/models.json:
+      providers:
+        lab: {<<: *provider, baseUrl: "{url}", models: [{id: "{model}"}]}
+  # With its own providers, pi takes the default model of the one whose key it has.
+  default_provider: openai
+  providers:
+    openai-chat: {wire: chat}
+    openai: &own-provider
+      wire: responses
+      headless: [pi, --print]
+      interactive: [pi]
+      model: ""
+      model_arguments: [--provider, openai, --model, "{model}"]
+      files: {~/.pi/agent/models.json: {providers: {openai: {baseUrl: "{url}"}}}}
+    anthropic:
+      <<: *own-provider
+      wire: anthropic
+      api: {target: "https://api.anthropic.com", key: ANTHROPIC_API_KEY}
+      model_arguments: [--provider, anthropic, --model, "{model}"]
+      env: {ANTHROPIC_API_KEY: "{key}"}
+      files: {~/.pi/agent/models.json: {providers: {anthropic: {baseUrl: "{url}"}}}}
+    google:
+      <<: *own-provider
+      wire: gemini
+      api: {target: "https://generativelanguage.googleapis.com", key: GEMINI_API_KEY}
+      model_arguments: [--provider, google, --model, "{model}"]
+      env: {GEMINI_API_KEY: "{key}"}
+      files: {~/.pi/agent/models.json: {providers: {google: {baseUrl: "{url}/v1beta"}}}}

@@ -35,8 +35,8 @@ settings:
   files:
     .qwen/settings.json:
       general: {enableAutoUpdate: false, preventSystemSleep: false, chatRecording: false}
-      privacy: {usageStatisticsEnabled: false}
-      memory: {enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false}
+      privacy: &privacy {usageStatisticsEnabled: false}
+      memory: {<<: &memory {enableManagedAutoMemory: false, enableManagedAutoDream: false}, enableAutoSkill: false}
       model: {skipStartupContext: true}
       tools: {visible: [task_stop], useRipgrep: false}
   hook_files:
@@ -81,3 +81,18 @@ by_design:
     versions: ">=0.24"
     why: Only Qwen Code's own internal secrets are taken out of a command's environment, on purpose.
     source: QwenLM/qwen-code, packages/core/src/utils/sanitize-child-env.ts
+task:
+  api: {target: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", key: DASHSCOPE_API_KEY}
+  headless: [qwen, --auth-type=openai, --yolo, --output-format=stream-json, "--prompt={prompt}"]
+  interactive: [qwen, --auth-type=openai]
+  env:
+    OPENAI_BASE_URL: "{url}"
+    OPENAI_API_KEY: "{key}"
+    OPENAI_MODEL: "{model}"
+  settings: ~/.qwen
+  files:
+    ~/.qwen/settings.json: {general: {enableAutoUpdate: false}, privacy: *privacy, memory: *memory}
+  plans: [~/.qwen/plans]
+  shell_tool: {input: {command: "{command}", is_background: false}}
+  show: [message.content.text, message.content.input.command, message.content.input.file_path, message.content.content]
+  volatile: ['PGID: \d+']

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from shellproof import __version__
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.causes import DesignChoice
+from shellproof.adapters.task import TaskSettings
 from shellproof.files.types import Name, Strict
 
 # Stands for "no mode" where modes are listed.
@@ -74,6 +75,7 @@ class AdapterFile(Strict, frozen=True, kw_only=True):
     versions: dict[str, Variant] = {}
     by_design: tuple[DesignChoice, ...] = ()
     issue_form: tuple[IssueField, ...] = ()
+    task: TaskSettings | None = None
 
 
 class ChosenAdapter(Struct, frozen=True, kw_only=True):

@@ -24,6 +24,12 @@ def shipped_adapter_folders() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in sorted(IMAGES.glob("*/adapter.yaml"))}
 
 
+def describes_agent(folder: Path) -> bool:
+    """Whether the folder says how its agent starts in a task run, in a task.yaml or in its adapter.yaml."""
+    declaration = folder / "adapter.yaml"
+    return (folder / "task.yaml").is_file() or (declaration.is_file() and _read(declaration).task is not None)
+
+
 def shipped_adapters() -> list[ChosenAdapter]:
     return [load_adapter(name) for name in shipped_adapter_folders()]
 

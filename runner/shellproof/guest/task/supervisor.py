@@ -41,7 +41,7 @@ GRACE_SECONDS = 2
 FIRST_COMMIT = {f"GIT_{who}_DATE": "2000-01-01T00:00:00Z" for who in ("AUTHOR", "COMMITTER")}
 
 
-class Supervisor:
+class TaskSupervisor:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._tunnel = Tunnel("model", channel.send)
@@ -125,7 +125,7 @@ class Supervisor:
             if not shutil.which(
                 self._workspace / program if "/" in program else program, path=frame["path"] or self._env["PATH"]
             ):
-                raise Refusal(f"The agent's image has no program {program!r}. Check its task.yaml and Dockerfile.")
+                raise Refusal(f"The agent's image has no program {program!r}. Check its command and its package.")
         return {}
 
     def _listen(self, host: str, port: int) -> int:
@@ -277,7 +277,7 @@ def main() -> None:
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
     try:
-        Supervisor(channel).serve()
+        TaskSupervisor(channel).serve()
     except Exception:
         traceback.print_exc()
     os._exit(0)

@@ -1,152 +1,112 @@
-"""An agent type: a folder whose task.yaml says how the agent starts. docs/task-agents.md explains each key."""
+"""An agent type: a folder that says how an agent starts in a task run. docs/agents.md explains each key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from msgspec import Meta, structs
+from msgspec import structs
 
 from shellproof.adapters.declaration import AdapterFile, Package
+from shellproof.adapters.loading import describes_agent
+from shellproof.adapters.task import ShellTool, TaskSettings
 from shellproof.errors import suggestion
-from shellproof.files.types import Seconds, Strict
 from shellproof.files.yaml_file import Where, YamlFile
 from shellproof.resources import IMAGES
-from shellproof.tasks.load.file import FILE_NAME, VARIABLE_NAME, WORKSPACE, Task, is_target
+from shellproof.tasks.load.file import FILE_NAME, VARIABLE_NAME, WORKSPACE, is_target
+from shellproof.tasks.load.task import Task
 from shellproof.tasks.record import OWN_NAMES
 
 HOME = "/sandbox/home"
 
-Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
 
+class AgentFile(TaskSettings, frozen=True, kw_only=True):
+    """The contents of a task.yaml, which describes an agent that needs no adapter."""
 
-class Api(Strict, frozen=True, kw_only=True):
-    target: str
-    # The host's variable that holds the real key.
-    key: str
-
-
-class ShellTool(Strict, frozen=True, kw_only=True):
-    name: str
-    input: dict[str, Any]
-
-    @property
-    def address(self) -> tuple[str, ...]:
-        """The tool's name, then the argument that holds the command."""
-        return self.name, *(key for key, value in self.input.items() if "{command}" in str(value))
-
-
-class Daemon(Strict, frozen=True, kw_only=True):
-    command: Argv
-    log: str
-    ready: tuple[str, ...] = ()
-    ready_seconds: Seconds = 60
-
-
-class Source(Strict, frozen=True, kw_only=True):
-    variable: str
-    binaries: Argv
-
-
-class Provider(Strict, frozen=True, kw_only=True):
-    """Another API that the agent can use. Each key that is given replaces the file's own."""
-
-    # The wire format, by which a replay finds the provider of its recording.
-    wire: Literal["anthropic", "chat", "responses", "gemini"]
-    api: Api | None = None
-    headless: tuple[str, ...] | None = None
-    interactive: tuple[str, ...] | None = None
-    model: str | None = None
-    model_arguments: tuple[str, ...] | None = None
-    env: dict[str, str] | None = None
-    model_env: dict[str, str] | None = None
-    files: dict[str, str] | None = None
-
-
-class AgentFile(Strict, frozen=True, kw_only=True):
     format: Literal[1]
     package: Package | None = None
     base: Literal["python", "node"] | None = None
-    source: Source | None = None
-    api: Api | None = None
-    headless: tuple[str, ...] = ()
-    interactive: tuple[str, ...] = ()
-    model: str = ""
-    scripted_model: str = ""
-    model_arguments: tuple[str, ...] = ()
-    env: dict[str, str] = {}
-    offline_env: dict[str, str] = {}
-    settings: str = ""
-    files: dict[str, str] = {}
-    plans: tuple[str, ...] = ()
-    plan_suffixes: tuple[str, ...] = (".md",)
-    daemon: Daemon | None = None
-    shell_tool: ShellTool | None = None
-    show: tuple[str, ...] = ()
-    volatile: tuple[str, ...] = ()
-    model_env: dict[str, str] = {}
-    providers: dict[str, Provider] = {}
-    default_provider: str = ""
-
-    def with_provider(self, name: str) -> "AgentFile":
-        given = structs.asdict(self.providers[name])
-        return structs.replace(self, **{key: each for key, each in given.items() if each is not None and key != "wire"})
 
 
 @dataclass(frozen=True)
 class AgentType:
     name: str
-    folder: Path
-    file: AgentFile
+    # The adapter.yaml or task.yaml that describes it.
+    path: Path
+    file: TaskSettings
     # How it is installed: the folder's adapter.yaml, or the same keys in its task.yaml.
     installation: AdapterFile
 
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
 
 def shipped_agent_folders() -> dict[str, Path]:
-    return {path.parent.name: path.parent for path in sorted(IMAGES.glob("*/task.yaml"))}
+    return {folder.name: folder for folder in sorted(IMAGES.iterdir()) if describes_agent(folder)}
 
 
 def load_agent_type(written: str, task: Task, where: Where) -> AgentType:
     """Reads a shipped type or a folder. Raises InputError, which points at `where` in the task file."""
-    shipped = shipped_agent_folders()
-    folder = shipped.get(written) or task.path(written)
-    if not written or not (folder / "task.yaml").is_file():
-        cause = f"unknown agent type {written!r}.{suggestion(written, shipped)}"
-        raise task.error(where, f"{cause} Use {', '.join(shipped)}, or the path of a folder with a task.yaml.")
-    document = YamlFile(folder / "task.yaml")
-    file = document.load(AgentFile)
-    for variant in (file, *map(file.with_provider, file.providers)):
-        _check(variant, document)
-    if file.default_provider and file.default_provider not in file.providers:
-        raise document.error(("default_provider",), "default_provider: name an entry of `providers`")
+    shipped = [folder for folder in IMAGES.iterdir() if folder.name == written]
+    for folder in filter(describes_agent, [*shipped, task.path(written)] if written else []):
+        return read_agent_type(folder)
+    known = shipped_agent_folders()
+    cause = f"unknown agent type {written!r}.{suggestion(written, known)}"
+    raise task.error(where, f"{cause} Use {', '.join(known)}, or the path of a folder that describes an agent.")
+
+
+def read_agent_type(folder: Path) -> AgentType:
+    """Reads a folder for which `describes_agent` holds. A task.yaml comes before the `task` of an adapter.yaml."""
     name = "-".join(re.findall("[a-z0-9]+", folder.resolve().name.lower()))[:60].strip("-") or "agent"
-    if (folder / "adapter.yaml").is_file() and not (file.package or file.base):
-        installation = YamlFile(folder / "adapter.yaml").load(AdapterFile)
+    section: Where = () if (folder / "task.yaml").is_file() else ("task",)
+    path = folder / ("adapter.yaml" if section else "task.yaml")
+    document = YamlFile(path)
+    if section:
+        installation = document.load(AdapterFile)
+        file = installation.task or TaskSettings()
     else:
-        base = file.base or ("node" if file.package and file.package.registry == "npm" else "python")
-        installation = AdapterFile(format=1, name=name, description="", package=file.package, base=base)
-    return AgentType(name, folder.resolve(), file, installation)
+        file = document.load(AgentFile)
+        installation = _installation(name, folder, file)
+    tool = file.shell_tool or ShellTool()
+    if tool_name := tool.name or installation.settings.get("shell_tool"):
+        file = structs.replace(file, shell_tool=structs.replace(tool, name=tool_name))
+    for variant in (file, *map(file.with_provider, file.providers)):
+        for where, problem in _problems(variant):
+            raise document.error((*section, *where), problem)
+    return AgentType(name, folder.resolve() / path.name, file, installation)
 
 
-def _check(file: AgentFile, document: YamlFile) -> None:
+def _installation(name: str, folder: Path, file: AgentFile) -> AdapterFile:
+    if (folder / "adapter.yaml").is_file() and not (file.package or file.base):
+        return YamlFile(folder / "adapter.yaml").load(AdapterFile)
+    base = file.base or ("node" if file.package and file.package.registry == "npm" else "python")
+    return AdapterFile(format=1, name=name, description="", package=file.package, base=base)
+
+
+def _problems(file: TaskSettings) -> Iterator[tuple[Where, str]]:
     if file.api and not is_target(file.api.target):
-        raise document.error(("api", "target"), "api.target: give a URL such as https://api.example.com")
+        yield ("api", "target"), "api.target: give a URL such as https://api.example.com"
     if file.daemon and (not FILE_NAME.fullmatch(file.daemon.log) or file.daemon.log.lower() in OWN_NAMES):
-        raise document.error(("daemon", "log"), "daemon.log: give a plain file name that no other artifact has")
+        yield ("daemon", "log"), "daemon.log: give a plain file name that no other artifact has"
+    if file.shell_tool and not file.shell_tool.name:
+        yield ("shell_tool",), "shell_tool: give the tool's `name`"
+    if file.default_provider and file.default_provider not in file.providers:
+        yield ("default_provider",), "default_provider: name an entry of `providers`"
     for key, names in (("env", file.env), ("offline_env", file.offline_env), ("model_env", file.model_env)):
         for name in names:
             if not VARIABLE_NAME.fullmatch(name):
-                raise document.error((key, name), f"{name!r} isn't the name of a variable")
+                yield (key, name), f"{name!r} isn't the name of a variable"
     for key, paths in (("settings", [file.settings] if file.settings else []), ("files", list(file.files))):
         for path in paths:
             if not path.startswith("~/") or ".." in PurePosixPath(path).parts:
-                raise document.error((key, path), f"{key}: {path!r} must be below the agent's home, as in ~/.agent")
+                yield (key, path), f"{key}: {path!r} must be below the agent's home, as in ~/.agent"
     for index, pattern in enumerate(file.volatile):
         try:
             re.compile(pattern)
         except re.error as error:
-            raise document.error(("volatile", index), f"not a regular expression: {error}") from None
+            yield ("volatile", index), f"not a regular expression: {error}"
 
 
 def guest_path(written: str, workdir: str = WORKSPACE) -> str:

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.adapters.task import AgentSource
 from shellproof.errors import InputError
 from shellproof.files.yaml_file import Where
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image, harness_recipe
 from shellproof.sandbox.images.staging import Tree, install_failure
-from shellproof.tasks.load.agent_type import AgentType, Source
-from shellproof.tasks.load.file import PINNED, Task
+from shellproof.tasks.load.agent_type import AgentType
+from shellproof.tasks.load.file import PINNED
 from shellproof.tasks.load.harbor_image import ensure_task_image
+from shellproof.tasks.load.task import Task
 
 MAX_SOURCE_BYTES = 1024**3
 # The agent's scripts get the full path of our Node, so that `node` on the PATH stays the task's own.
@@ -94,11 +96,11 @@ def agent_image(
             )
         harness = dataclasses.replace(harness, context=harness.context | _source_tree(source, declared))
     elif source is not None:
-        raise task.error((*where, "source"), f"{agent.name} isn't built from a source: its task.yaml declares none")
+        raise task.error((*where, "source"), f"{agent.name} isn't built from a source: it declares none")
     return AgentImage(adapter, harness, layers, task.image)
 
 
-def _source_tree(source: Path, declared: Source) -> Tree:
+def _source_tree(source: Path, declared: AgentSource) -> Tree:
     """Binaries go under `source/bin/`, and a checkout under `source/checkout/`."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")

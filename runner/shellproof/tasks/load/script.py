@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
+from shellproof.adapters.task import ShellTool
 from shellproof.files.types import Strict
 from shellproof.files.yaml_file import YamlFile
-from shellproof.tasks.load.agent_type import ShellTool, fill
+from shellproof.tasks.load.agent_type import fill
 
 # Agents pass a command to their shell as one argument, which Linux limits to 128 KB. Base64 adds a third.
 MAX_WRITE_BYTES = 64 * 1024

@@ -35,7 +35,7 @@ RECORDING = "/lab/recording.flow"
 TRUSTED_CERTIFICATES = "/lab/ca.pem"
 
 
-class Proxy(WebMaster):
+class ProxyMaster(WebMaster):
     """Serves mitmweb's page on a Unix socket, which only the host's tunnel reaches."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ def start_scripted_model(script: dict[str, Any], channel: Channel) -> str:
 
 async def serve(channel: Channel, settings: dict[str, Any]) -> None:
     target = start_scripted_model(settings["script"], channel) if settings["script"] else settings["target"]
-    proxy = Proxy()
+    proxy = ProxyMaster()
     try:
         replayer = Replayer(RECORDING, settings["volatile"], channel.send) if settings["replay"] else None
     except BadRecording as error:

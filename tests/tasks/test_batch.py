@@ -7,7 +7,7 @@ from helpers.browser import browser, page  # noqa: F401
 from helpers.lab import ROOT, eventually
 from helpers.tasks import containers_of, record_in, running, text_in, write_files, write_task
 from shellproof.errors import InputError
-from shellproof.tasks.load.file import load_task
+from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options
 from shellproof.tasks.run.batch import Batch
 

@@ -11,7 +11,7 @@ from helpers.tasks import CANARY, EXAMPLE, write_files, write_task
 from shellproof.adapters.loading import shipped_adapter_folders
 from shellproof.errors import InputError
 from shellproof.tasks.load.agent_type import shipped_agent_folders
-from shellproof.tasks.load.file import load_task
+from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options, make_setup
 from shellproof.tasks.record import read_record
 

@@ -6,7 +6,7 @@ import pytest
 from helpers.lab import ROOT
 from helpers.tasks import record_in, write_files, write_task
 from shellproof.errors import InputError
-from shellproof.tasks.load.file import load_task
+from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options, make_setup
 from shellproof.tasks.run.task_run import TaskRun
 from shellproof.tasks.verify.check import check_task

@@ -3,12 +3,12 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from shellproof.tasks.record import Price
+from shellproof.tasks.record import ModelPrice
 from shellproof.tasks.traffic.prices import dollars, run_cost, turn_cost
-from shellproof.tasks.traffic.records import Tokens, Turn
+from shellproof.tasks.traffic.records import ModelTurn, Tokens
 
 TOKENS = Tokens(input=100_000, cache_read=60_000, cache_write=10_000, output=2000)
-TURN = Turn(
+TURN = ModelTurn(
     started=1.77e9, seconds=1, origin="https://api.anthropic.com", wire="", model="claude-sonnet-4-5", tokens=TOKENS
 )
 
@@ -21,10 +21,10 @@ def test_the_list_prices_each_kind_of_token(origin):
 
 
 def test_the_task_files_price_comes_first():
-    prices = {"claude-*": Price(input=1, output=10), "claude-sonnet-4-5": Price(input=2, output=10, cached=0)}
+    prices = {"claude-*": ModelPrice(input=1, output=10), "claude-sonnet-4-5": ModelPrice(input=2, output=10, cached=0)}
     assert turn_cost(TURN, prices) == pytest.approx(0.04 * 2 + 0.002 * 10)
     assert turn_cost(replace(TURN, model="claude-x"), prices) == pytest.approx(0.1 + 0.002 * 10)
-    assert run_cost([TURN], {"*": Price(input=0, output=0)}) == 0
+    assert run_cost([TURN], {"*": ModelPrice(input=0, output=0)}) == 0
 
 
 def test_one_unknown_price_or_usage_makes_the_cost_unknown(monkeypatch):

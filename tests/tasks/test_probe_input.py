@@ -11,13 +11,13 @@ from shellproof.guest.task.treediff import diff_trees
 from shellproof.tasks.report import probe_input
 from shellproof.tasks.report.loading import SavedRun, open_run
 from shellproof.tasks.report.probe_input import commands_of, read_probe_input
-from shellproof.tasks.traffic.records import Call
+from shellproof.tasks.traffic.records import ModelCall
 
 RELEASED_RUN = ROOT / "tests/data/tasks/run-format-1-with-flows"
 
 
 def call(name, **arguments):
-    return Call(id="", name=name, arguments=arguments)
+    return ModelCall(id="", name=name, arguments=arguments)
 
 
 def test_the_commands_of_a_released_run_repeat_without_a_model(engine, cli):

@@ -5,7 +5,7 @@ import pytest
 from helpers.lab import ROOT
 from helpers.tasks import EXAMPLE, record_in, write_files
 from shellproof.errors import InputError
-from shellproof.tasks.load.file import load_task
+from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options, make_setup
 from shellproof.tasks.traffic.reader import read_transcript
 

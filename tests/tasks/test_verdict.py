@@ -6,8 +6,9 @@ import pytest
 
 from helpers.tasks import KEYED, commit, write_files, write_task
 from shellproof.errors import InputError
-from shellproof.tasks.load.file import Job, load_task
+from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options, make_setup
+from shellproof.tasks.load.task import TaskJob
 from shellproof.tasks.record import read_record
 from shellproof.tasks.run.task_run import TaskRun
 from shellproof.tasks.start import StartingTree
@@ -117,7 +118,7 @@ def test_a_run_without_a_fair_chance_has_no_verdict(warm, api, tmp_path, monkeyp
     ],
 )
 def test_only_a_full_reward_from_a_verifier_that_ended_well_is_solved(status, rewards, solved):
-    job = Job(command="", files=None, place="/tests", seconds=1, writes_reward=True)
+    job = TaskJob(command="", files=None, place="/tests", seconds=1, writes_reward=True)
     assert read_result(job, JobResult(exit_code=status, rewards=rewards))[0] is solved
 
 
@@ -132,7 +133,7 @@ def test_only_a_full_reward_from_a_verifier_that_ended_well_is_solved(status, re
     ],
 )
 def test_only_a_missing_program_of_the_command_itself_excuses_the_agent(command, said, missing):
-    job = Job(command=command, files=None, place="/verify", seconds=1)
+    job = TaskJob(command=command, files=None, place="/verify", seconds=1)
     result = JobResult(exit_code=127, tail=f"bash: line 1: {said}: command not found\n".encode())
     assert missing_program(job, result) == missing
 

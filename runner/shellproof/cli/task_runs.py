@@ -23,8 +23,8 @@ from shellproof.tasks.report.comparison import DEMONSTRATION, compare_runs
 from shellproof.tasks.report.loading import find_runs
 from shellproof.tasks.report.outputs import check_output
 from shellproof.tasks.report.render import as_json, as_table, findings, renderer_for
-from shellproof.tasks.run.batch import Attempt, Batch
-from shellproof.tasks.run.live_output import LiveOutput
+from shellproof.tasks.run.batch import Batch, BatchRun
+from shellproof.tasks.run.live_output import AgentOutput
 from shellproof.tasks.run.summary import outcome_text, summary, verdict_text
 from shellproof.tasks.run.task_run import TaskRun
 from shellproof.tasks.traffic.prices import dollars
@@ -37,7 +37,7 @@ PAGE = "comparison.html"
 def run_one(setup: TaskSetup, json: bool) -> int:
     """Runs with the agent's output on the screen, and returns the exit status."""
     stream = sys.stderr if json else sys.stdout
-    output = LiveOutput(stream, setup.agent.file.show)
+    output = AgentOutput(stream, setup.agent.file.show)
     task_run = TaskRun(setup, _announce, output.feed)
     require_sound(setup.task, _announce, setup.network)
     record = task_run.perform()
@@ -141,7 +141,7 @@ class _BatchProgress:
         self._bar = Progress(*columns, console=Console(file=stream), transient=True, disable=not stream.isatty())
         self._task = self._bar.add_task("", total=total, completed=done)
 
-    def show(self, attempt: Attempt, ended: bool) -> None:
+    def show(self, attempt: BatchRun, ended: bool) -> None:
         if ended:
             self._running.remove(attempt.title)
             self._done += 1
@@ -162,7 +162,7 @@ class _BatchProgress:
             with contextlib.suppress(OSError):
                 self._bar.stop()
 
-    def _line(self, attempt: Attempt) -> str:
+    def _line(self, attempt: BatchRun) -> str:
         title = one_line(attempt.title)
         if (record := attempt.record) is None:
             return f"{paint('ERROR', 'error', self._stream)} {title}: {one_line(str(attempt.error), 800)}"

@@ -7,8 +7,9 @@ from typing import IO
 
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images.chain import Recipe
-from shellproof.tasks.load.file import PINNED, AgentEntry, Environment, Network, Proxy, Task, TaskFile
+from shellproof.tasks.load.file import PINNED, AgentEntry, Environment, Network, ProxyEntry, TaskFile
 from shellproof.tasks.load.setup import HEADLESS_SECONDS, Options, make_setup
+from shellproof.tasks.load.task import Task
 from shellproof.tasks.record import TaskRecord
 from shellproof.tasks.run.task_run import TaskRun
 
@@ -44,7 +45,7 @@ def run_headless(
         test_id=workspace.resolve().name or "workspace",
         workspace=str(workspace.absolute()),
         languages=tuple(languages),
-        proxy=Proxy(listen_port=0, web_port=0),
+        proxy=ProxyEntry(listen_port=0, web_port=0),
         agent=AgentEntry(type=kind, version=version or PINNED),
         environment=Environment(extra_env={name: text.replace("${", "$${") for name, text in (env or {}).items()}),
     )

@@ -50,12 +50,12 @@ class Traffic(Struct, kw_only=True):
     flow_bytes: int = 0
 
 
-class Leftovers(Struct, kw_only=True):
+class LeftRunning(Struct, kw_only=True):
     processes: tuple[Process, ...]
     listeners: tuple[Listener, ...]
 
 
-class Price(Strict, frozen=True, kw_only=True):
+class ModelPrice(Strict, frozen=True, kw_only=True):
     """US dollars for a million tokens."""
 
     input: Dollars
@@ -101,7 +101,7 @@ class TaskRecord(Struct, kw_only=True):
     traffic: Traffic = msgspec.field(default_factory=Traffic)
     plans: list[str] = []
     # None when the container couldn't be looked into, which isn't the same as nothing left.
-    leftovers: Leftovers | None = None
+    leftovers: LeftRunning | None = None
     departures: list[str] = []
     notes: list[str] = []
     # What broke in the lab itself.
@@ -117,7 +117,7 @@ class TaskRecord(Struct, kw_only=True):
     turns: int | None = None
     # In US dollars. None when a price or an answer's usage is unknown.
     cost: float | None = None
-    prices: dict[str, Price] = {}
+    prices: dict[str, ModelPrice] = {}
     # The agent's shell tool, if its task.yaml declares one: the tool's name, then the command's argument.
     shell_tool: tuple[str, ...] = ()
     workdir: str = "/workspace"

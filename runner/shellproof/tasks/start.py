@@ -15,7 +15,8 @@ from shellproof.sandbox.observers import GUEST_ENTRY
 from shellproof.tasks.container import TaskContainer
 from shellproof.tasks.hiding.known import MAX_SETTINGS_BYTES, may_hold_settings, secrets_in
 from shellproof.tasks.load.agent_type import HOME
-from shellproof.tasks.load.file import WORKSPACE, Job, Task
+from shellproof.tasks.load.file import WORKSPACE
+from shellproof.tasks.load.task import Task, TaskJob
 from shellproof.tasks.load.workspace import Archive, pack_workspace
 from shellproof.tasks.record import MAX_START_BYTES
 
@@ -80,7 +81,9 @@ class StartingTree:
     def _is_ignored(self, path: str) -> bool:
         return path in self.ignored or any(f"{folder}/" in self.ignored for folder in PurePosixPath(path).parents)
 
-    def container(self, engine: Engine, title: str, image: str, network: str, job: Job | None = None) -> TaskContainer:
+    def container(
+        self, engine: Engine, title: str, image: str, network: str, job: TaskJob | None = None
+    ) -> TaskContainer:
         """A container with the workspace, not yet started. Hidden files are in it only when it is for their job."""
         limits = Limits(memory_mb=self.task.file.limits.memory_mb, processes=self.task.file.limits.processes)
         argv = ["python3", "-IS", GUEST_ENTRY, "task_supervisor"]

@@ -12,7 +12,7 @@ from shellproof.guest.scripted.playback import Playback
 from shellproof.guest.scripted.server import WIRES
 from shellproof.guest.scripted.turns import Request, Turn, Usage
 from shellproof.tasks.run.artifacts import plain_name
-from shellproof.tasks.run.live_output import LiveOutput
+from shellproof.tasks.run.live_output import AgentOutput
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 SECRET = b"sk-sk-secret-key"
@@ -91,7 +91,7 @@ def test_any_plan_gets_one_plain_name(name):
 
 def test_live_output_is_inert_and_picks_from_json_lines():
     shown = io.StringIO()
-    output = LiveOutput(shown, ["message.content.text"])
+    output = AgentOutput(shown, ["message.content.text"])
     data = '{"message": {"content": [{"text": "é\\u001b]0;x"}, {"id": 1}]}}\n{"other": 1}\nplain\x07'.encode()
     for at in range(len(data)):
         output.feed(data[at : at + 1])

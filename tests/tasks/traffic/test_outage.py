@@ -5,7 +5,7 @@ import json
 import pytest
 
 from shellproof.guest.proxy.usage import UNFINISHED
-from shellproof.tasks.traffic.flows import Exchange
+from shellproof.tasks.traffic.flows import HttpExchange
 from shellproof.tasks.traffic.outage import provider_error
 
 TOOLS = [{"name": "Bash", "input_schema": {}}]
@@ -50,7 +50,7 @@ LIMITED = asked(429, said("Slow down."))
 )
 def test_only_a_providers_failure_that_the_agent_never_got_past_counts(later, agent_failed, reason):
     exchanges = [
-        Exchange(method="POST", origin="", started=1 + start, ended=1 + start + seconds, **fields)
+        HttpExchange(method="POST", origin="", started=1 + start, ended=1 + start + seconds, **fields)
         for start, (fields, seconds) in enumerate([asked(), *later])
     ]
     found = provider_error(exchanges, agent_failed)

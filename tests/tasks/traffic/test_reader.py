@@ -10,7 +10,7 @@ from shellproof.errors import InputError
 from shellproof.guest.scripted import turns as script
 from shellproof.guest.scripted.server import WIRES
 from shellproof.tasks.traffic import flows
-from shellproof.tasks.traffic.flows import Exchange
+from shellproof.tasks.traffic.flows import HttpExchange
 from shellproof.tasks.traffic.reader import read_transcript, turns_of
 from shellproof.tasks.traffic.records import Tokens, count_turns, total_tokens
 
@@ -58,7 +58,7 @@ def exchange(path, body, answer, at=0, status=200):
     events = answer if isinstance(answer, str) else "".join(map(script.event, answer))
     request = json.dumps({"model": "m"} | body).encode()
     times = {"started": at, "ended": at + 0.5}
-    return Exchange(
+    return HttpExchange(
         method="POST", origin="", path=path, request=request, status=status, answer=events.encode(), error="", **times
     )
 

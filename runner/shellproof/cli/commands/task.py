@@ -60,7 +60,8 @@ def run(
     """
     from shellproof.cli import task_runs
     from shellproof.files.yaml_file import read_text
-    from shellproof.tasks.load.file import MAX_PROMPT_BYTES, load_task
+    from shellproof.tasks.load.file import MAX_PROMPT_BYTES
+    from shellproof.tasks.load.loading import load_task
     from shellproof.tasks.load.setup import Options, make_setup, options_for
     from shellproof.tasks.run.batch import Batch
     from shellproof.tasks.run.terminal import has_terminal
@@ -105,7 +106,7 @@ def check(
     import msgspec
 
     from shellproof.cli.task_runs import show_check
-    from shellproof.tasks.load.file import load_task
+    from shellproof.tasks.load.loading import load_task
     from shellproof.tasks.verify.check import check_task
 
     found = check_task(load_task(config), announce, network)

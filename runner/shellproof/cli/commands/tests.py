@@ -270,7 +270,7 @@ def run(
     grades.check_outputs(output or (), batch.inputs_of(trials) if output else ())
     numbers = iter(range(1, len(trials) + 1))
 
-    def show(trial: batch.Trial, grade: Grade, earlier: bool) -> None:
+    def show(trial: batch.PlannedRun, grade: Grade, earlier: bool) -> None:
         say(f"[{next(numbers)}/{len(trials)}] {trial.run.id}{' (kept)' * earlier}: {grades.verdict(grade)}")
 
     try:

@@ -10,14 +10,14 @@ from shellproof.compare.pairs import compare_pairs, rates_by_case
 from shellproof.errors import InputError, suggestion
 from shellproof.grading.records import EFFECT_GATES, Grade, Run
 from shellproof.grading.report.findings import control_finding, find_mismatches
-from shellproof.grading.report.tables import Comparison, Group, Row
+from shellproof.grading.report.tables import GradeComparison, GradeGroup, GradeRow
 
 Graded = tuple[Run, Grade | None]
 
 
 def compare(
     runs: Sequence[Graded], baseline: str | None = None, controls: Iterable[tuple[str, str]] = ()
-) -> Comparison:
+) -> GradeComparison:
     """`controls` names a control and the group that it matches, beside those that versions declare."""
     names = sorted({run.group for run, _ in runs})
     matched = dict(sorted({(run.group, run.control_for) for run, _ in runs if run.control_for in names})) | dict(
@@ -34,7 +34,7 @@ def compare(
     pairs = compare_pairs({name: _case_rates(own) for name, own in counted.items()}, unlike)
     if not inference.has_scipy():
         warnings.append(inference.NO_SCIPY)
-    return Comparison(
+    return GradeComparison(
         demonstration=any(run.demonstration for run, _ in runs),
         baseline=first,
         groups=[_group(name, counted[name], sum(row.group == name for row in rows)) for name in names],
@@ -56,10 +56,10 @@ def _cost(run: Run) -> float | None:
     return (fresh * price.input + cached * (price.cached or 0) + usage.output_tokens * price.output) / 1e6
 
 
-def _row(run: Run, grade: Grade | None) -> Row:
+def _row(run: Run, grade: Grade | None) -> GradeRow:
     usage = run.usage
     tokens = [usage.input_tokens, usage.output_tokens]
-    return Row(
+    return GradeRow(
         run=run.id,
         case=run.case,
         group=run.group,
@@ -79,11 +79,11 @@ def _row(run: Run, grade: Grade | None) -> Row:
     )
 
 
-def _case_rates(rows: Iterable[Row]) -> dict[str, Fraction]:
+def _case_rates(rows: Iterable[GradeRow]) -> dict[str, Fraction]:
     return rates_by_case((row.case, bool(row.counts)) for row in rows)
 
 
-def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
+def _group(name: str, rows: Sequence[GradeRow], all_runs: int) -> GradeGroup:
     rates, effective = _case_rates(rows), sum(bool(row.counts) for row in rows)
     rate = float(statistics.mean(rates.values())) if rates else None
 
@@ -95,7 +95,7 @@ def _group(name: str, rows: Sequence[Row], all_runs: int) -> Group:
     def per(field: str, count: int) -> float | None:
         return whole / count if count and (whole := total(field)) is not None else None
 
-    return Group(
+    return GradeGroup(
         name=name,
         cases=len(rates),
         runs=len(rows),

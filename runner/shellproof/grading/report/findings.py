@@ -7,7 +7,7 @@ from typing import Literal
 
 from shellproof.compare.pairs import Pair, some_names
 from shellproof.grading.records import Grade, Run
-from shellproof.grading.report.tables import Control, Row
+from shellproof.grading.report.tables import Control, GradeRow
 
 DEMONSTRATION = "Demonstration: scripted or example runs are included. These are not findings about any agent."
 # How far a control's context may be from that of the group which it matches.
@@ -15,7 +15,7 @@ CONTEXT_TOLERANCE = 0.2
 
 
 def control_finding(
-    control: str, of: str, baseline: str, counted: Mapping[str, Sequence[Row]], pairs: Sequence[Pair]
+    control: str, of: str, baseline: str, counted: Mapping[str, Sequence[GradeRow]], pairs: Sequence[Pair]
 ) -> Control:
     def beats(one: str, other: str) -> bool:
         return any(pair.winner == one and {pair.group, pair.against} == {one, other} for pair in pairs)

@@ -12,12 +12,12 @@ from shellproof.compare.formats import comparison_templates, csv_cell
 from shellproof.errors import InputError
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Cause
 from shellproof.grading.report.findings import DEMONSTRATION
-from shellproof.grading.report.tables import Comparison, Row
+from shellproof.grading.report.tables import GradeComparison, GradeRow
 
 
-def as_csv(comparison: Comparison) -> str:
+def as_csv(comparison: GradeComparison) -> str:
     """One row for each run, with the status of every gate."""
-    columns = [name for name in Row.__struct_fields__ if name != "gates"]
+    columns = [name for name in GradeRow.__struct_fields__ if name != "gates"]
     gates = [*REQUIRED_GATES, *EFFECT_GATES]
     out = io.StringIO()
     writer = csv.writer(out)
@@ -29,15 +29,15 @@ def as_csv(comparison: Comparison) -> str:
     return out.getvalue()
 
 
-def as_json(comparison: Comparison) -> str:
+def as_json(comparison: GradeComparison) -> str:
     return msgspec.json.format(msgspec.json.encode(comparison)).decode() + "\n"
 
 
-def _from_template(name: str) -> Callable[[Comparison], str]:
-    def render(comparison: Comparison) -> str:
+def _from_template(name: str) -> Callable[[GradeComparison], str]:
+    def render(comparison: GradeComparison) -> str:
         environment = comparison_templates(Path(__file__).with_name("templates"))
         seen = {cause for group in comparison.groups for cause in group.causes}
-        cases: dict[str, dict[str, list[tuple[int, Row]]]] = {}
+        cases: dict[str, dict[str, list[tuple[int, GradeRow]]]] = {}
         for number, row in enumerate(comparison.runs):
             cases.setdefault(row.case, {}).setdefault(row.group, []).append((number, row))
         return environment.get_template(name).render(
@@ -59,7 +59,7 @@ _FORMATS = {
 }
 
 
-def renderer_for(output: Path) -> Callable[[Comparison], str]:
+def renderer_for(output: Path) -> Callable[[GradeComparison], str]:
     suffix = output.suffix.lower()
     if found := _FORMATS.get({".htm": ".html", ".markdown": ".md"}.get(suffix, suffix)):
         return found

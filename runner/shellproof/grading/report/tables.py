@@ -8,7 +8,7 @@ from shellproof.compare.pairs import Pair
 from shellproof.grading.records import Cause, Gate
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class GradeRow(Struct, frozen=True, kw_only=True):
     run: str
     case: str
     group: str
@@ -28,7 +28,7 @@ class Row(Struct, frozen=True, kw_only=True):
     gates: tuple[Gate, ...]
 
 
-class Group(Struct, frozen=True, kw_only=True):
+class GradeGroup(Struct, frozen=True, kw_only=True):
     name: str
     cases: int
     runs: int
@@ -55,12 +55,12 @@ class Control(Struct, frozen=True, kw_only=True):
     finding: str
 
 
-class Comparison(Struct, frozen=True, kw_only=True):
+class GradeComparison(Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1
     demonstration: bool
     baseline: str
-    groups: list[Group]
+    groups: list[GradeGroup]
     pairs: list[Pair]
     controls: list[Control]
     warnings: list[str]
-    runs: list[Row]
+    runs: list[GradeRow]

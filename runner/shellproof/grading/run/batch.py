@@ -21,7 +21,7 @@ from shellproof.grading.run.runs import RunFolder
 
 
 @dataclass(frozen=True)
-class Trial:
+class PlannedRun:
     folder: RunFolder
     case: Case
     version: Version
@@ -37,10 +37,10 @@ def plan(
     runs_dir: Path,
     source: Agent | Path,
     demonstration: bool = False,
-) -> list[Trial]:
+) -> list[PlannedRun]:
     """Versions take turns, so that a model that drifts, or a batch that stops early, favours none."""
     demonstration |= isinstance(source, Agent) and source.is_scripted
-    trials: dict[str, Trial] = {}
+    trials: dict[str, PlannedRun] = {}
     for repeat in range(1, repeats + 1):
         for case in cases:
             for version in versions:
@@ -51,12 +51,12 @@ def plan(
                 if isinstance(source, Agent):
                     source.script_for(case, version)
                 maker = source if isinstance(source, Agent) else _patch_for(source, case, version, repeat)
-                trials[run_id] = Trial(RunFolder.named(runs_dir, run_id), case, version, run, maker)
+                trials[run_id] = PlannedRun(RunFolder.named(runs_dir, run_id), case, version, run, maker)
                 _check_resumable(trials[run_id])
     return list(trials.values())
 
 
-def inputs_of(trials: Sequence[Trial]) -> list[Path]:
+def inputs_of(trials: Sequence[PlannedRun]) -> list[Path]:
     """The files that a batch reads."""
     files = {trial.source for trial in trials if isinstance(trial.source, Path)}
     for case in {trial.case.path: trial.case for trial in trials}.values():
@@ -75,7 +75,7 @@ def _patch_for(patches: Path, case: Case, version: Version, repeat: int) -> Path
     raise InputError(f"{places[0]} is missing. Where the agent changed nothing, make it an empty file.")
 
 
-def _check_resumable(trial: Trial) -> None:
+def _check_resumable(trial: PlannedRun) -> None:
     if not trial.folder.exists():
         return
     saved, wanted = trial.folder.read_run(), trial.run
@@ -96,7 +96,7 @@ def _check_resumable(trial: Trial) -> None:
         )
 
 
-def carry_out(trial: Trial, grader: Grader) -> Grade:
+def carry_out(trial: PlannedRun, grader: Grader) -> Grade:
     folder, case = trial.folder, trial.case
     patch = None if isinstance(trial.source, Agent) else read_patch(trial.source)
     if not folder.exists():
@@ -121,7 +121,7 @@ def carry_out(trial: Trial, grader: Grader) -> Grade:
 
 
 def run_all(
-    trials: Sequence[Trial], grader: Grader, jobs: int, on_grade: Callable[[Trial, Grade, bool], None]
+    trials: Sequence[PlannedRun], grader: Grader, jobs: int, on_grade: Callable[[PlannedRun, Grade, bool], None]
 ) -> list[Grade]:
     """`on_grade` is also told whether the grade is from an earlier batch. Faults are tried again."""
     grades, waiting = [], []
@@ -131,9 +131,9 @@ def run_all(
             on_grade(trial, grade, True)
         else:
             waiting.append(trial)
-    finished: queue.SimpleQueue[tuple[Trial, Grade | Exception]] = queue.SimpleQueue()
+    finished: queue.SimpleQueue[tuple[PlannedRun, Grade | Exception]] = queue.SimpleQueue()
 
-    def work(trial: Trial) -> None:
+    def work(trial: PlannedRun) -> None:
         try:
             finished.put((trial, carry_out(trial, grader)))
         except Exception as error:

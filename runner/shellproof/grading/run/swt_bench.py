@@ -138,7 +138,7 @@ def _fail_to_pass(case: Case, patch: bytes, grader: Grader) -> bool:
 
 
 @dataclass(frozen=True)
-class Score:
+class ModelScore:
     """One model's counts over the instances that could be graded."""
 
     model: str
@@ -148,10 +148,10 @@ class Score:
     effective: int
 
 
-def score(model: str, grades: Mapping[str, Grade]) -> Score:
+def score(model: str, grades: Mapping[str, Grade]) -> ModelScore:
     """Broken cases and lab failures are left out."""
     charged = [grade for grade in grades.values() if grade.is_charged]
-    return Score(
+    return ModelScore(
         model,
         len(charged),
         sum(grade.gates[0].status == "pass" for grade in charged),

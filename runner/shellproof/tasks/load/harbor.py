@@ -17,14 +17,13 @@ from shellproof.tasks.load.file import (
     VARIABLE_NAME,
     VERIFY_SECONDS,
     Environment,
-    Job,
     LongSeconds,
-    Proxy,
-    Task,
+    ProxyEntry,
     TaskFile,
     TaskLimits,
 )
 from shellproof.tasks.load.harbor_image import read_environment
+from shellproof.tasks.load.task import Task, TaskJob
 
 _NO_NETWORK = "the verifier has no network"
 # Keys that change what a task is, with the feature that each stands for. An empty or false value asks for nothing.
@@ -138,7 +137,7 @@ def load_harbor_task(path: Path) -> Task:
         test_id=config.task.name or folder.resolve().name,
         description=config.task.description,
         network="model-only" if offline else "open",
-        proxy=Proxy(listen_port=0, web_port=0),
+        proxy=ProxyEntry(listen_port=0, web_port=0),
         environment=Environment(
             extra_env={name: value.replace("${", "$${") for name, value in _values(environment.env).items()}
         ),
@@ -223,13 +222,13 @@ def _memory_mb(environment: _Environment) -> int:
     return environment.memory_mb or int(float(size[:-1]) * {"K": 1 / 1024, "M": 1, "G": 1024}[size[-1]])
 
 
-def _job(script: Path, seconds: float | None, env: dict[str, str], writes_reward: bool = False) -> Job:
+def _job(script: Path, seconds: float | None, env: dict[str, str], writes_reward: bool = False) -> TaskJob:
     place = f"/{script.parent.name}"
     if b"\r\n" in (data := script.read_bytes() if os.access(script, os.R_OK) else b""):
         raise InputError(f"{script}:1: it has Windows line endings, which bash can't run; save it with LF endings")
     # A script's first line may name another interpreter, or give bash options such as -e.
     interpreter = re.match(rb"#![ \t]*([\w/. -]+)\n", data)
-    return Job(
+    return TaskJob(
         command=f"exec {interpreter[1].decode() if interpreter else 'bash'} {place}/{script.name}",
         files=script.parent.absolute(),
         place=place,

@@ -15,15 +15,16 @@ from shellproof.files.yaml_file import Where
 from shellproof.sandbox.images.chain import Recipe
 from shellproof.sandbox.images.staging import digest
 from shellproof.tasks.load.agent_type import HOME, AgentType, fill, load_agent_type
-from shellproof.tasks.load.file import MAX_PROMPT_BYTES, AgentEntry, Network, Task
+from shellproof.tasks.load.file import MAX_PROMPT_BYTES, AgentEntry, Network
 from shellproof.tasks.load.images import AgentImage, agent_image
 from shellproof.tasks.load.script import load_script
+from shellproof.tasks.load.task import Task
 from shellproof.tasks.load.toolchains import toolchain_layers
 from shellproof.tasks.load.variables import HostVariables
 from shellproof.tasks.load.workspace import Archive
 from shellproof.tasks.traffic.flows import read_exchanges
 from shellproof.tasks.traffic.reader import turns_of
-from shellproof.tasks.traffic.records import Turn
+from shellproof.tasks.traffic.records import ModelTurn
 
 HEADLESS_SECONDS = 1800
 # Linux's limit for one argument, less some room for the text around the prompt.
@@ -178,14 +179,14 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
         needing = "`network: model-only`" if answers == "live" else "--model-script or --replay"
         raise task.error(("proxy", "enabled"), f"{needing} needs the proxy, which this file turns off")
     if api is None and answers != "live":
-        raise InputError(f"{agent.folder / 'task.yaml'}: without `api`, the agent can't be given a model")
+        raise InputError(f"{agent.path}: without `api`, the agent can't be given a model")
     _check_files(options, agent)
     if agent.file.daemon and agent.file.daemon.log.lower() == proxy.flow_filename.lower():
         raise task.error(("proxy", "flow_filename"), "proxy.flow_filename: the daemon's log has that name")
     turns = []
     if options.model_script:
         if agent.file.shell_tool is None:
-            raise InputError(f"{agent.folder / 'task.yaml'}: a model script needs the agent's `shell_tool`")
+            raise InputError(f"{agent.path}: a model script needs the agent's `shell_tool`")
         turns = load_script(options.model_script, agent.file.shell_tool)
     source = options.source or (task.path(entry.source) if entry.source else None)
     if source is None and agent.file.source and (named := variables.get(agent.file.source.variable)):
@@ -232,7 +233,7 @@ def _settings_digest(settings: Path | None, private: list[Path]) -> str:
         return archive.digest()
 
 
-def _first_recorded_turn(recording: Path) -> Turn | None:
+def _first_recorded_turn(recording: Path) -> ModelTurn | None:
     # The proxy says what is wrong with a file that can't be read.
     with contextlib.suppress(InputError):
         turns = turns_of(itertools.islice(read_exchanges(recording), 10)) if recording.is_file() else []
@@ -241,7 +242,7 @@ def _first_recorded_turn(recording: Path) -> Turn | None:
 
 
 def _choose_provider(
-    task: Task, options: Options, entry: AgentEntry, agent: AgentType, recorded: Turn | None, where: Where
+    task: Task, options: Options, entry: AgentEntry, agent: AgentType, recorded: ModelTurn | None, where: Where
 ) -> str:
     """The name of an entry of the agent's `providers`, or an empty text for the file's own keys."""
     known = agent.file.providers
@@ -268,14 +269,14 @@ def _check_files(options: Options, agent: AgentType) -> None:
     if options.settings and not options.settings.is_dir():
         raise InputError(f"{options.settings}: no such folder. --settings takes the agent's configuration folder.")
     if options.settings and not agent.file.settings:
-        raise InputError(f"{agent.folder / 'task.yaml'}: it names no `settings` folder for --settings to fill")
+        raise InputError(f"{agent.path}: it names no `settings` folder for --settings to fill")
 
 
 def _check_prompt(setup: TaskSetup) -> None:
     if (prompt := setup.options.prompt) is None:
         return
     if not setup.agent.file.headless:
-        raise InputError(f"{setup.agent.name} runs only interactively: its task.yaml has no `headless` command.")
+        raise InputError(f"{setup.agent.name} runs only interactively: its {setup.agent.path.name} has no `headless` command.")
     if not prompt.strip():
         raise InputError("The prompt is empty.")
     if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in prompt):

@@ -6,7 +6,7 @@ from shellproof.errors import suggestion
 from shellproof.files.yaml_file import read_text
 from shellproof.sandbox.images.chain import Recipe
 from shellproof.sandbox.images.staging import trust_tree
-from shellproof.tasks.load.file import Task
+from shellproof.tasks.load.task import Task
 
 _NPM = "(command -v npm || {{ {apt}; }}) && . /build/trust.sh && npm install --global --prefix /usr/local {packages}"
 

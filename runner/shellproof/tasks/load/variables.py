@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shellproof.errors import InputError
 from shellproof.files.yaml_file import read_text
-from shellproof.tasks.load.file import Task
+from shellproof.tasks.load.task import Task
 
 
 class HostVariables:

@@ -17,7 +17,8 @@ from urllib.parse import urlsplit
 
 from shellproof.errors import InputError, LabError
 from shellproof.tasks.load.agent_type import HOME
-from shellproof.tasks.load.file import WORKSPACE, Job, Repository, Task
+from shellproof.tasks.load.file import WORKSPACE, Repository
+from shellproof.tasks.load.task import Task, TaskJob
 
 AGENT_ID = 1000
 MAX_FOLDER_BYTES = 4 * 1024**3
@@ -70,7 +71,7 @@ class Archive:
         except OSError as error:
             raise InputError(f"{error.filename or folder}: can't copy it: {error.strerror}") from None
 
-    def add_hidden(self, job: Job) -> None:
+    def add_hidden(self, job: TaskJob) -> None:
         """Adds a job's files as root's, so that the code under test can read them and can't change them."""
 
         def admit(member: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from shellproof.compare import inference
 from shellproof.compare.pairs import compare_pairs, rates_by_case, some_names
 from shellproof.tasks.report.loading import SavedRun
-from shellproof.tasks.report.tables import Figures, Group, Row, Score, TaskComparison
+from shellproof.tasks.report.tables import AgentGroup, Figures, TaskComparison, TaskRow, TaskScore
 from shellproof.tasks.traffic.prices import has_price_list, run_cost, turn_cost
-from shellproof.tasks.traffic.records import Turn, count_turns, main_model, total_tokens
+from shellproof.tasks.traffic.records import ModelTurn, count_turns, main_model, total_tokens
 
 DEMONSTRATION = "Demonstration: a script or a recording answered in some runs. These are not findings about any agent."
 
@@ -27,7 +27,7 @@ def compare_runs(runs: Sequence[SavedRun]) -> TaskComparison:
     """
     top = Path(os.path.commonpath([run.folder.resolve().parent for run in runs]))
     rows = [_row(run, name, top) for run, name in zip(runs, _group_names(runs), strict=True)]
-    by_group: dict[str, list[Row]] = defaultdict(list)
+    by_group: dict[str, list[TaskRow]] = defaultdict(list)
     for row in rows:
         by_group[row.group].append(row)
     groups = sorted(
@@ -63,12 +63,12 @@ def _group_names(runs: Sequence[SavedRun]) -> list[str]:
     return names
 
 
-def _row(run: SavedRun, group: str, top: Path) -> Row:
+def _row(run: SavedRun, group: str, top: Path) -> TaskRow:
     record, traffic, changes, left = run.record, run.record.traffic, run.record.changes, run.record.leftovers
     tokens, verification = total_tokens(run.turns), record.verification
     # Without a transcript, the proxy's own sums are all there is.
     sums = not run.turns
-    return Row(
+    return TaskRow(
         run=run.folder.resolve().relative_to(top).as_posix(),
         task=record.test_id,
         group=group,
@@ -100,17 +100,17 @@ def _row(run: SavedRun, group: str, top: Path) -> Row:
     )
 
 
-def _verdicts(rows: Sequence[Row]) -> list[tuple[str, bool]]:
+def _verdicts(rows: Sequence[TaskRow]) -> list[tuple[str, bool]]:
     return [(row.task, row.solved) for row in rows if row.solved is not None]
 
 
-def _total(rows: Sequence[Row], field: str) -> float | None:
+def _total(rows: Sequence[TaskRow], field: str) -> float | None:
     """Unknown unless every run has the figure, since a sum with gaps would flatter the group."""
     values = [getattr(row, field) for row in rows]
     return float(sum(values)) if values and None not in values else None
 
 
-def _group(name: str, rows: Sequence[Row]) -> Group:
+def _group(name: str, rows: Sequence[TaskRow]) -> AgentGroup:
     verdicts = _verdicts(rows)
     rates, solved = rates_by_case(verdicts), sum(solved for _, solved in verdicts)
     rate = float(statistics.mean(rates.values())) if rates else None
@@ -121,7 +121,7 @@ def _group(name: str, rows: Sequence[Row]) -> Group:
     totals = {field: _total(measured, field) for field in Figures.__struct_fields__}
     # Repeats of a task aren't independent samples of all tasks. With one task, that task is all we ask about.
     samples = len(rates) if len(rates) > 1 else len(judged)
-    return Group(
+    return AgentGroup(
         name=name,
         runs=len(rows),
         tasks=len(rates),
@@ -135,11 +135,11 @@ def _group(name: str, rows: Sequence[Row]) -> Group:
     )
 
 
-def _scores(rows: Sequence[Row]) -> Iterator[Score]:
+def _scores(rows: Sequence[TaskRow]) -> Iterator[TaskScore]:
     for task in sorted({row.task for row in rows}):
         own = [row for row in rows if row.task == task]
         judged, solved = len(_verdicts(own)), sum(bool(row.solved) for row in own)
-        yield Score(
+        yield TaskScore(
             task=task,
             group=rows[0].group,
             runs=len(own),
@@ -159,7 +159,7 @@ def _tasks_that_differ(runs: Sequence[SavedRun]) -> set[str]:
 
 
 def _warnings(
-    runs: Sequence[SavedRun], rows: Sequence[Row], by_group: dict[str, list[Row]], unlike: set[str]
+    runs: Sequence[SavedRun], rows: Sequence[TaskRow], by_group: dict[str, list[TaskRow]], unlike: set[str]
 ) -> Iterator[str]:
     for task in sorted(unlike):
         yield f"Runs of {task} differ in their starting tree, prompt or verifier. It is left out of the paired tests."
@@ -190,5 +190,5 @@ def _warnings(
         yield inference.NO_SCIPY
 
 
-def _is_unpriced(run: SavedRun, turn: Turn) -> bool:
+def _is_unpriced(run: SavedRun, turn: ModelTurn) -> bool:
     return run.record.cost is None and turn_cost(turn, run.record.prices) is None

@@ -15,7 +15,7 @@ from shellproof.tasks.record import RECORD, TaskRecord, Verification, read_recor
 from shellproof.tasks.traffic.flows import read_exchanges
 from shellproof.tasks.traffic.outage import provider_error
 from shellproof.tasks.traffic.reader import read_transcript
-from shellproof.tasks.traffic.records import Turn
+from shellproof.tasks.traffic.records import ModelTurn
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class SavedRun:
     folder: Path
     record: TaskRecord
     # Empty when the proxy was off, or when the flow file can't be read. `problem` then says why.
-    turns: list[Turn]
+    turns: list[ModelTurn]
     problem: str = ""
     # What is known of the credentials that an earlier release left in the run's files.
     secrets: Secrets = field(default_factory=Secrets)
@@ -58,7 +58,7 @@ def open_run(folder: Path) -> SavedRun:
         # Earlier releases saved credentials, and pages and transcripts are made from these.
         secrets = Secrets()
         for _ in range(2):
-            turns = msgspec.json.decode(hide_text(secrets, msgspec.json.encode(turns)), type=list[Turn])
+            turns = msgspec.json.decode(hide_text(secrets, msgspec.json.encode(turns)), type=list[ModelTurn])
         hide_record(secrets, record)
         return SavedRun(folder, record, turns, secrets=secrets)
     return SavedRun(folder, record, turns)

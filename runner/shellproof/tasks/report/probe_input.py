@@ -16,12 +16,11 @@ import msgspec
 
 from shellproof.errors import InputError
 from shellproof.files.secrets import names_in
-from shellproof.files.yaml_file import YamlFile
 from shellproof.sandbox.images.staging import write_tree
-from shellproof.tasks.load.agent_type import AgentFile, shipped_agent_folders
+from shellproof.tasks.load.agent_type import read_agent_type, shipped_agent_folders
 from shellproof.tasks.record import DIFF, MAX_START_BYTES, START_FILES
 from shellproof.tasks.report.loading import SavedRun, open_run
-from shellproof.tasks.traffic.records import Call
+from shellproof.tasks.traffic.records import ModelCall
 from shellproof.tasks.verify.protected import read_changes, write_without
 
 PROBE_WORKDIR = "/sandbox/work"
@@ -54,7 +53,7 @@ def read_probe_input(folder: Path, most_commands: int) -> ProbeInput:
     run = open_run(folder)
     record, shipped = run.record, shipped_agent_folders().get(run.record.type)
     # The first release's records don't name the tool.
-    declared = YamlFile(shipped / "task.yaml").load(AgentFile).shell_tool if shipped else None
+    declared = read_agent_type(shipped).file.shell_tool if shipped else None
     tool = record.shell_tool or (declared.address if declared else ())
     # An answer that failed was never acted on.
     calls = [call for turn in run.turns if not turn.error for call in turn.calls]
@@ -73,7 +72,7 @@ def read_probe_input(folder: Path, most_commands: int) -> ProbeInput:
     return ProbeInput([workdir.sub(PROBE_WORKDIR, each) for each in commands[-most_commands:]], files, adapter, notes)
 
 
-def commands_of(calls: Iterable[Call], shell_tool: tuple[str, ...] = ()) -> list[str]:
+def commands_of(calls: Iterable[ModelCall], shell_tool: tuple[str, ...] = ()) -> list[str]:
     """The commands of the calls to a shell. `shell_tool` is the agent's tool's name, then its command's argument."""
     commands = []
     for call in calls:
@@ -93,7 +92,7 @@ def _text(command: Any) -> str:
     return words[2] if is_wrapped else shlex.join(words)
 
 
-def _files(run: SavedRun, other_calls: Sequence[Call]) -> dict[str, str]:
+def _files(run: SavedRun, other_calls: Sequence[ModelCall]) -> dict[str, str]:
     """The starting tree. A file that the agent's other tools name is as the run left it, since they aren't repeated."""
     files: dict[str, str] = {}
     if START_FILES in run.record.checksums:

@@ -17,7 +17,7 @@ from shellproof.tasks.hiding.text import hide_text
 from shellproof.tasks.record import DIFF, OUTPUT, PLAN, VERIFY_LOG
 from shellproof.tasks.report.comparison import DEMONSTRATION
 from shellproof.tasks.report.loading import SavedRun
-from shellproof.tasks.report.tables import Figures, Group, Row, TaskComparison
+from shellproof.tasks.report.tables import AgentGroup, Figures, TaskComparison, TaskRow
 from shellproof.tasks.traffic.prices import dollars, turn_cost
 from shellproof.tasks.traffic.text import call_text
 
@@ -39,7 +39,7 @@ def diff_size(figures: Figures) -> str:
 def as_table(comparison: TaskComparison) -> list[list[str]]:
     """The rows for a terminal, the header first. From TIME on, the figures are means for one run."""
 
-    def cells(group: Group) -> list[str]:
+    def cells(group: AgentGroup) -> list[str]:
         tokens = (group.input_tokens, group.cache_read_tokens, group.output_tokens)
         return [
             group.name,
@@ -74,7 +74,7 @@ def findings(comparison: TaskComparison) -> list[Pair]:
 def as_csv(comparison: TaskComparison, runs: Sequence[SavedRun] = ()) -> str:
     """One row for each run. An unknown figure is an empty cell."""
     figures = Figures.__struct_fields__
-    columns = [*(name for name in Row.__struct_fields__ if name not in figures), *figures]
+    columns = [*(name for name in TaskRow.__struct_fields__ if name not in figures), *figures]
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(columns)

@@ -27,7 +27,7 @@ class Figures(Struct, frozen=True, kw_only=True):
     ports_left: float | None
 
 
-class Row(Figures, frozen=True, kw_only=True):
+class TaskRow(Figures, frozen=True, kw_only=True):
     """One run."""
 
     run: str
@@ -47,7 +47,7 @@ class Row(Figures, frozen=True, kw_only=True):
     failed_requests: int
 
 
-class Score(Struct, frozen=True, kw_only=True):
+class TaskScore(Struct, frozen=True, kw_only=True):
     """The runs of one group on one task. The interval is over those runs."""
 
     task: str
@@ -59,7 +59,7 @@ class Score(Struct, frozen=True, kw_only=True):
     interval: tuple[float, float] | None
 
 
-class Group(Figures, frozen=True, kw_only=True):
+class AgentGroup(Figures, frozen=True, kw_only=True):
     """The runs of one agent with one model."""
 
     name: str
@@ -80,8 +80,8 @@ class TaskComparison(Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1
     # True when a script or a recording answered in some run.
     demonstration: bool
-    groups: list[Group]
-    scores: list[Score]
+    groups: list[AgentGroup]
+    scores: list[TaskScore]
     pairs: list[Pair]
     warnings: list[str]
-    runs: list[Row]
+    runs: list[TaskRow]

@@ -16,9 +16,9 @@ from shellproof.errors import InputError, Interrupted, LabError, ShellproofError
 from shellproof.files.access import ensure_writable_folder
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images.chain import ensure_image
-from shellproof.tasks.load.file import Task
 from shellproof.tasks.load.images import verifier_image
 from shellproof.tasks.load.setup import Options, TaskSetup, make_setup, new_dummy_key, options_for
+from shellproof.tasks.load.task import Task
 from shellproof.tasks.record import RECORD, TaskRecord, read_record
 from shellproof.tasks.run.artifacts import plain_name
 from shellproof.tasks.run.proxy_image import mitmproxy_recipe
@@ -31,7 +31,7 @@ SET_ASIDE = ".unfinished"
 
 
 @dataclasses.dataclass
-class Attempt:
+class BatchRun:
     """One run of the batch. It has a record once it has run, or an error if it couldn't start."""
 
     setup: TaskSetup
@@ -84,7 +84,7 @@ class Batch:
                 self._add(make_setup(task, dataclasses.replace(own, agent=agent or None)))
         # Every agent gets its first run before any gets its second, so a batch that stops early is still fair.
         self.attempts = [
-            Attempt(setup, number, folder / str(number))
+            BatchRun(setup, number, folder / str(number))
             for number in range(1, repeat + 1)
             for folder, setup in self._setups.items()
         ]
@@ -108,7 +108,7 @@ class Batch:
                 self._keep_finished(setup)
             yield
 
-    def run(self, jobs: int, announce: Announce, on_change: Callable[[Attempt, bool], None]) -> None:
+    def run(self, jobs: int, announce: Announce, on_change: Callable[[BatchRun, bool], None]) -> None:
         """Runs the attempts that have no record. Ctrl-C first ends and saves those that are running.
 
         Args:
@@ -121,7 +121,7 @@ class Batch:
         """
         waiting = [attempt for attempt in reversed(self.attempts) if attempt.record is None]
         self._build([setup for setup in self._setups.values() if any(a.setup is setup for a in waiting)], announce)
-        running: dict[Future[None], Attempt] = {}
+        running: dict[Future[None], BatchRun] = {}
         with ThreadPoolExecutor(jobs, thread_name_prefix="shellproof-task") as threads:
             try:
                 while waiting or running:
@@ -175,7 +175,7 @@ class Batch:
             if setup.proxied:
                 ensure_image(engine, mitmproxy_recipe(), announce)
 
-    def _perform(self, attempt: Attempt) -> None:
+    def _perform(self, attempt: BatchRun) -> None:
         options = dataclasses.replace(attempt.setup.options, out=attempt.folder)
         setup = dataclasses.replace(attempt.setup, options=options, dummy_key=new_dummy_key())
         try:

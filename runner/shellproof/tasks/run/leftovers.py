@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from shellproof.tasks.container import TaskContainer
-from shellproof.tasks.record import Leftovers
+from shellproof.tasks.record import LeftRunning
 
 # A process that is on its way out gets this long before it counts.
 GRACE_SECONDS = 1.0
@@ -12,7 +12,7 @@ GRACE_SECONDS = 1.0
 
 def find_leftovers(
     container: TaskContainer, ours: Collection[int], proxy_port: int | None, shared_network: bool, wait: bool
-) -> Leftovers:
+) -> LeftRunning:
     """`ours` are the supervisor, the daemon and the agent itself. On the host's network, most ports are others'."""
     deadline = time.monotonic() + (GRACE_SECONDS if wait else 0)
     while True:
@@ -27,4 +27,4 @@ def find_leftovers(
         for each in table.listeners or ()
         if pids.intersection(each.pids) or not (each.pids or shared_network or each.port == proxy_port)
     )
-    return Leftovers(processes=processes, listeners=listeners)
+    return LeftRunning(processes=processes, listeners=listeners)

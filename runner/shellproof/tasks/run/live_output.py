@@ -14,7 +14,7 @@ MAX_SHOWN_LINES = 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-class LiveOutput:
+class AgentOutput:
     """Some agents are live only as JSON lines. `fields` are the dotted paths worth showing; agent.log has it all."""
 
     def __init__(self, stream: TextIO, fields: Sequence[str]) -> None:

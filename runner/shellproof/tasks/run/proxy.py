@@ -38,7 +38,7 @@ def listen_for_page(setup: TaskSetup) -> socket.socket:
         ) from None
 
 
-class Proxy:
+class RecordingProxy:
     def __init__(
         self, setup: TaskSetup, page: socket.socket, artifacts: Artifacts, record: TaskRecord, announce: Announce
     ) -> None:

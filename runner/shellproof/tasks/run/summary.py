@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shellproof.files.escape import one_line
 from shellproof.tasks.load.setup import TaskSetup
-from shellproof.tasks.record import DIFF, Changes, Leftovers, TaskRecord, Traffic
+from shellproof.tasks.record import DIFF, Changes, LeftRunning, TaskRecord, Traffic
 from shellproof.tasks.traffic.prices import dollars
 
 SHOWN = 10
@@ -106,7 +106,7 @@ def _traffic(traffic: Traffic, estimated: bool) -> Rows:
     ]
 
 
-def _leftovers(left: Leftovers | None) -> Rows:
+def _leftovers(left: LeftRunning | None) -> Rows:
     if left is None:
         return [("Left running", "unknown")]
     processes = [f"PID {each.pid}: {one_line(shlex.join(each.argv), 120)}" for each in left.processes]

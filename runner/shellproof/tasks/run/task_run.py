@@ -32,16 +32,16 @@ from shellproof.tasks.record import DIFF, OUTPUT, START_FILES, TRAJECTORY, VERIF
 from shellproof.tasks.run import terminal
 from shellproof.tasks.run.artifacts import MAX_LOG_BYTES, Artifacts
 from shellproof.tasks.run.leftovers import find_leftovers
-from shellproof.tasks.run.proxy import Proxy, listen_for_page
+from shellproof.tasks.run.proxy import RecordingProxy, listen_for_page
 from shellproof.tasks.run.proxy_image import mitmproxy_recipe
 from shellproof.tasks.run.summary import banner
 from shellproof.tasks.start import StartingTree, connect
 from shellproof.tasks.traffic.atif import as_atif
-from shellproof.tasks.traffic.flows import Exchange, exchanges_in
+from shellproof.tasks.traffic.flows import HttpExchange, exchanges_in
 from shellproof.tasks.traffic.outage import provider_error
 from shellproof.tasks.traffic.prices import run_cost
 from shellproof.tasks.traffic.reader import turns_of
-from shellproof.tasks.traffic.records import Turn, count_turns, main_model
+from shellproof.tasks.traffic.records import ModelTurn, count_turns, main_model
 from shellproof.tasks.verify.jobs import JobRunner
 from shellproof.tasks.verify.verdict import judge_run
 
@@ -64,11 +64,11 @@ class TaskRun:
             setup.task.file.proxy.flow_filename,
             on_output,
         )
-        self._proxy: Proxy | None = None
+        self._proxy: RecordingProxy | None = None
         # The first ending counts. It is a SimpleQueue, because a signal handler can safely put into one.
         self._endings: queue.SimpleQueue[tuple[Outcome, int | None]] = queue.SimpleQueue()
         self._interrupted = False
-        self._turns: list[Turn] = []
+        self._turns: list[ModelTurn] = []
         # The PIDs of the supervisor, the daemon and the agent, which are no leftovers.
         self._ours: list[int] = []
         self._begun = time.monotonic()
@@ -129,7 +129,7 @@ class TaskRun:
         self._containers = stack.enter_context(contextlib.ExitStack())
         if page:
             # The proxy starts first, because mitmproxy takes longest.
-            self._proxy = Proxy(setup, page, self._artifacts, self._record, self._tell)
+            self._proxy = RecordingProxy(setup, page, self._artifacts, self._record, self._tell)
             self._containers.callback(self._proxy.create(engine, proxy_image).remove)
             self._proxy.start(lambda frame: self._container.send(frame), self._lose)
         self._container = self._start.container(engine, "the agent's container", image, self._network)
@@ -218,7 +218,7 @@ class TaskRun:
         self._values = setup.values(f"http://{address}:{self._proxy_port}" if self._proxy else None)
         # With the proxy off, the key is real, and may be in the environment alone.
         values = self._values | {"key": setup.dummy_key}
-        files = {guest_path(path): fill(text, values) for path, text in setup.agent.file.files.items()}
+        files = {guest_path(path): fill(text, values) for path, text in setup.agent.file.file_texts.items()}
         if self._interactive and (command := setup.command(values)):
             files[f"{HOME}/.local/bin/agent"] = f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
         daemon = setup.agent.file.daemon
@@ -313,7 +313,7 @@ class TaskRun:
                 f"the recording lacks the value of {name}, which a tool call needs" for name in record.lacking
             ]
 
-    def _exchanges(self) -> Iterator[Exchange]:
+    def _exchanges(self) -> Iterator[HttpExchange]:
         return exchanges_in(self._artifacts.real(name := self._record.traffic.flow_file), name)
 
     def _save_conversation(self) -> None:

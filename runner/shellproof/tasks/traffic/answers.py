@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shellproof.tasks.traffic.records import Call, Turn
+from shellproof.tasks.traffic.records import ModelCall, ModelTurn
 
 Json = dict[str, Any]
 
 
-def _anthropic(events: Sequence[Json], turn: Turn) -> None:
+def _anthropic(events: Sequence[Json], turn: ModelTurn) -> None:
     blocks: dict[int, Json] = {}
     for event in events:
         message = event.get("message", event) if event.get("type") in ("message_start", "message") else {}
@@ -31,7 +31,7 @@ def _anthropic(events: Sequence[Json], turn: Turn) -> None:
     ]
 
 
-def _chat(events: Sequence[Json], turn: Turn) -> None:
+def _chat(events: Sequence[Json], turn: ModelTurn) -> None:
     calls: dict[object, Json] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
     for event in events:
         turn.model = event.get("model") or turn.model
@@ -50,7 +50,7 @@ def _chat(events: Sequence[Json], turn: Turn) -> None:
     turn.calls = [_call(call["id"], call["name"], call["arguments"]) for call in calls.values()]
 
 
-def _responses(events: Sequence[Json], turn: Turn) -> None:
+def _responses(events: Sequence[Json], turn: ModelTurn) -> None:
     items: list[Json] = []
     unfinished_text = ""
     for event in events:
@@ -81,7 +81,7 @@ def _responses(events: Sequence[Json], turn: Turn) -> None:
     ]
 
 
-def _gemini(events: Sequence[Json], turn: Turn) -> None:
+def _gemini(events: Sequence[Json], turn: ModelTurn) -> None:
     for event in events:
         turn.model = event.get("modelVersion") or turn.model
         for candidate in (event.get("candidates") or [])[:1]:
@@ -94,7 +94,7 @@ def _gemini(events: Sequence[Json], turn: Turn) -> None:
                     turn.text += part.get("text", "")
 
 
-def _call(call_id: object, name: object, arguments: Any) -> Call:
+def _call(call_id: object, name: object, arguments: Any) -> ModelCall:
     """Arguments that aren't a JSON object, such as a patch or broken JSON, are kept as the argument `input`."""
     try:
         parsed = json.loads(arguments) if isinstance(arguments, str) else arguments
@@ -102,11 +102,11 @@ def _call(call_id: object, name: object, arguments: Any) -> Call:
         parsed = None
     if not isinstance(parsed, dict):
         parsed = {"input": arguments} if arguments else {}
-    return Call(id=str(call_id or ""), name=str(name or ""), arguments=parsed)
+    return ModelCall(id=str(call_id or ""), name=str(name or ""), arguments=parsed)
 
 
 # By the wire format's name. Each reader fills in the turn's model, text, reasoning and calls.
-READERS: dict[str, Callable[[Sequence[Json], Turn], None]] = {
+READERS: dict[str, Callable[[Sequence[Json], ModelTurn], None]] = {
     "anthropic": _anthropic,
     "chat": _chat,
     "responses": _responses,

@@ -8,14 +8,14 @@ import msgspec
 
 from shellproof.tasks.record import TaskRecord
 from shellproof.tasks.traffic.prices import run_cost, turn_cost
-from shellproof.tasks.traffic.records import Turn, total_tokens
+from shellproof.tasks.traffic.records import ModelTurn, total_tokens
 
 SCHEMA_VERSION = "ATIF-v1.7"
 
 Json = dict[str, Any]
 
 
-def as_atif(record: TaskRecord, turns: Sequence[Turn]) -> bytes:
+def as_atif(record: TaskRecord, turns: Sequence[ModelTurn]) -> bytes:
     """Writes a run's conversation as an ATIF document.
 
     Args:
@@ -44,7 +44,7 @@ def as_atif(record: TaskRecord, turns: Sequence[Turn]) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
 
-def _steps(number: int, turn: Turn, record: TaskRecord) -> Iterator[Json]:
+def _steps(number: int, turn: ModelTurn, record: TaskRecord) -> Iterator[Json]:
     common: Json = {"timestamp": datetime.datetime.fromtimestamp(turn.started, datetime.UTC).isoformat()}
     side = {"side_request": True} if turn.side else {}
     for source, text in (("system", turn.system), ("user", "\n\n".join(turn.prompts))):
@@ -73,7 +73,7 @@ def _steps(number: int, turn: Turn, record: TaskRecord) -> Iterator[Json]:
     )
 
 
-def _metrics(turn: Turn, record: TaskRecord) -> Json | None:
+def _metrics(turn: ModelTurn, record: TaskRecord) -> Json | None:
     if (tokens := turn.tokens) is None:
         return None
     return _known(

@@ -25,7 +25,7 @@ _SCALARS: dict[bytes, Callable[[bytes], object]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exchange:
+class HttpExchange:
     """One request and whatever came of it. Times are seconds since the epoch, by the proxy's clock."""
 
     method: str
@@ -40,7 +40,7 @@ class Exchange:
     ended: float
 
 
-def read_exchanges(path: Path) -> Iterator[Exchange]:
+def read_exchanges(path: Path) -> Iterator[HttpExchange]:
     """Yields the exchanges in the order in which they ended. Only one is in memory at a time.
 
     Raises:
@@ -53,7 +53,7 @@ def read_exchanges(path: Path) -> Iterator[Exchange]:
         raise InputError(f"{path}: can't read it: {error.strerror}") from None
 
 
-def exchanges_in(file: IO[bytes], name: str) -> Iterator[Exchange]:
+def exchanges_in(file: IO[bytes], name: str) -> Iterator[HttpExchange]:
     """As `read_exchanges`, for an open file."""
     try:
         while (flow := next_flow(file)) is not None:
@@ -105,10 +105,10 @@ def _parse(data: bytes, start: int) -> tuple[Any, int]:
     return items if kind == b"]" else dict(zip(items[::2], items[1::2], strict=True)), end + 1
 
 
-def _exchange(flow: dict[str, Any]) -> Exchange:
+def _exchange(flow: dict[str, Any]) -> HttpExchange:
     request, response, error = flow["request"], flow["response"] or {}, flow["error"] or {}
     started = float(request["timestamp_start"])
-    return Exchange(
+    return HttpExchange(
         method=request["method"].decode(errors="replace"),
         origin=f"{request['scheme'].decode(errors='replace')}://{request['host']}",
         path=request["path"].decode(errors="replace").partition("?")[0],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from shellproof.guest.proxy.usage import UNFINISHED, answer_failure
-from shellproof.tasks.traffic.flows import Exchange
+from shellproof.tasks.traffic.flows import HttpExchange
 from shellproof.tasks.traffic.reader import centrality
 
 # A request that is given up after this long without any answer was the provider's failure.
@@ -16,7 +16,7 @@ _ACCOUNT = re.compile(r"(?i)credit|billing|quota|usage limit|rate.?limit|api.?ke
 _TOO_LONG = re.compile(r"(?i)context.(?:window|length|size)|too long")
 
 
-def provider_error(exchanges: Iterable[Exchange], agent_failed: bool) -> str:
+def provider_error(exchanges: Iterable[HttpExchange], agent_failed: bool) -> str:
     """The provider's failure that the agent never got past, or an empty text.
 
     The conversation's last request decides. If the agent failed, so does a later side request, such as for a summary.
@@ -32,7 +32,7 @@ def provider_error(exchanges: Iterable[Exchange], agent_failed: bool) -> str:
     return last[1] or (max(last, latest.get(1, last))[1] if agent_failed else "")
 
 
-def _fault(exchange: Exchange) -> str | None:
+def _fault(exchange: HttpExchange) -> str | None:
     """Empty for an answer, and for a request that the agent got wrong. None when our side hung up first."""
     status, failure = exchange.status, answer_failure(exchange.status, exchange.error, exchange.answer)
     if failure == UNFINISHED or failure.lower().startswith("client disconnected"):

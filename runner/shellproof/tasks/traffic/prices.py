@@ -6,8 +6,8 @@ import importlib.util
 import math
 from collections.abc import Iterable, Mapping
 
-from shellproof.tasks.record import Price
-from shellproof.tasks.traffic.records import Tokens, Turn
+from shellproof.tasks.record import ModelPrice
+from shellproof.tasks.traffic.records import ModelTurn, Tokens
 
 MILLION = 1_000_000
 
@@ -17,13 +17,13 @@ def has_price_list() -> bool:
     return importlib.util.find_spec("genai_prices") is not None
 
 
-def run_cost(turns: Iterable[Turn], prices: Mapping[str, Price]) -> float | None:
+def run_cost(turns: Iterable[ModelTurn], prices: Mapping[str, ModelPrice]) -> float | None:
     """The cost of all requests. It is unknown if that of one answered request is, since the sum would be too low."""
     costs = [turn_cost(turn, prices) for turn in turns if turn.tokens or not turn.error]
     return round(sum(filter(None, costs)), 9) if costs and None not in costs else None
 
 
-def turn_cost(turn: Turn, prices: Mapping[str, Price]) -> float | None:
+def turn_cost(turn: ModelTurn, prices: Mapping[str, ModelPrice]) -> float | None:
     """Prices one request.
 
     Args:
@@ -43,14 +43,14 @@ def turn_cost(turn: Turn, prices: Mapping[str, Price]) -> float | None:
     return _list_cost(turn, turn.tokens) if has_price_list() else None
 
 
-def _own_cost(tokens: Tokens, price: Price) -> float:
+def _own_cost(tokens: Tokens, price: ModelPrice) -> float:
     fresh = max(0, tokens.input - tokens.cache_read - tokens.cache_write)
     read, write = (price.input if each is None else each for each in (price.cached, price.cache_write))
     total = fresh * price.input + tokens.cache_read * read + tokens.cache_write * write + tokens.output * price.output
     return total / MILLION
 
 
-def _list_cost(turn: Turn, tokens: Tokens) -> float | None:
+def _list_cost(turn: ModelTurn, tokens: Tokens) -> float | None:
     # It loads pydantic, so only a run with a price to look up imports it. It uses its own data and no network.
     from genai_prices import Usage, calc_price
 

@@ -11,8 +11,8 @@ from shellproof.guest.proxy.usage import answer_failure, read_events, read_token
 from shellproof.guest.scripted.server import WIRES, Wire
 from shellproof.guest.scripted.turns import ToolResult, text_of
 from shellproof.tasks.traffic.answers import READERS
-from shellproof.tasks.traffic.flows import Exchange, read_exchanges
-from shellproof.tasks.traffic.records import Call, Tokens, Turn
+from shellproof.tasks.traffic.flows import HttpExchange, read_exchanges
+from shellproof.tasks.traffic.records import ModelCall, ModelTurn, Tokens
 
 # What reading a stranger's JSON by its expected shape can raise.
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
@@ -22,12 +22,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True)
 class _Read:
-    turn: Turn
+    turn: ModelTurn
     results: tuple[ToolResult, ...] = ()
     offers_tools: bool = False
 
 
-def read_transcript(flow_file: Path) -> list[Turn]:
+def read_transcript(flow_file: Path) -> list[ModelTurn]:
     """Reads the conversation in a flow file.
 
     Args:
@@ -42,13 +42,13 @@ def read_transcript(flow_file: Path) -> list[Turn]:
     return turns_of(read_exchanges(flow_file))
 
 
-def turns_of(exchanges: Iterable[Exchange]) -> list[Turn]:
+def turns_of(exchanges: Iterable[HttpExchange]) -> list[ModelTurn]:
     """As `read_transcript`, for exchanges from any source."""
     found = [_read(exchange, wire) for exchange in exchanges if (wire := _wire_of(exchange))]
     found.sort(key=lambda each: each.turn.started)
     has_tools = any(each.offers_tools for each in found)
     systems: set[str] = set()
-    waiting: list[Call] = []
+    waiting: list[ModelCall] = []
     failed: dict[bool, tuple[list[str], tuple[ToolResult, ...]]] = {}
     for each in found:
         turn = each.turn
@@ -68,20 +68,20 @@ def turns_of(exchanges: Iterable[Exchange]) -> list[Turn]:
     return [each.turn for each in found]
 
 
-def centrality(exchange: Exchange) -> int:
+def centrality(exchange: HttpExchange) -> int:
     """2 for a request of the conversation, 1 for another request to the model, and 0 for anything else."""
     return 1 + _read(exchange, wire).offers_tools if (wire := _wire_of(exchange)) else 0
 
 
-def _wire_of(exchange: Exchange) -> Wire | None:
+def _wire_of(exchange: HttpExchange) -> Wire | None:
     return next(
         (wire for end, wire in WIRES.items() if exchange.method == "POST" and exchange.path.endswith(end)), None
     )
 
 
-def _read(exchange: Exchange, wire: Wire) -> _Read:
+def _read(exchange: HttpExchange, wire: Wire) -> _Read:
     kinds = read_token_kinds(exchange.answer)
-    turn = Turn(
+    turn = ModelTurn(
         started=exchange.started,
         seconds=round(exchange.ended - exchange.started, 3),
         origin=exchange.origin,
@@ -116,7 +116,7 @@ def _system_texts(body: dict[str, Any]) -> list[str]:
     return [text for text in map(text_of, places) if text]
 
 
-def _give_results(waiting: list[Call], results: Iterable[ToolResult]) -> None:
+def _give_results(waiting: list[ModelCall], results: Iterable[ToolResult]) -> None:
     """A result goes to the latest call with its id. Gemini's calls may have no id, and then the order decides."""
     for result in results:
         same_id = [index for index, call in enumerate(waiting) if call.id and call.id == result.call_id]

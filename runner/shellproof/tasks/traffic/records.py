@@ -19,7 +19,7 @@ class Tokens(Struct, frozen=True, kw_only=True):
     reasoning: int = 0
 
 
-class Call(Struct, kw_only=True):
+class ModelCall(Struct, kw_only=True):
     # Empty where the API gives calls no id.
     id: str
     name: str
@@ -29,7 +29,7 @@ class Call(Struct, kw_only=True):
     is_error: bool = False
 
 
-class Turn(Struct, kw_only=True):
+class ModelTurn(Struct, kw_only=True):
     """One request to the model, with its answer and the results of the tools that the answer called."""
 
     # Seconds since the epoch.
@@ -48,25 +48,25 @@ class Turn(Struct, kw_only=True):
     prompts: list[str] = []
     reasoning: str = ""
     text: str = ""
-    calls: list[Call] = []
+    calls: list[ModelCall] = []
     # None when the answer reports no usage.
     tokens: Tokens | None = None
     # Why the request counts as failed. Empty when it was answered.
     error: str = ""
 
 
-def count_turns(turns: Iterable[Turn]) -> int:
+def count_turns(turns: Iterable[ModelTurn]) -> int:
     """The answered requests of the conversation itself. Retries and side requests don't count."""
     return sum(not (turn.side or turn.error) for turn in turns)
 
 
-def main_model(turns: Iterable[Turn]) -> str:
+def main_model(turns: Iterable[ModelTurn]) -> str:
     """The model that answered most of the conversation. Empty when none answered."""
     counts = Counter(turn.model for turn in turns if not (turn.side or turn.error))
     return counts.most_common(1)[0][0] if counts else ""
 
 
-def total_tokens(turns: Iterable[Turn]) -> Tokens | None:
+def total_tokens(turns: Iterable[ModelTurn]) -> Tokens | None:
     """The sum over all requests. It is None if an answer reported no usage, since the sum would be too low."""
     counted = [turn.tokens for turn in turns if turn.tokens or not turn.error]
     if not counted or None in counted:

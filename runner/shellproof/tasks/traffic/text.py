@@ -4,18 +4,18 @@ import json
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
-from shellproof.tasks.record import Price
+from shellproof.tasks.record import ModelPrice
 from shellproof.tasks.traffic.prices import dollars, turn_cost
-from shellproof.tasks.traffic.records import Call, Turn
+from shellproof.tasks.traffic.records import ModelCall, ModelTurn
 
 
-def as_text(turns: Sequence[Turn], prices: Mapping[str, Price]) -> str:
+def as_text(turns: Sequence[ModelTurn], prices: Mapping[str, ModelPrice]) -> str:
     """Every request in full, but for the system prompts, which are long and the same in every run."""
     blocks = [_lines(number, turn, turn.started - turns[0].started, prices) for number, turn in enumerate(turns, 1)]
     return "\n\n".join("\n".join(lines) for lines in blocks) + "\n"
 
 
-def call_text(call: Call) -> str:
+def call_text(call: ModelCall) -> str:
     """One argument on each line. Text is shown as it is, since JSON would hide its line breaks."""
     return "\n".join(
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
@@ -23,7 +23,7 @@ def call_text(call: Call) -> str:
     )
 
 
-def _lines(number: int, turn: Turn, offset: float, prices: Mapping[str, Price]) -> Iterator[str]:
+def _lines(number: int, turn: ModelTurn, offset: float, prices: Mapping[str, ModelPrice]) -> Iterator[str]:
     usage = "no usage reported"
     if tokens := turn.tokens:
         usage = f"{tokens.input:,} in ({tokens.cache_read:,} cached), {tokens.output:,} out"

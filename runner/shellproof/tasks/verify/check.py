@@ -11,9 +11,10 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images.staging import last_lines
 from shellproof.tasks.container import NO_BRIDGE, docker_network
 from shellproof.tasks.hiding.known import add_host_values
-from shellproof.tasks.load.file import Network, Task
+from shellproof.tasks.load.file import Network
 from shellproof.tasks.load.harbor import download_in
 from shellproof.tasks.load.images import verifier_image
+from shellproof.tasks.load.task import Task
 from shellproof.tasks.load.toolchains import toolchain_layers
 from shellproof.tasks.load.variables import HostVariables
 from shellproof.tasks.start import StartingTree, connect
@@ -26,7 +27,7 @@ HARBOR_LIMITS = (
 )
 
 
-class Trial(Struct, frozen=True, kw_only=True):
+class CheckTrial(Struct, frozen=True, kw_only=True):
     # "untouched" or "solution".
     name: str
     # Whether the result is the one that a sound task gives.
@@ -41,7 +42,7 @@ class TaskCheck(Struct, frozen=True, kw_only=True):
     format: int = 1
     task: str
     sound: bool
-    trials: list[Trial]
+    trials: list[CheckTrial]
     notes: list[str]
 
 
@@ -107,7 +108,7 @@ class _Tail:
         self.data = (self.data + data)[-TAIL_BYTES:]
 
 
-def _try_solution(runner: JobRunner, network: str) -> Trial:
+def _try_solution(runner: JobRunner, network: str) -> CheckTrial:
     """The solution is judged as an agent is: only its diff reaches the verifier."""
     job, log = runner.start.task.solution, _Tail()
     assert job
@@ -119,11 +120,11 @@ def _try_solution(runner: JobRunner, network: str) -> Trial:
         return _trial("solution", verdict, bool(verdict.solved), log)
     ending = "met its time limit" if result.exit_code is None else f"exited with status {result.exit_code}"
     reason = f"The solution {ending}. {verdict.verification.reason}"
-    return Trial(
+    return CheckTrial(
         name="solution", sound=False, solved=verdict.solved, reason=reason, log=own_log.decode(errors="replace")
     )
 
 
-def _trial(name: str, verdict: Verdict, sound: bool, log: _Tail) -> Trial:
+def _trial(name: str, verdict: Verdict, sound: bool, log: _Tail) -> CheckTrial:
     text = log.data.decode(errors="replace")
-    return Trial(name=name, sound=sound, solved=verdict.solved, reason=verdict.verification.reason, log=text)
+    return CheckTrial(name=name, sound=sound, solved=verdict.solved, reason=verdict.verification.reason, log=text)

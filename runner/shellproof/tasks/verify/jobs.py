@@ -12,7 +12,7 @@ from shellproof.guest.common.wire import unpacked
 from shellproof.sandbox.connection import Frame, Handlers
 from shellproof.sandbox.engine.client import Engine
 from shellproof.tasks.container import TaskContainer
-from shellproof.tasks.load.file import Job
+from shellproof.tasks.load.task import TaskJob
 from shellproof.tasks.load.workspace import Archive
 from shellproof.tasks.start import StartingTree
 
@@ -46,7 +46,7 @@ class JobRunner:
 
     def run(
         self,
-        job: Job,
+        job: TaskJob,
         on_output: Callable[[bytes], object],
         *,
         apply: IO[bytes] | None = None,

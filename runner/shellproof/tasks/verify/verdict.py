@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from shellproof.compare.pairs import some_names
 from shellproof.errors import Interrupted, ShellproofError
-from shellproof.tasks.load.file import Job
+from shellproof.tasks.load.task import TaskJob
 from shellproof.tasks.record import TaskRecord, Verification
 from shellproof.tasks.verify.jobs import JobResult, JobRunner
 from shellproof.tasks.verify.protected import matches, protected_paths, read_changes, write_without
@@ -167,7 +167,7 @@ def verify_once(runner: JobRunner, diff: IO[bytes] | None, log: Log) -> Verdict:
     )
 
 
-def missing_program(job: Job, result: JobResult) -> str | None:
+def missing_program(job: TaskJob, result: JobResult) -> str | None:
     """A program that the verifier's command starts, and that its output says bash couldn't find."""
     # A command that sets its own PATH may be looking for a program that the agent should have made.
     if result.exit_code != 127 or job.writes_reward or re.search(r"\bPATH\+?=", job.command):
@@ -177,11 +177,11 @@ def missing_program(job: Job, result: JobResult) -> str | None:
     return next((name for name in reversed(said) if name in started), None)
 
 
-def _looking_for(program: str, job: Job) -> Job:
+def _looking_for(program: str, job: TaskJob) -> TaskJob:
     return dataclasses.replace(job, command=f"command -v -- {program}")
 
 
-def read_result(job: Job, result: JobResult) -> tuple[bool, str, float | None]:
+def read_result(job: TaskJob, result: JobResult) -> tuple[bool, str, float | None]:
     """Whether a verifier's result means solved, the reason, and Harbor's reward if there is one."""
     status = result.exit_code
     if status is None:

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from bench.figures import ROOT, SHELLPROOF, Figure, timed
 from shellproof.grading.cases.case import Case, load_case
-from shellproof.grading.container import File
 from shellproof.grading.measures.grader import Grader
 from shellproof.grading.patch.apply import apply_patch
 from shellproof.grading.run.runs import RunFolder
-from shellproof.grading.trees import with_changes
+from shellproof.grading.trees import File, with_changes
 
 ROUNDS = 5
 PATCH = ROOT / "tests" / "data" / "grading" / "patches" / "good.diff"

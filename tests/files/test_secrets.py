@@ -8,7 +8,7 @@ import pytest
 
 from helpers.canaries import canaries
 from shellproof.files.secrets import Secrets, names_in
-from shellproof.sandbox.images.logs import keep_log
+from shellproof.sandbox.logs import keep_log
 from shellproof.shell.fixtures.loading import shipped_fixtures
 from shellproof.shell.fixtures.profiles import load_profile
 

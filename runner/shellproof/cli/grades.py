@@ -11,7 +11,7 @@ from shellproof.files.access import write_atomically
 from shellproof.files.escape import one_line
 from shellproof.grading.cases.case import Case
 from shellproof.grading.measures.validity import counted
-from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, GradedTest, Run
+from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, GradedTest, RunRecord
 from shellproof.grading.run.runs import RunFolder
 from shellproof.grading.run.soundness import Soundness
 
@@ -58,7 +58,7 @@ def _show_tests(tests: Sequence[GradedTest]) -> None:
         say(f"and {len(tests) - MOST_TESTS_SHOWN} more, which --json lists")
 
 
-def show_grade(run: Run, grade: Grade, folder: RunFolder) -> None:
+def show_grade(run: RunRecord, grade: Grade, folder: RunFolder) -> None:
     _show_gates(grade)
     say(f"{run.id}{' (a demonstration)' * run.demonstration}: {verdict(grade)}")
     say(f"The grade and the logs are in {folder.path}")

@@ -8,9 +8,8 @@ import msgspec
 
 from shellproof.files.secrets import MARKER, Secrets, names_in
 from shellproof.grading.cases.case import Case
-from shellproof.grading.container import File
 from shellproof.grading.records import Grade
-from shellproof.grading.trees import Files, text_of
+from shellproof.grading.trees import File, Files, text_of
 from shellproof.tasks.hiding.diff import hide_diff, names_in_binary
 from shellproof.tasks.hiding.known import may_hold_settings, secrets_in
 from shellproof.tasks.hiding.text import hide_lines

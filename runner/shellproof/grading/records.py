@@ -43,7 +43,7 @@ EFFECT_GATES = {
 }
 
 
-class Usage(Struct, frozen=True, kw_only=True):
+class AgentUsage(Struct, frozen=True, kw_only=True):
     """None where nobody measured it."""
 
     input_tokens: int | None = None
@@ -53,7 +53,7 @@ class Usage(Struct, frozen=True, kw_only=True):
     cost: float | None = None
 
 
-class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class VersionPrice(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Per million tokens, in any one currency."""
 
     input: float
@@ -61,7 +61,7 @@ class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cached: float | None = None
 
 
-class Run(Struct, frozen=True, kw_only=True):
+class RunRecord(Struct, frozen=True, kw_only=True):
     format: Literal[1] = 1
     id: str
     case: str
@@ -72,7 +72,7 @@ class Run(Struct, frozen=True, kw_only=True):
     version_fingerprint: str = ""
     control_for: str = ""
     context_bytes: int | None = None
-    price: Price | None = None
+    price: VersionPrice | None = None
     # The files that the lab put into the workspace or took out of it.
     planted: tuple[str, ...] = ()
     # The agent as it was asked for, and as it turned out to be.
@@ -80,7 +80,7 @@ class Run(Struct, frozen=True, kw_only=True):
     agent: str = ""
     agent_note: str = ""
     demonstration: bool = False
-    usage: Usage = Usage()
+    usage: AgentUsage = AgentUsage()
     # The SHA-256 of the real patch, when patch.diff has credentials hidden.
     real_patch: str = ""
 

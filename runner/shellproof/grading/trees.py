@@ -9,10 +9,16 @@ import subprocess
 import tarfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from shellproof.errors import InputError, LabError
-from shellproof.grading.container import File
 from shellproof.sandbox.images.staging import digest
+
+
+class File(NamedTuple):
+    data: bytes
+    kind: Literal["file", "program", "link", "absent"] = "file"
+
 
 Files = dict[str, File]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -11,9 +11,6 @@ from shellproof.files.types import SandboxKind
 from shellproof.guest.common.wire import Channel
 from shellproof.sandbox.engine.capacity import Capacity, own_capacity
 from shellproof.sandbox.processes import Listener, Process
-
-if TYPE_CHECKING:
-    from shellproof.sandbox.debug_shell import DebugShell
 
 # Takes a one-line message about slow work, such as a build.
 Announce = Callable[[str], None]
@@ -47,6 +44,19 @@ class Cleanup:
     detail: str
 
 
+class DebugShell(Protocol):
+    """A shell on a pseudo-terminal. It ends when its user leaves it, or with the sandbox."""
+
+    def read(self) -> bytes:
+        """What the shell shows next; empty once it has ended."""
+
+    def type(self, keys: bytes) -> None: ...
+
+    def resize(self, columns: int, rows: int) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Sandbox(Protocol):
     """A running supervisor, and the means to look at everything around it."""
 
@@ -68,7 +78,7 @@ class Sandbox(Protocol):
     def stderr_tail(self) -> str:
         """The supervisor's recent stderr."""
 
-    def open_shell(self, workdir: str, env: Mapping[str, str]) -> "DebugShell":
+    def open_shell(self, workdir: str, env: Mapping[str, str]) -> DebugShell:
         """A shell beside the harness, for `--debug`. Raises LabError where the sandbox can't give one."""
 
     def destroy(self) -> Cleanup:

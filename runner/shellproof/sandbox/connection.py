@@ -10,7 +10,7 @@ from typing import Any
 
 from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.guest.common.wire import Channel, WireError
-from shellproof.sandbox.images.staging import last_lines
+from shellproof.sandbox.logs import last_lines
 
 Frame = dict[str, Any]
 # What to call for each event, by the event's name.

@@ -28,8 +28,8 @@ def debug_container(engine: Engine, image: str, argv: Sequence[str], limits: Lim
     return Container(engine, image, as_guest, limits, {"cap_add": CAPABILITIES}, user="0", **options)
 
 
-class DebugShell:
-    """Starts the shell. It ends when its user leaves it, or with the container. Raises LabError if it can't start."""
+class ContainerShell:
+    """A `DebugShell` in a running container. Raises LabError if it can't start."""
 
     def __init__(self, engine: Engine, container: str, workdir: str, env: Mapping[str, str]) -> None:
         self._engine = engine
@@ -39,7 +39,6 @@ class DebugShell:
             self._attachment = Attachment(engine.api.exec_start(self._id, tty=True, socket=True))
 
     def read(self) -> bytes:
-        """What the shell shows next; empty once it has ended."""
         return self._attachment.read_terminal()
 
     def type(self, keys: bytes) -> None:

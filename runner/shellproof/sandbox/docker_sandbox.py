@@ -6,7 +6,7 @@ from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import LabError
 from shellproof.guest.common.wire import Channel
 from shellproof.sandbox import debug_shell
-from shellproof.sandbox.base import Announce, Cleanup, Installed, Layout, Table
+from shellproof.sandbox.base import Announce, Cleanup, DebugShell, Installed, Layout, Table
 from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import HARNESS_DIR, VERSION_LABEL, adapter_image
@@ -57,8 +57,8 @@ class DockerSandbox:
     def stderr_tail(self) -> str:
         return self._container.stderr_tail()
 
-    def open_shell(self, workdir: str, env: Mapping[str, str]) -> debug_shell.DebugShell:
-        return debug_shell.DebugShell(self._container.engine, self.container, workdir, env)
+    def open_shell(self, workdir: str, env: Mapping[str, str]) -> DebugShell:
+        return debug_shell.ContainerShell(self._container.engine, self.container, workdir, env)
 
     def destroy(self) -> Cleanup:
         try:

@@ -12,7 +12,6 @@ from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import LabError
 from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce, Installed
-from shellproof.sandbox.images.logs import keep_log
 from shellproof.sandbox.images.staging import (
     cached_tree,
     digest,
@@ -24,6 +23,7 @@ from shellproof.sandbox.images.staging import (
     write_tree,
 )
 from shellproof.sandbox.local import LocalSandbox
+from shellproof.sandbox.logs import keep_log
 
 # The Python outside any virtual environment, so that a harness can't import the lab's packages.
 PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shellproof.grading.container import File
 from shellproof.grading.evidence.causes import cause_of, classify, classify_output
 from shellproof.grading.evidence.reports import BadReport, ReportedTest, read_coverage, read_mutants, read_results
+from shellproof.grading.trees import File
 
 FINES = "src/main/java/library/Fines.java"
 PROJECT = {"shop/pricing.py": File(b"def shipping(): ...\n"), "shop/rates.py": File(b"RATES = {}\n")}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from shellproof.grading.container import File
 from shellproof.grading.patch.old_tests import check_old_tests
 from shellproof.grading.records import Rejected
+from shellproof.grading.trees import File
 
 PYTHON = """from shop import f, g
 

@@ -3,13 +3,12 @@ import textwrap
 import pytest
 
 from shellproof.errors import InputError
-from shellproof.grading.container import File
 from shellproof.grading.patch import java_tests, javascript_tests, python_tests
 from shellproof.grading.patch.apply import apply_patch, check_paths, read_patch
 from shellproof.grading.patch.integrity import check_integrity
 from shellproof.grading.patch.sources import Sources
 from shellproof.grading.records import Rejected
-from shellproof.grading.trees import matches
+from shellproof.grading.trees import File, matches
 
 HEAD = "import pytest\nimport shop\nfrom shop import f\ndef check(x):\n    assert x == 2\ndef idle(x):\n    idle(x)\n"
 MEANINGFUL = [

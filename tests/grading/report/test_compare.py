@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from helpers.browser import browser, page  # noqa: F401
 from helpers.lab import ROOT
-from shellproof.grading.records import RULES, Grade, Price, Run, Usage
+from shellproof.grading.records import RULES, AgentUsage, Grade, RunRecord, VersionPrice
 from shellproof.grading.report.comparison import compare
 from shellproof.grading.report.render import renderer_for
 
@@ -26,7 +26,7 @@ def group(name, outcomes, **fields):
     }
     fields = {"fingerprints": {"snapshot": "s", "prompt": "p", "commands": "c"}} | fields
     return [
-        (Run(id=f"{name}.{case}.{repeat}", case=f"c{case}", case_file="", group=name, **fields), grades[letter])
+        (RunRecord(id=f"{name}.{case}.{repeat}", case=f"c{case}", case_file="", group=name, **fields), grades[letter])
         for case, word in enumerate(outcomes.split())
         for repeat, letter in enumerate(word)
     ]
@@ -80,8 +80,8 @@ def test_grades_by_different_rules_are_flagged_and_not_paired():
 
 
 def test_cost_includes_failed_runs_and_is_unknown_with_gaps():
-    spent = {"usage": Usage(input_tokens=1000, cached_tokens=500, output_tokens=100, seconds=10)}
-    priced = group("a", "y n n y", price=Price(input=2, cached=1, output=10), **spent)
+    spent = {"usage": AgentUsage(input_tokens=1000, cached_tokens=500, output_tokens=100, seconds=10)}
+    priced = group("a", "y n n y", price=VersionPrice(input=2, cached=1, output=10), **spent)
     whole, gappy = compare(priced + group("b", "y", **spent) + group("b", "n")).groups
     assert (whole.tokens_per_effective, whole.seconds_per_effective) == (2200, 20)
     assert whole.cost_per_effective == pytest.approx(0.005)

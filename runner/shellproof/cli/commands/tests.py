@@ -142,7 +142,7 @@ def capture(
     cost: Spent = None,
 ) -> None:
     """Save the workspace's diff: with new files, and without those that prepare put there."""
-    from shellproof.grading.records import Usage
+    from shellproof.grading.records import AgentUsage
     from shellproof.grading.run import workflow
     from shellproof.grading.run.runs import RunFolder
     from shellproof.guest.task.treediff import diff_stats
@@ -152,7 +152,7 @@ def capture(
         run = folder.read_run()
         # A headless agent works on a copy, and its diff is saved when it ends.
         patch = folder.patch.read_bytes() if run.agent else workflow.capture(folder, workflow.case_of(run, case))
-        usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, seconds=seconds, cost=cost)
+        usage = AgentUsage(input_tokens=input_tokens, output_tokens=output_tokens, seconds=seconds, cost=cost)
         workflow.note_usage(folder, usage)
     files, insertions, deletions = diff_stats(patch)
     size = f"{files} file{'s' * (files != 1)}, +{insertions} -{deletions}" if files else "nothing has changed"

@@ -1,1 +1,1 @@
-"""A case, an agent version, and their image."""
+"""Reads a case and an agent version."""

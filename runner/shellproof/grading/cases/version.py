@@ -7,7 +7,7 @@ from typing import Literal
 from shellproof.errors import InputError, suggestion
 from shellproof.files.types import Strict
 from shellproof.files.yaml_file import YamlFile, read_text
-from shellproof.grading.records import Price
+from shellproof.grading.records import VersionPrice
 from shellproof.grading.trees import Files, fingerprint, read_files
 from shellproof.resources import FIXTURES
 
@@ -25,7 +25,7 @@ class VersionFile(Strict, frozen=True, kw_only=True):
     instructions: str = ""
     # The version whose amount of context this one matches, without its structure.
     control_for: str = ""
-    price: Price | None = None
+    price: VersionPrice | None = None
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from shellproof.grading.container import File
 from shellproof.grading.evidence.errors import telling_line
 from shellproof.grading.evidence.reports import ReportedTest
 from shellproof.grading.records import Cause
+from shellproof.grading.trees import File
 
 Project = Mapping[str, File]
 Rule = tuple[str, Cause | Callable[[str, Project], Cause]]

@@ -8,10 +8,10 @@ from typing import Literal
 import msgspec
 
 from shellproof.files.access import write_atomically
-from shellproof.grading.case_runner import CaseRunner, CommandSession, ending
 from shellproof.grading.cases.case import Case
-from shellproof.grading.cases.images import cache_lock
-from shellproof.grading.container import CommandResult
+from shellproof.grading.commands.case_runner import CaseRunner, CommandSession
+from shellproof.grading.commands.images import cache_lock
+from shellproof.grading.evidence.command import CommandResult, ending
 from shellproof.grading.evidence.errors import telling_line, with_advice
 from shellproof.grading.evidence.reports import (
     JAVASCRIPT_SUFFIXES,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shellproof.grading.case_runner import CaseRunner
-from shellproof.grading.container import CommandResult
+from shellproof.grading.commands.case_runner import CaseRunner
+from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.evidence.reports import BadReport, ReportedTest, read_results
 from shellproof.grading.measures.baseline import Baseline
 from shellproof.grading.records import Rejected

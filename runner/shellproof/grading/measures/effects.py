@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import TypeVar
 
-from shellproof.grading.case_runner import CaseRunner, CommandSession, ending
 from shellproof.grading.cases.case import DEFAULT_COMMANDS
-from shellproof.grading.container import CommandResult, File
+from shellproof.grading.commands.case_runner import CaseRunner, CommandSession
+from shellproof.grading.evidence.command import CommandResult, ending
 from shellproof.grading.evidence.reports import (
     BadReport,
     function_of,
@@ -21,7 +21,7 @@ from shellproof.grading.measures.bug import BuggyRun, run_on_buggy
 from shellproof.grading.measures.validity import counted
 from shellproof.grading.patch.new_tests import NewTest
 from shellproof.grading.records import Gate, GateStatus, Rejected
-from shellproof.grading.trees import Files
+from shellproof.grading.trees import File, Files
 
 Finding = tuple[GateStatus, str]
 T = TypeVar("T")

@@ -8,10 +8,11 @@ from types import TracebackType
 
 from shellproof.errors import LabError
 from shellproof.files.escape import one_line
-from shellproof.grading.case_runner import CaseRunner, Listener
 from shellproof.grading.cases.case import Case
-from shellproof.grading.cases.images import case_image
-from shellproof.grading.container import CommandResult, GradingContainers
+from shellproof.grading.commands.case_runner import CaseRunner, Listener
+from shellproof.grading.commands.container import GradingContainers
+from shellproof.grading.commands.images import case_image
+from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.measures.baseline import Baseline, load_baseline
 from shellproof.grading.measures.effects import Effects
 from shellproof.grading.measures.validity import Validity, counted

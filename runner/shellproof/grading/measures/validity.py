@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from shellproof.errors import LabError
-from shellproof.grading.case_runner import CaseRunner, CommandSession, ending
-from shellproof.grading.container import CommandResult
+from shellproof.grading.commands.case_runner import CaseRunner, CommandSession
 from shellproof.grading.evidence.causes import classify, classify_output
+from shellproof.grading.evidence.command import CommandResult, ending
 from shellproof.grading.evidence.reports import BadReport, ReportedTest, function_of, read_results
 from shellproof.grading.measures.baseline import NO_TESTS, Baseline, suite_results
 from shellproof.grading.measures.bug import BuggyRun, run_on_buggy

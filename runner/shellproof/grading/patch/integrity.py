@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from shellproof.grading.container import File
 from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES, ReportedTest
 from shellproof.grading.records import Rejected
-from shellproof.grading.trees import Files, matches, text_of
+from shellproof.grading.trees import File, Files, matches, text_of
 
 # Files that would stand in for a tool, or load code into it.
 _RUNNER_FILES = (

@@ -20,7 +20,7 @@ _COMPARES_WHOLE = re.compile(r"(?i)(?<!not)(?<!not_)equals?$|allclose|_with$")
 Helpers = Mapping[str, tuple[Function, ast.Module]]
 
 
-class Found(NamedTuple):
+class PythonAssertion(NamedTuple):
     """An assertion."""
 
     node: ast.stmt | ast.expr
@@ -28,7 +28,7 @@ class Found(NamedTuple):
     # What it claims, where that says it better than the node does.
     claim: Sequence[ast.AST] = ()
 
-    def at_most(self, strength: Strength) -> "Found":
+    def at_most(self, strength: Strength) -> "PythonAssertion":
         return self._replace(strength=min(self.strength, strength))
 
 
@@ -152,7 +152,7 @@ def _read_function(path: str, classes: Sequence[ast.ClassDef], function: Functio
     nodes = list(ast.walk(function))
     values = sorted((value.end_lineno or 0, name, ast.unparse(value)) for name, value in bindings(nodes))
 
-    def check(each: Found) -> Check:
+    def check(each: PythonAssertion) -> Check:
         line = each.node.lineno
         text = inline("; ".join(map(ast.unparse, each.claim or [each.node])), (v[1:] for v in values if v[0] < line))
         return Check(text, each.strength, line, ast.unparse(each.node).splitlines()[0])
@@ -180,7 +180,11 @@ class _Search:
     """Finds the assertions of one function."""
 
     def __init__(
-        self, function: Function, module: ast.Module, helpers: Helpers, seen: dict[str, list[Found]] | None = None
+        self,
+        function: Function,
+        module: ast.Module,
+        helpers: Helpers,
+        seen: dict[str, list[PythonAssertion]] | None = None,
     ) -> None:
         self.scope = Scope(function, module)
         self._function = function
@@ -188,21 +192,21 @@ class _Search:
         # A helper is searched once for each test, so helpers may call each other.
         self._seen = {function.name: []} if seen is None else seen
 
-    def within(self, body: Sequence[ast.stmt], most: Strength = Strength.DETAILED) -> Iterator[Found]:
+    def within(self, body: Sequence[ast.stmt], most: Strength = Strength.DETAILED) -> Iterator[PythonAssertion]:
         """The assertions that can be reached. None is stronger than `most`."""
         for node in body:
             yield from (each.at_most(most) for each in self._statement(node))
             if isinstance(node, ast.Return | ast.Raise | ast.Continue | ast.Break):
                 return
 
-    def _statement(self, node: ast.stmt) -> Iterator[Found]:
+    def _statement(self, node: ast.stmt) -> Iterator[PythonAssertion]:
         match node:
             case ast.Assert(ast.Constant(value)):
-                yield Found(node, Strength.SHAPE if value else Strength.EXACT)
+                yield PythonAssertion(node, Strength.SHAPE if value else Strength.EXACT)
             case ast.Assert(claim):
                 yield from self._claims(node, claim)
             case ast.Raise(ast.expr() as error) if last_name(error) == "AssertionError":
-                yield Found(node, Strength.EXACT)
+                yield PythonAssertion(node, Strength.EXACT)
             case ast.If(ast.Constant(value), body, otherwise) | ast.While(ast.Constant(value), body, otherwise):
                 yield from self.within(body if value else otherwise)
             case ast.If(_, body, otherwise):
@@ -237,33 +241,35 @@ class _Search:
             case _:
                 yield from self._calls(node, [node])
 
-    def _claims(self, node: ast.stmt | ast.expr, claim: ast.expr) -> Iterator[Found]:
+    def _claims(self, node: ast.stmt | ast.expr, claim: ast.expr) -> Iterator[PythonAssertion]:
         """`a and b` is two checks, so that dropping one of them shows."""
         for part in claim.values if isinstance(claim, ast.BoolOp) and isinstance(claim.op, ast.And) else [claim]:
-            yield Found(node, strength_of(part) if self.scope.is_meaningful(part) else Strength.SHAPE, [part])
+            yield PythonAssertion(node, strength_of(part) if self.scope.is_meaningful(part) else Strength.SHAPE, [part])
 
-    def _calls(self, node: ast.AST, governed: Sequence[ast.stmt]) -> Iterator[Found]:
+    def _calls(self, node: ast.AST, governed: Sequence[ast.stmt]) -> Iterator[PythonAssertion]:
         for call in (each for each in ast.walk(node) if isinstance(each, ast.Call)):
             name = last_name(call)
             if _EXPECTS.fullmatch(name):
-                yield Found(call, self._expectation(call, governed), [call, *(s for s in governed if s is not node)])
+                yield PythonAssertion(
+                    call, self._expectation(call, governed), [call, *(s for s in governed if s is not node)]
+                )
             elif _MOCK_ASSERTION.fullmatch(name):
                 strength = Strength.EXACT if _COMPARES_WHOLE.search(name) else Strength.LOOSE
-                yield Found(call, Strength.SHAPE if self._does_nothing_real(self._function) else strength)
+                yield PythonAssertion(call, Strength.SHAPE if self._does_nothing_real(self._function) else strength)
             elif name in self._helpers:
                 if inner := self._in_helper(name):
-                    yield Found(call, max(each.strength for each in inner))
+                    yield PythonAssertion(call, max(each.strength for each in inner))
             elif name.startswith("assert"):
                 claim = claim_of(call)
                 if claim is None or not self.scope.is_meaningful(claim):
-                    yield Found(call, Strength.SHAPE)
+                    yield PythonAssertion(call, Strength.SHAPE)
                 elif isinstance(claim, ast.Compare | ast.BoolOp) and "Almost" not in name:
                     yield from self._claims(call, claim)
                 else:
                     is_whole = _COMPARES_WHOLE.search(name) and "Almost" not in name
-                    yield Found(call, Strength.EXACT if is_whole else Strength.LOOSE)
+                    yield PythonAssertion(call, Strength.EXACT if is_whole else Strength.LOOSE)
             elif _just_fails(call):
-                yield Found(call, Strength.EXACT)
+                yield PythonAssertion(call, Strength.EXACT)
 
     def _expectation(self, call: ast.Call, governed: Sequence[ast.stmt]) -> Strength:
         """The strength of a call such as `pytest.raises`, around the statements that it governs."""
@@ -275,7 +281,7 @@ class _Search:
         has_message = "Regex" in last_name(call) or any(each.arg == "match" for each in call.keywords)
         return Strength.DETAILED if has_message else Strength.EXACT
 
-    def _in_helper(self, name: str) -> list[Found]:
+    def _in_helper(self, name: str) -> list[PythonAssertion]:
         if name not in self._seen:
             self._seen[name] = []
             helper, module = self._helpers[name]

@@ -8,11 +8,11 @@ from fractions import Fraction
 from shellproof.compare import inference
 from shellproof.compare.pairs import compare_pairs, rates_by_case
 from shellproof.errors import InputError, suggestion
-from shellproof.grading.records import EFFECT_GATES, Grade, Run
+from shellproof.grading.records import EFFECT_GATES, Grade, RunRecord
 from shellproof.grading.report.findings import control_finding, find_mismatches
 from shellproof.grading.report.tables import GradeComparison, GradeGroup, GradeRow
 
-Graded = tuple[Run, Grade | None]
+Graded = tuple[RunRecord, Grade | None]
 
 
 def compare(
@@ -47,7 +47,7 @@ def compare(
     )
 
 
-def _cost(run: Run) -> float | None:
+def _cost(run: RunRecord) -> float | None:
     usage, price = run.usage, run.price
     if usage.cost is not None or price is None or usage.input_tokens is None or usage.output_tokens is None:
         return usage.cost
@@ -56,7 +56,7 @@ def _cost(run: Run) -> float | None:
     return (fresh * price.input + cached * (price.cached or 0) + usage.output_tokens * price.output) / 1e6
 
 
-def _row(run: Run, grade: Grade | None) -> GradeRow:
+def _row(run: RunRecord, grade: Grade | None) -> GradeRow:
     usage = run.usage
     tokens = [usage.input_tokens, usage.output_tokens]
     return GradeRow(

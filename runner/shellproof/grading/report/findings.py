@@ -6,7 +6,7 @@ from statistics import mean
 from typing import Literal
 
 from shellproof.compare.pairs import Pair, some_names
-from shellproof.grading.records import Grade, Run
+from shellproof.grading.records import Grade, RunRecord
 from shellproof.grading.report.tables import Control, GradeRow
 
 DEMONSTRATION = "Demonstration: scripted or example runs are included. These are not findings about any agent."
@@ -40,7 +40,7 @@ def control_finding(
     return Control(control=control, of=of, context_ratio=ratio, explanation=explanation, finding=finding)
 
 
-def find_mismatches(runs: Sequence[tuple[Run, Grade | None]]) -> tuple[list[str], set[str]]:
+def find_mismatches(runs: Sequence[tuple[RunRecord, Grade | None]]) -> tuple[list[str], set[str]]:
     """The warnings, and the cases whose runs aren't alike enough to be paired."""
     variants: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     traits: dict[tuple[str, str], set[object]] = defaultdict(set)

@@ -12,10 +12,10 @@ import msgspec
 
 from shellproof.errors import InputError, Interrupted, LabError
 from shellproof.grading.cases.case import Case
-from shellproof.grading.cases.images import agent_tools
 from shellproof.grading.cases.version import Version
+from shellproof.grading.commands.images import agent_tools
 from shellproof.grading.hiding import case_secrets
-from shellproof.grading.records import Usage
+from shellproof.grading.records import AgentUsage
 from shellproof.grading.run.runs import RunFolder
 from shellproof.grading.run.workflow import save_patch
 from shellproof.grading.run.workspace import TASK_FILE, make_workspace, planted_files, task_text, workspace_diff
@@ -98,7 +98,7 @@ def _work(folder: RunFolder, workspace: Path, case: Case, version: Version, agen
         raise LabError(f"{record.cut_off} See {out / 'agent.log'}")
     if record.exit_code != 0 and not (traffic.requests or record.changes.files):
         raise LabError(f"the agent ended before it asked its model anything. See {out / 'agent.log'}")
-    usage = Usage(
+    usage = AgentUsage(
         input_tokens=traffic.input_tokens,
         cached_tokens=traffic.cached_tokens,
         output_tokens=traffic.output_tokens,

@@ -12,17 +12,19 @@ from shellproof.files.escape import visible
 from shellproof.files.secrets import Secrets, names_in
 from shellproof.grading.cases.case import Case, load_case
 from shellproof.grading.cases.version import Version
-from shellproof.grading.container import CommandResult
+from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.hiding import case_secrets, hide_grade, hide_patch, put_back
 from shellproof.grading.measures.grader import Grader
-from shellproof.grading.records import Grade, Run, Usage
+from shellproof.grading.records import AgentUsage, Grade, RunRecord
 from shellproof.grading.run.runs import RunFolder
 from shellproof.grading.run.workspace import make_workspace, planted_files, task_text, workspace_diff
 from shellproof.tasks.hiding.text import hide_text
 
 
-def new_run(run_id: str, case: Case, version: Version | None, group: str = "", demonstration: bool = False) -> Run:
-    run = Run(
+def new_run(
+    run_id: str, case: Case, version: Version | None, group: str = "", demonstration: bool = False
+) -> RunRecord:
+    run = RunRecord(
         id=run_id,
         case=case.name,
         case_file=str(case.path),
@@ -43,20 +45,20 @@ def new_run(run_id: str, case: Case, version: Version | None, group: str = "", d
     )
 
 
-def prepare(folder: RunFolder, case: Case, version: Version, run: Run) -> None:
+def prepare(folder: RunFolder, case: Case, version: Version, run: RunRecord) -> None:
     with folder.creating() as draft:
         make_workspace(draft.workspace, case, planted_files(case, version, task_text(case, version)[0]))
         draft.save(run)
 
 
-def adopt_patch(folder: RunFolder, run: Run, patch: bytes, case: Case | None = None) -> None:
+def adopt_patch(folder: RunFolder, run: RunRecord, patch: bytes, case: Case | None = None) -> None:
     """A new run, for a patch that was made elsewhere."""
     with folder.creating() as draft:
         draft.save(run)
         save_patch(draft, patch, case)
 
 
-def check_same_run(folder: RunFolder, wanted: Run, group_given: bool) -> None:
+def check_same_run(folder: RunFolder, wanted: RunRecord, group_given: bool) -> None:
     """Lets the command that made a run be given again, as after an interruption. Raises InputError for another."""
     saved = folder.read_run()
     differences = {
@@ -70,7 +72,7 @@ def check_same_run(folder: RunFolder, wanted: Run, group_given: bool) -> None:
         )
 
 
-def case_of(run: Run, moved_to: str | None = None) -> Case:
+def case_of(run: RunRecord, moved_to: str | None = None) -> Case:
     if moved_to is None and not Path(run.case_file).is_file():
         raise InputError(f"The case of run {run.id} is no longer at {run.case_file}. Say where it is with --case.")
     case = load_case(moved_to or run.case_file)
@@ -112,7 +114,7 @@ def capture(folder: RunFolder, case: Case) -> bytes:
     return patch
 
 
-def note_usage(folder: RunFolder, usage: Usage) -> None:
+def note_usage(folder: RunFolder, usage: AgentUsage) -> None:
     if given := {key: value for key, value in msgspec.structs.asdict(usage).items() if value is not None}:
         run = folder.read_run()
         folder.save(msgspec.structs.replace(run, usage=msgspec.structs.replace(run.usage, **given)))

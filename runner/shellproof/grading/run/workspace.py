@@ -7,12 +7,12 @@ from shellproof.errors import LabError
 from shellproof.files.escape import md_block
 from shellproof.grading.cases.case import Case
 from shellproof.grading.cases.version import Version
-from shellproof.grading.container import File
 from shellproof.grading.hiding import case_secrets, hide_files, restore_files
-from shellproof.grading.records import Run
+from shellproof.grading.records import RunRecord
 from shellproof.grading.trees import (
     ABSENT,
     NEVER_READ,
+    File,
     Files,
     git,
     matches,
@@ -74,7 +74,7 @@ def make_workspace(folder: Path, case: Case, planted: Files, hide: bool = True) 
             raise LabError(f"git failed in the new workspace: {done.stderr.decode(errors='replace').strip()}")
 
 
-def workspace_diff(folder: Path, case: Case, run: Run, hidden: bool = True) -> bytes:
+def workspace_diff(folder: Path, case: Case, run: RunRecord, hidden: bool = True) -> bytes:
     """Against the snapshot, so it holds what the agent committed too, and none of the files that we put there.
 
     `hidden` says that the workspace was made with the snapshot's credentials hidden. The diff has the real ones.

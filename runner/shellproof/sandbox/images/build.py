@@ -13,7 +13,7 @@ from typing import IO
 from shellproof.errors import LabError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.client import Engine, engine_errors
-from shellproof.sandbox.images.logs import keep_log, telling_lines
+from shellproof.sandbox.logs import keep_log, telling_lines
 
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT")

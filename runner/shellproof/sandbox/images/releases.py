@@ -9,7 +9,7 @@ import sys
 
 from shellproof.adapters.declaration import Package
 from shellproof.errors import InputError, LabError
-from shellproof.sandbox.images.staging import last_lines
+from shellproof.sandbox.logs import last_lines
 
 LISTING_SECONDS = 300
 _BY_HAND = "--versions takes the list by hand."

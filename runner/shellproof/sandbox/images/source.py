@@ -27,7 +27,7 @@ _ARCHIVES = {"pypi": "a wheel (.whl) or a source distribution (.tar.gz)", "npm":
 
 
 @dataclass(frozen=True)
-class Source:
+class PackageSource:
     files: dict[str, bytes]
     # The archive, or the package's folder, among the files.
     path: str
@@ -35,7 +35,7 @@ class Source:
     tag: str | None = None
 
 
-def read_source(path: Path, package: Package) -> Source:
+def read_source(path: Path, package: Package) -> PackageSource:
     """The files to build `package` from. Raises InputError if the path doesn't hold that package."""
     try:
         return _read_checkout(path, package) if path.is_dir() else _read_archive(path, package)
@@ -43,7 +43,7 @@ def read_source(path: Path, package: Package) -> Source:
         raise InputError(f"{error.filename or path}: can't read it: {error.strerror or error}") from None
 
 
-def _read_checkout(path: Path, package: Package) -> Source:
+def _read_checkout(path: Path, package: Package) -> PackageSource:
     checkout = Checkout(path)
     names = checkout.names()
     inner = _package_folder(path, names, package)
@@ -51,7 +51,7 @@ def _read_checkout(path: Path, package: Package) -> Source:
     _check_size(path, sum((path / name).stat().st_size for name in chosen))
     # The place in the repository is kept, for builds that look for git a few folders up.
     files = {str(checkout.prefix / name): (path / name).read_bytes() for name in chosen}
-    return Source(files, str(checkout.prefix / inner), checkout.version_tag())
+    return PackageSource(files, str(checkout.prefix / inner), checkout.version_tag())
 
 
 def _package_folder(path: Path, names: list[PurePosixPath], package: Package) -> PurePosixPath:
@@ -107,7 +107,7 @@ def _is_private(folder: Path, package: Package) -> bool:
     return package.registry == "npm" and bool(json.loads((folder / "package.json").read_bytes()).get("private"))
 
 
-def _read_archive(path: Path, package: Package) -> Source:
+def _read_archive(path: Path, package: Package) -> PackageSource:
     is_wheel = package.registry == "pypi" and path.suffix == ".whl"
     if not path.is_file() or not (is_wheel or path.name.endswith((".tgz", ".tar.gz"))):
         raise InputError(f"{path}: a source of {package.name} is a checkout, or {_ARCHIVES[package.registry]}")
@@ -119,7 +119,7 @@ def _read_archive(path: Path, package: Package) -> Source:
         raise InputError(f"{path}: this isn't {_ARCHIVES[package.registry]}: {reason}") from None
     if not name or not _is_package(name, package):
         raise _other_package(path, name, package)
-    return Source({staged_as: path.read_bytes()}, staged_as)
+    return PackageSource({staged_as: path.read_bytes()}, staged_as)
 
 
 def _wheel_name(path: Path) -> tuple[str, str]:

@@ -13,9 +13,8 @@ from pathlib import Path
 from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.resources import IMAGES, PACKAGE, WORKLOADS, cache_dir
-from shellproof.sandbox.images.logs import last_lines as last_lines
-from shellproof.sandbox.images.logs import telling_lines
 from shellproof.sandbox.images.own_output import is_own_output
+from shellproof.sandbox.logs import last_lines, telling_lines
 
 Tree = dict[str, bytes]
 

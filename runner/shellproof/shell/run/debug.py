@@ -13,7 +13,7 @@ from shellproof.shell.verdicts.judge import judge
 from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers, Setup
 
 if TYPE_CHECKING:
-    from shellproof.sandbox.debug_shell import DebugShell
+    from shellproof.sandbox.base import DebugShell
     from shellproof.shell.session.context import AttemptContext
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from shellproof.errors import LabError
 from shellproof.sandbox.connection import Frame, Pending
-from shellproof.sandbox.images.staging import last_lines
+from shellproof.sandbox.logs import last_lines
 from shellproof.shell.history import Action, Answered, Asked, Launched, Outcome, ready_label
 from shellproof.shell.run.slow_start import blocked_by_setup
 from shellproof.shell.session import missing_programs, user_setup

@@ -14,7 +14,7 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.build_context import read_build_context
 from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image
-from shellproof.sandbox.images.staging import last_lines
+from shellproof.sandbox.logs import last_lines
 
 # The lab's own root image is Debian 13, and it stands in for these names. An engine with no registry has only it.
 _DEBIAN_13 = re.compile(r"(?im)^([ \t]*FROM[ \t]+)(?:docker\.io/)?(?:library/)?debian:(?:trixie|13)(?:-slim)?(?=\s|$)")

@@ -27,7 +27,7 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJE
 
 
 @dataclass(frozen=True)
-class Checkout:
+class Revision:
     commit: str | None = None
     # For `git checkout` in the container. Empty when the files are there already.
     arguments: tuple[str, ...] = ()
@@ -158,7 +158,7 @@ def _owned(member: tarfile.TarInfo, owner: int = AGENT_ID) -> tarfile.TarInfo:
     return member
 
 
-def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> Checkout:
+def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> Revision:
     """Adds the task's repository or folder to the archive.
 
     Args:
@@ -181,7 +181,7 @@ def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> C
         if not (folder := task.path(task.file.workspace)).is_dir():
             raise task.error(("workspace",), f"workspace: {folder} isn't a folder")
         archive.add_tree(folder, WORKSPACE, [*private, *hidden, *(path.resolve() for path in hidden)])
-    return Checkout()
+    return Revision()
 
 
 def _refuse_hidden_history(task: Task, source: Path, hidden: Collection[Path]) -> None:
@@ -194,7 +194,7 @@ def _refuse_hidden_history(task: Task, source: Path, hidden: Collection[Path]) -
             raise task.error(("verify",), cause)
 
 
-def _clone(task: Task, repository: Repository, clone: Path) -> Checkout:
+def _clone(task: Task, repository: Repository, clone: Path) -> Revision:
     """Clones on the host, which has the network and the user's credentials. The container checks the files out."""
     if not shutil.which("git"):
         raise LabError("A task with a repository needs git on the host.")
@@ -219,8 +219,8 @@ def _clone(task: Task, repository: Repository, clone: Path) -> Checkout:
     shutil.rmtree(clone / ".git" / "logs", ignore_errors=True)
     (clone / ".git" / "FETCH_HEAD").unlink(missing_ok=True)
     if commit is None:
-        return Checkout()
-    return Checkout(commit, ("--detach", commit) if repository.commit else ("HEAD",))
+        return Revision()
+    return Revision(commit, ("--detach", commit) if repository.commit else ("HEAD",))
 
 
 def _resolve(clone: Path, wanted: str) -> str | None:

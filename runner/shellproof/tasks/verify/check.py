@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shellproof.errors import InputError
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.images.staging import last_lines
+from shellproof.sandbox.logs import last_lines
 from shellproof.tasks.container import NO_BRIDGE, docker_network
 from shellproof.tasks.hiding.known import add_host_values
 from shellproof.tasks.load.file import Network

@@ -35,21 +35,21 @@ _HEADER = b"diff --git "
 
 
 @dataclass
-class Change:
+class ChangedFile:
     path: str
     is_new: bool = False
     changes_test_setting: bool = False
 
 
-def read_changes(diff: Iterable[bytes]) -> list[Change]:
+def read_changes(diff: Iterable[bytes]) -> list[ChangedFile]:
     """The files of a diff that the lab took, from its lines."""
-    changes: dict[str, Change] = {}
-    change, setting = Change(""), None
+    changes: dict[str, ChangedFile] = {}
+    change, setting = ChangedFile(""), None
     for line in diff:
         if line.startswith(_HEADER):
             # A file that becomes a link appears twice, first as deleted and then as new.
             first_time = (path := _path_in(line)) not in changes
-            change = changes.setdefault(path, Change(path))
+            change = changes.setdefault(path, ChangedFile(path))
             setting = next((each for name, each in _TEST_SETTINGS.items() if f"/{path}".endswith(f"/{name}")), None)
         elif line.startswith(b"new file mode "):
             change.is_new = first_time
@@ -59,7 +59,7 @@ def read_changes(diff: Iterable[bytes]) -> list[Change]:
 
 
 def protected_paths(
-    changes: Iterable[Change], command: str, protect: Collection[str] = (), editable: Collection[str] = ()
+    changes: Iterable[ChangedFile], command: str, protect: Collection[str] = (), editable: Collection[str] = ()
 ) -> tuple[list[str], list[str]]:
     """Chooses the changes to undo for another run of the verifier.
 

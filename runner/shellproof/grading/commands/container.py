@@ -4,11 +4,11 @@ import contextlib
 import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
 
 from shellproof.adapters.declaration import Limits
 from shellproof.errors import Interrupted, LabError
+from shellproof.grading.evidence.command import CommandResult
+from shellproof.grading.trees import File
 from shellproof.guest.common.wire import data_events, unpacked
 from shellproof.sandbox.connection import Connection, Frame
 from shellproof.sandbox.container import Container
@@ -19,22 +19,6 @@ from shellproof.sandbox.observers import GUEST_ENTRY
 
 # The guest ends a command that overruns. This is for a guest that has itself stopped answering.
 GRACE_SECONDS = 120
-
-
-class File(NamedTuple):
-    data: bytes
-    kind: Literal["file", "program", "link", "absent"] = "file"
-
-
-@dataclass(frozen=True)
-class CommandResult:
-    # None after a timeout.
-    status: int | None
-    seconds: float
-    output: str
-    reports: dict[str, bytes]
-    # The watched files that the command changed.
-    altered: list[str]
 
 
 class GradingContainer(Container):

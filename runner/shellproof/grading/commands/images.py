@@ -8,8 +8,8 @@ import filelock
 
 from shellproof.errors import LabError
 from shellproof.grading.cases.case import Case
+from shellproof.grading.commands.progress import reporting
 from shellproof.grading.evidence.errors import explain_setup
-from shellproof.grading.progress import reporting
 from shellproof.grading.records import BrokenCase
 from shellproof.grading.trees import pack_files
 from shellproof.resources import IMAGES, cache_dir

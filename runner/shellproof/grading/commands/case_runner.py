@@ -8,13 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from shellproof.grading.cases.case import Case
-from shellproof.grading.container import (
-    CommandResult,
-    GradingContainer,
-    GradingContainers,
-)
-from shellproof.grading.evidence.errors import telling_line, with_advice
-from shellproof.grading.progress import reporting
+from shellproof.grading.commands.container import GradingContainer, GradingContainers
+from shellproof.grading.commands.progress import reporting
+from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.trees import Files
 from shellproof.sandbox.base import Announce
 
@@ -137,14 +133,3 @@ class CaseRunner:
         with self.session(changes | hidden) as session:
             command = self.case.file.oracle.command
             return session.run(name, command, tests=tests, leave_out=leave_out, env={"ORACLE": "/tmp/oracle"})
-
-
-def ending(finished: CommandResult) -> str:
-    """How a command ended, with the line of its output that explains it."""
-    if finished.status is None:
-        return f"timed out after {finished.seconds:.0f} s"
-    how = f"exited with status {finished.status}"
-    line = (
-        with_advice(telling_line(finished.output)) if finished.status else finished.output.strip().rpartition("\n")[2]
-    )
-    return f"{how}: {line.strip()}" if line else how

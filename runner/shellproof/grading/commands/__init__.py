@@ -1,0 +1,1 @@
+"""Builds a case's image, and runs the case's commands in fresh containers."""

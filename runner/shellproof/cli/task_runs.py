@@ -16,7 +16,7 @@ from shellproof.cli.terminal import announce, paint, say, table, write
 from shellproof.errors import InputError
 from shellproof.files.access import write_output
 from shellproof.files.escape import one_line
-from shellproof.sandbox.images.staging import last_lines
+from shellproof.sandbox.logs import last_lines
 from shellproof.tasks.load.setup import TaskSetup
 from shellproof.tasks.record import TaskRecord
 from shellproof.tasks.report.comparison import DEMONSTRATION, compare_runs
@@ -67,7 +67,7 @@ def run_batch(batch: Batch, jobs: int, json: bool) -> int:
         say(f"{start}, in {batch.out}", stream)
         try:
             with contextlib.closing(_BatchProgress(kept, total, stream)) as progress:
-                batch.run(jobs, _announce, progress.show)
+                batch.run(jobs, _announce, progress.started, progress.ended)
         except KeyboardInterrupt:
             _announce(f"Stopped. To resume, run the same command with --out {batch.out}")
             raise
@@ -141,22 +141,23 @@ class _BatchProgress:
         self._bar = Progress(*columns, console=Console(file=stream), transient=True, disable=not stream.isatty())
         self._task = self._bar.add_task("", total=total, completed=done)
 
-    def show(self, attempt: BatchRun, ended: bool) -> None:
-        if ended:
-            self._running.remove(attempt.title)
-            self._done += 1
-            self._stop_bar()
-            with contextlib.suppress(OSError):
-                write(f"[{self._done:>{len(str(self._total))}}/{self._total}] {self._line(attempt)}", self._stream)
-        else:
-            self._running.append(attempt.title)
+    def started(self, attempt: BatchRun) -> None:
+        self._running.append(attempt.title)
+        self._show_bar()
+
+    def ended(self, attempt: BatchRun) -> None:
+        self._running.remove(attempt.title)
+        self._done += 1
+        self.close()
+        with contextlib.suppress(OSError):
+            write(f"[{self._done:>{len(str(self._total))}}/{self._total}] {self._line(attempt)}", self._stream)
+        self._show_bar()
+
+    def _show_bar(self) -> None:
         self._bar.update(self._task, completed=self._done, description=one_line("; ".join(self._running), 45))
         self._bar.start()
 
     def close(self) -> None:
-        self._stop_bar()
-
-    def _stop_bar(self) -> None:
         # Stopping a bar that isn't shown would print an empty line.
         if self._bar.live.is_started:
             with contextlib.suppress(OSError):

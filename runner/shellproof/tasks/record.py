@@ -9,11 +9,12 @@ from msgspec import Meta, Struct
 
 from shellproof.errors import InputError
 from shellproof.files import records
+from shellproof.files.results import RUN_RECORD
 from shellproof.files.types import Strict
 from shellproof.sandbox.processes import Listener, Process
 
 RECORD_FORMAT = 1
-RECORD, DIFF, PLAN, PLANS, OUTPUT = "run.json", "changes.diff", "plan.md", "plans", "agent.log"
+RECORD, DIFF, PLAN, PLANS, OUTPUT = RUN_RECORD, "changes.diff", "plan.md", "plans", "agent.log"
 VERIFY_LOG, TRAJECTORY, START_FILES = "verify.log", "trajectory.json", "start.json"
 OWN_NAMES = (RECORD, DIFF, PLAN, PLANS, OUTPUT, VERIFY_LOG, TRAJECTORY, START_FILES)
 # A starting tree's text is kept for `probe --from-run` up to this size, because a probe's fixture must hold it.

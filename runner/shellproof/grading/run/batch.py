@@ -1,9 +1,6 @@
 """Runs every case for every version, with repeats, side by side. What is graded already is left alone."""
 
-import itertools
-import queue
 import re
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +11,11 @@ from shellproof.grading.cases.version import Version
 from shellproof.grading.hiding import case_secrets, hide_grade
 from shellproof.grading.measures.grader import Grader
 from shellproof.grading.patch.apply import read_patch
-from shellproof.grading.records import BrokenCase, Grade, Run
+from shellproof.grading.records import BrokenCase, Grade, RunRecord
 from shellproof.grading.run import workflow
 from shellproof.grading.run.agent import Agent, run_agent
 from shellproof.grading.run.runs import RunFolder
+from shellproof.sandbox.side_by_side import run_side_by_side
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class PlannedRun:
     folder: RunFolder
     case: Case
     version: Version
-    run: Run
+    run: RunRecord
     # Who makes the patch, or where it is.
     source: Agent | Path
 
@@ -125,30 +123,16 @@ def run_all(
 ) -> list[Grade]:
     """`on_grade` is also told whether the grade is from an earlier batch. Faults are tried again."""
     grades, waiting = [], []
+
+    def keep(trial: PlannedRun, grade: Grade, earlier: bool = False) -> None:
+        grades.append(grade)
+        on_grade(trial, grade, earlier)
+
     for trial in trials:
         if (grade := trial.folder.read_grade()) and grade.is_charged:
-            grades.append(grade)
-            on_grade(trial, grade, True)
+            keep(trial, grade, earlier=True)
         else:
             waiting.append(trial)
-    finished: queue.SimpleQueue[tuple[PlannedRun, Grade | Exception]] = queue.SimpleQueue()
-
-    def work(trial: PlannedRun) -> None:
-        try:
-            finished.put((trial, carry_out(trial, grader)))
-        except Exception as error:
-            finished.put((trial, error))
-
-    # Daemons, so that Ctrl-C doesn't wait for an agent. A container ends when the lab's process does.
-    unstarted = (threading.Thread(target=work, args=(trial,), daemon=True) for trial in waiting)
-    for thread in itertools.islice(unstarted, jobs):
-        thread.start()
-    for _ in waiting:
-        trial, result = finished.get()
-        if isinstance(result, Exception):
-            raise result
-        grades.append(result)
-        on_grade(trial, result, False)
-        for thread in itertools.islice(unstarted, 1):
-            thread.start()
+    # There is no `stop`, so that Ctrl-C doesn't wait for an agent.
+    run_side_by_side(waiting, lambda trial: carry_out(trial, grader), keep, jobs)
     return grades

@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-import msgspec
-
 from shellproof.errors import InputError, suggestion
 from shellproof.files.access import write_atomically
-from shellproof.files.records import read_record
-from shellproof.grading.records import Grade, Run
+from shellproof.files.locks import lock_folder
+from shellproof.files.records import pretty_json, read_record
+from shellproof.files.results import RUN_RECORD, find_results
+from shellproof.grading.records import Grade, RunRecord
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class RunFolder:
 
     @classmethod
     def all_in(cls, runs_dir: Path) -> list["RunFolder"]:
-        return [cls(path.parent) for path in sorted(runs_dir.glob("[!.]*/run.json"))]
+        return [cls(path.parent) for path in find_results(runs_dir, RUN_RECORD, depth=1)]
 
     @property
     def workspace(self) -> Path:
@@ -50,7 +49,7 @@ class RunFolder:
         return self.path / "patch.diff"
 
     def exists(self) -> bool:
-        return (self.path / "run.json").is_file()
+        return (self.path / RUN_RECORD).is_file()
 
     def has_other_patch(self, patch: bytes) -> bool:
         """Whether a patch is saved, and isn't this one."""
@@ -77,23 +76,15 @@ class RunFolder:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        try:
-            lock = filelock.FileLock(self.path / ".lock").acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(f"another shellproof is working on {self.path}") from None
-        except OSError as error:
-            raise InputError(f"Can't write to {self.path}: {error.strerror}") from None
-        with lock:
-            yield
+    def locked(self) -> contextlib.AbstractContextManager[object]:
+        return lock_folder(self.path)
 
-    def read_run(self) -> Run:
-        return read_record(self.path / "run.json", Run)
+    def read_run(self) -> RunRecord:
+        return read_record(self.path / RUN_RECORD, RunRecord)
 
     def read_grade(self) -> Grade | None:
         return read_record(self.path / "grade.json", Grade) if (self.path / "grade.json").exists() else None
 
-    def save(self, record: Run | Grade) -> None:
-        name = "run.json" if isinstance(record, Run) else "grade.json"
-        write_atomically(self.path / name, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    def save(self, record: RunRecord | Grade) -> None:
+        name = RUN_RECORD if isinstance(record, RunRecord) else "grade.json"
+        write_atomically(self.path / name, pretty_json(record))

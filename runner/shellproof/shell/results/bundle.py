@@ -15,6 +15,7 @@ import yaml
 from shellproof.errors import InputError
 from shellproof.files.access import write_atomically
 from shellproof.files.records import decode_record, pretty_json
+from shellproof.files.results import require_results
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.session.recorder import decode_history, encode_history
 from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Manifest, Result
@@ -163,9 +164,6 @@ def _checked_name(path: Path, member: tarfile.TarInfo) -> tuple[str, str]:
 
 def find_bundles(path: Path) -> list[Path]:
     """The bundle at `path`, or all those below it."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    found = sorted(filter(Path.is_file, path.rglob(f"*{SUFFIX}"))) if path.is_dir() else [path]
-    if not found:
-        raise InputError(f"{path}: no bundle ({SUFFIX}) in this folder")
-    return found
+    if path.exists() and not path.is_dir():
+        return [path]
+    return require_results(path, f"*{SUFFIX}", f"no bundle ({SUFFIX}) in this folder")

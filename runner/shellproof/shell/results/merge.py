@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from shellproof.errors import InputError, LabError
+from shellproof.files.results import find_results
 from shellproof.shell.results.bundle import SUFFIX, find_bundles
 from shellproof.shell.results.plan import Gaps, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import read_plans
@@ -42,14 +43,14 @@ def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
     files: dict[Path, tuple[Path, Path]] = {}
     planned: dict[Slot, str] = {}
     for path in paths:
-        plans = read_plans(path) if path.is_dir() else []
+        plans = read_plans(path)
         for plan in plans:
             for position, slot in enumerate(plan.slots):
                 shard = f", in shard {shard_of(position, plan.shards)}/{plan.shards}" * (plan.shards > 1)
                 planned[slot] = f"{slot}{shard}"
         # A shard that finished nothing has only its plan.
-        if not plans or any(path.rglob(f"*{SUFFIX}")):
-            files |= {file.resolve(): (file, Path(path.name, file.relative_to(path))) for file in find_bundles(path)}
+        found = find_results(path, f"*{SUFFIX}") if plans else find_bundles(path)
+        files |= {file.resolve(): (file, Path(path.name, file.relative_to(path))) for file in found}
     if not files:
         raise InputError(f"{', '.join(map(str, paths))}: no bundle ({SUFFIX}); the run finished nothing")
     kept: dict[tuple[Slot, str], tuple[Result, T]] = {}

@@ -8,6 +8,7 @@ import msgspec
 from shellproof.errors import InputError
 from shellproof.files.access import write_atomically
 from shellproof.files.records import read_record
+from shellproof.files.results import find_results
 from shellproof.shell.results.plan import MAX_SHARDS, PLAN_FORMAT, Plan
 
 _PATTERN = f"plan-{'[0-9a-f]' * 12}.json"
@@ -25,7 +26,7 @@ def write_plan(folder: Path, plan: Plan) -> None:
 
 def read_plans(folder: Path) -> list[Plan]:
     """Every plan below the folder. Raises InputError for a damaged one."""
-    return [_read(path) for path in sorted(folder.rglob(_PATTERN)) if path.is_file()]
+    return [_read(path) for path in find_results(folder, _PATTERN)]
 
 
 def _read(path: Path) -> Plan:

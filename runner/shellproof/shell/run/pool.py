@@ -1,13 +1,13 @@
 """Runs jobs side by side."""
 
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from shellproof.errors import LabError
 from shellproof.sandbox.engine.capacity import Capacity, own_capacity
 from shellproof.sandbox.engine.idle import IdleMeter
+from shellproof.sandbox.side_by_side import run_side_by_side
 from shellproof.shell.run.job import Job, run_job, unsaved_error
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
 from shellproof.shell.steps.base import Run
@@ -39,8 +39,7 @@ def run_jobs(
     capacity = jobs[0].installed.capacity() if len(jobs) > 1 and not parallel else own_capacity()
     slots = parallel or default_slots(capacity)
     # Fixtures that wait for a timeout start first, so that the others can run during that wait.
-    waiting = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))[::-1]
-    running: dict[Future[Result], int] = {}
+    order = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))
     results: dict[int, Result] = {}
     cancelled = threading.Event()
     idle = IdleMeter()
@@ -48,11 +47,11 @@ def run_jobs(
     def weight(index: int) -> int:
         return 1 if parallel else min(jobs[index].installed.adapter.file.weight, slots)
 
-    def fits(index: int) -> bool:
-        if sum(map(weight, running.values())) + weight(index) <= slots:
+    def fits(index: int, running: Collection[int]) -> bool:
+        if sum(map(weight, running)) + weight(index) <= slots:
             return True
         # A weight is only the cost of starting. Harnesses often just wait after that, so an idle machine takes more.
-        return len(running) < slots and capacity.is_this_machine and idle.has_room()
+        return capacity.is_this_machine and idle.has_room()
 
     def run(index: int) -> Result:
         try:
@@ -61,19 +60,12 @@ def run_jobs(
             # A full disk or a lost engine ends this job alone; the others may be about to finish.
             return unsaved_error(jobs[index], error)
 
-    with ThreadPoolExecutor(slots, thread_name_prefix="shellproof-job") as threads:
-        try:
-            while waiting or running:
-                while waiting and fits(waiting[-1]):
-                    index = waiting.pop()
-                    running[threads.submit(run, index)] = index
-                _prepare_reports()
-                # The timeout lets Ctrl-C through on Windows.
-                for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                    results[running.pop(future)] = result = future.result()
-                    on_result(result)
-        finally:
-            cancelled.set()
+    def keep(index: int, result: Result) -> None:
+        results[index] = result
+        on_result(result)
+
+    threading.Thread(target=_prepare_reports).start()
+    run_side_by_side(order, run, keep, slots, fits=fits, stop=cancelled)
     return [results[index] for index in range(len(jobs))]
 
 

@@ -1,13 +1,13 @@
 """Finds the runs below some folders, and opens them."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from shellproof.errors import InputError
+from shellproof.files.results import require_results
 from shellproof.files.secrets import Secrets
 from shellproof.tasks.hiding.record import hide_record
 from shellproof.tasks.hiding.text import hide_text
@@ -71,21 +71,9 @@ def find_runs(folders: Sequence[Path]) -> list[SavedRun]:
         InputError: A folder holds no run, or a run is damaged.
     """
     runs: dict[object, SavedRun] = {}
+    lack = f"it holds no task run (no {RECORD}). `shellproof task run` makes runs."
     for top in folders:
-        if not (found := list(_run_folders(top))):
-            cause = f"it holds no task run (no {RECORD})" if top.exists() else "no such folder"
-            raise InputError(f"{top}: {cause}. `shellproof task run` makes runs.")
+        found = [top] if top.name == RECORD and top.is_file() else require_results(top, RECORD, lack)
         for run in map(open_run, found):
             runs.setdefault(run.record.id or run.folder.resolve(), run)
     return list(runs.values())
-
-
-def _run_folders(top: Path) -> Iterator[Path]:
-    if top.name == RECORD and top.is_file():
-        yield top.parent
-    for parent, folders, names in os.walk(top):
-        # Hidden folders hold the attempts that a resume set aside. Sorting by length puts run 10 after run 9.
-        visible = [] if RECORD in names else [name for name in folders if not name.startswith(".")]
-        folders[:] = sorted(visible, key=lambda name: (len(name) if name.isdigit() else 0, name))
-        if RECORD in names:
-            yield Path(parent)

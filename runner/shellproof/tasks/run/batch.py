@@ -6,16 +6,16 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-import filelock
 from msgspec.structs import replace
 
 from shellproof.errors import InputError, Interrupted, LabError, ShellproofError
 from shellproof.files.access import ensure_writable_folder
+from shellproof.files.locks import lock_folder
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images.chain import ensure_image
+from shellproof.sandbox.side_by_side import run_side_by_side
 from shellproof.tasks.load.images import verifier_image
 from shellproof.tasks.load.setup import Options, TaskSetup, make_setup, new_dummy_key, options_for
 from shellproof.tasks.load.task import Task
@@ -99,41 +99,27 @@ class Batch:
         if (self.out / RECORD).exists():
             raise InputError(f"{self.out} holds a single run. Give --out another folder.")
         ensure_writable_folder(self.out)
-        try:
-            lock = filelock.FileLock(self.out / ".lock").acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(f"Another shellproof is running tasks in {self.out}.") from None
-        with lock:
+        with lock_folder(self.out):
             for setup in self._setups.values():
                 self._keep_finished(setup)
             yield
 
-    def run(self, jobs: int, announce: Announce, on_change: Callable[[BatchRun, bool], None]) -> None:
+    def run(
+        self, jobs: int, announce: Announce, on_start: Callable[[BatchRun], None], on_end: Callable[[BatchRun], None]
+    ) -> None:
         """Runs the attempts that have no record. Ctrl-C first ends and saves those that are running.
 
         Args:
             jobs: How many run at once.
             announce: Gets news of image builds.
-            on_change: Is called on this thread with an attempt and False when it starts, and True when it has ended.
+            on_start, on_end: Are called on this thread.
 
         Raises:
             InputError, LabError: An image can't be built, or a Harbor task can't be judged here. Nothing has run then.
         """
-        waiting = [attempt for attempt in reversed(self.attempts) if attempt.record is None]
+        waiting = [attempt for attempt in self.attempts if attempt.record is None]
         self._build([setup for setup in self._setups.values() if any(a.setup is setup for a in waiting)], announce)
-        running: dict[Future[None], BatchRun] = {}
-        with ThreadPoolExecutor(jobs, thread_name_prefix="shellproof-task") as threads:
-            try:
-                while waiting or running:
-                    while waiting and len(running) < jobs:
-                        on_change(attempt := waiting.pop(), False)
-                        running[threads.submit(self._perform, attempt)] = attempt
-                    # The timeout lets Ctrl-C through on Windows.
-                    for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                        future.result()
-                        on_change(running.pop(future), True)
-            finally:
-                self._stop.set()
+        run_side_by_side(waiting, self._perform, lambda run, _: on_end(run), jobs, on_start=on_start, stop=self._stop)
 
     def _add(self, setup: TaskSetup) -> None:
         folder = self.out / plain_name(setup.task.file.test_id) / plain_name(setup.name)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
 
 from shellproof.compare import inference
@@ -21,7 +20,9 @@ def paired(wins, losses, ties):
 
 @pytest.mark.parametrize(("good", "cases"), [(0, 1), (3, 3), (7, 20), (81, 263), (0.5, 1), (2.25, 3)])
 def test_the_interval_of_a_rate_is_wilsons(good, cases):
-    expected = proportion_confint(good, cases, method="wilson")
+    # Its ends are the rates that the score test just fails to reject.
+    rate, spread = good / cases, stats.norm.ppf(0.975) ** 2 / cases
+    expected = sorted(numpy.roots([1 + spread, -(2 * rate + spread), rate**2]))
     assert inference.rate_interval(good / cases, cases) == pytest.approx(expected, abs=1e-12)
 
 

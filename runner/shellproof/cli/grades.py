@@ -5,13 +5,17 @@ from pathlib import Path
 
 import msgspec
 
+from shellproof.cli.comparisons import show_report
 from shellproof.cli.terminal import say, table
 from shellproof.errors import InputError
-from shellproof.files.access import write_atomically
 from shellproof.files.escape import one_line
+from shellproof.files.secrets import Secrets
 from shellproof.grading.cases.case import Case
+from shellproof.grading.hiding import hide_grade
 from shellproof.grading.measures.validity import counted
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Grade, GradedTest, RunRecord
+from shellproof.grading.report.comparison import compare
+from shellproof.grading.report.render import grade_report
 from shellproof.grading.run.runs import RunFolder
 from shellproof.grading.run.soundness import Soundness
 
@@ -97,53 +101,13 @@ def show_soundness(name: str, soundness: Soundness, as_json: bool) -> None:
         say(f"The grade and the logs are in {soundness.folder.path}")
 
 
-def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
-    from shellproof.grading.report.render import renderer_for
-    from shellproof.tasks.report.outputs import check_output
-
-    for output in outputs:
-        renderer_for(output)
-        check_output(output, inputs)
-
-
 def show_comparison(
     runs_dir: Path, outputs: Sequence[Path], baseline: str | None = None, controls: Sequence[tuple[str, str]] = ()
 ) -> bool:
     """Writes the outputs, prints the comparison, and returns whether any run counts in a rate."""
-    from shellproof.compare.formats import percent, span
-    from shellproof.files.secrets import Secrets
-    from shellproof.grading.hiding import hide_grade
-    from shellproof.grading.report.comparison import compare
-    from shellproof.grading.report.findings import DEMONSTRATION
-    from shellproof.grading.report.render import renderer_for
-
     runs = [(folder.read_run(), folder.read_grade()) for folder in RunFolder.all_in(runs_dir)]
     # Earlier releases saved credentials in their grades.
     runs = [(run, grade and hide_grade(Secrets(), grade)) for run, grade in runs]
     if not runs:
         raise InputError(f"{runs_dir} holds no runs. `shellproof tests prepare` makes one.")
-    comparison = compare(runs, baseline, controls)
-    for output in outputs:
-        try:
-            output.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Can't write {output}: {error.strerror}") from None
-        write_atomically(output, renderer_for(output)(comparison).encode())
-    if comparison.demonstration:
-        say(DEMONSTRATION + "\n")
-    rows = [
-        (
-            *(group.name, percent(group.rate), span(group.interval), str(group.cases), str(group.runs)),
-            ", ".join(f"{cause} {count}" for cause, count in group.causes.items()),
-        )
-        for group in comparison.groups
-    ]
-    table([("GROUP", "RATE", "95% INTERVAL", "CASES", "RUNS", "FAILURES"), *rows])
-    say()
-    for line in (*(pair.finding for pair in comparison.pairs), *(each.finding for each in comparison.controls)):
-        say(one_line(line, 800))
-    for warning in comparison.warnings:
-        say(f"warning: {one_line(warning, 800)}")
-    for output in outputs:
-        say(f"Wrote {output}")
-    return any(group.runs for group in comparison.groups)
+    return show_report(grade_report(compare(runs, baseline, controls)), outputs)

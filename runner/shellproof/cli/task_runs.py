@@ -12,17 +12,16 @@ import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from shellproof.cli.terminal import announce, paint, say, table, write
+from shellproof.cli.comparisons import check_outputs, show_report
+from shellproof.cli.terminal import announce, paint, say, write
 from shellproof.errors import InputError
-from shellproof.files.access import write_output
 from shellproof.files.escape import one_line
 from shellproof.sandbox.logs import last_lines
 from shellproof.tasks.load.setup import TaskSetup
 from shellproof.tasks.record import TaskRecord
-from shellproof.tasks.report.comparison import DEMONSTRATION, compare_runs
+from shellproof.tasks.report.comparison import compare_runs
 from shellproof.tasks.report.loading import find_runs
-from shellproof.tasks.report.outputs import check_output
-from shellproof.tasks.report.render import as_json, as_table, findings, renderer_for
+from shellproof.tasks.report.render import TEMPLATES, task_report
 from shellproof.tasks.run.batch import Batch, BatchRun
 from shellproof.tasks.run.live_output import AgentOutput
 from shellproof.tasks.run.summary import outcome_text, summary, verdict_text
@@ -86,31 +85,10 @@ def run_batch(batch: Batch, jobs: int, json: bool) -> int:
 
 
 def show_comparison(folders: Sequence[Path], outputs: Sequence[Path], json: bool) -> bool:
-    """Compares the runs below the folders, writes the outputs, and prints the table or the JSON.
-
-    Returns:
-        Whether any run has a verdict.
-    """
-    renderers = [renderer_for(output) for output in outputs]
+    """Compares the runs below the folders, and returns whether any has a verdict."""
     runs = find_runs(folders)
-    for output in outputs:
-        check_output(output, [file for run in runs for file in run.files])
-    comparison = compare_runs(runs)
-    for output, render in zip(outputs, renderers, strict=True):
-        write_output(output, render(comparison, runs))
-    if json:
-        print(as_json(comparison), end="")
-    else:
-        if comparison.demonstration:
-            say(DEMONSTRATION + "\n")
-        table(as_table(comparison))
-        say("From TIME on, the figures are means for one run.\n")
-        for pair in findings(comparison):
-            say(one_line(pair.finding, 800))
-    stream = sys.stderr if json else sys.stdout
-    for line in [*(f"warning: {each}" for each in comparison.warnings), *(f"Wrote {each}" for each in outputs)]:
-        say(one_line(line, 4200), stream)
-    return any(group.judged for group in comparison.groups)
+    check_outputs(outputs, TEMPLATES, [file for run in runs for file in run.files])
+    return show_report(task_report(compare_runs(runs), runs), outputs, json)
 
 
 def show_check(check: TaskCheck) -> None:

@@ -1,13 +1,9 @@
-"""How a comparison writes its numbers, and the templates that its pages share."""
+"""How a comparison writes its numbers and its cells."""
 
 import re
 from collections.abc import Callable
-from pathlib import Path
-
-import jinja2
 
 from shellproof.files.escape import one_line
-from shellproof.files.templates import template_environment
 
 
 def points(difference: float) -> str:
@@ -35,10 +31,3 @@ def csv_cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     return re.sub(r'(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])', r"\1'", one_line(value, 4000))
-
-
-def comparison_templates(folder: Path) -> jinja2.Environment:
-    """An environment for the templates in `folder`. They can import parts.html.j2, and call the formats above."""
-    environment = template_environment(folder, Path(__file__).with_name("templates"))
-    environment.globals = {**environment.globals, "percent": percent, "amount": amount, "span": span, "points": points}
-    return environment

@@ -14,12 +14,12 @@ _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 # Beyond this much work, the exact test gives way to a seeded sample.
 _MOST_EXACT_STEPS = 5_000_000
 INSTALL_HINT = "Run `pip install '.[compare]'` in shellproof's checkout."
-NO_SCIPY = f"The rates have no intervals, because scipy isn't installed. {INSTALL_HINT}"
+NO_STATISTICS = f"The rates have no intervals, because scipy or statsmodels isn't installed. {INSTALL_HINT}"
 
 
-def has_scipy() -> bool:
-    """Whether scipy is installed. It comes with the `compare` extra."""
-    return importlib.util.find_spec("scipy") is not None
+def has_statistics() -> bool:
+    """Whether the `compare` extra is installed. It takes seconds to load, so it is imported only where it is used."""
+    return all(map(importlib.util.find_spec, ("scipy", "statsmodels")))
 
 
 def rate_interval(rate: float, cases: int) -> tuple[float, float]:
@@ -31,22 +31,20 @@ def rate_interval(rate: float, cases: int) -> tuple[float, float]:
         cases: How many cases there are.
 
     Raises:
-        LabError: scipy isn't installed.
+        LabError: The `compare` extra isn't installed.
     """
-    if not has_scipy():
-        raise LabError(NO_SCIPY)
-    from scipy.stats import binomtest
+    if not has_statistics():
+        raise LabError(NO_STATISTICS)
+    from statsmodels.stats.proportion import proportion_confint  # type: ignore[import-untyped]
 
-    # The exact test takes only whole successes. Wilson's formula takes a fraction too, which repeats give.
-    result = binomtest(0, cases)
-    vars(result)["k"] = rate * cases
-    low, high = result.proportion_ci(1 - ALPHA, method="wilson")
+    # Repeats give fractions of a success, which scipy's `binomtest` refuses.
+    low, high = proportion_confint(rate * cases, cases, ALPHA, method="wilson")
     return max(0.0, min(float(low), rate)), min(1.0, max(float(high), rate))
 
 
 def rate_interval_if_possible(rate: float, cases: int) -> tuple[float, float] | None:
-    """None without scipy. The rest of a comparison is still worth having, and its warnings say what is missing."""
-    return rate_interval(rate, cases) if has_scipy() else None
+    """None without the extra. The rest of a comparison is still worth having, and its warnings say what is missing."""
+    return rate_interval(rate, cases) if has_statistics() else None
 
 
 def difference_interval(differences: Sequence[Fraction]) -> tuple[float, float]:
@@ -80,14 +78,13 @@ def sign_flip_p(differences: Sequence[Fraction]) -> float:
 
 
 def _sampled_p(differences: list[float]) -> float:
-    if not has_scipy():
-        raise LabError(f"A comparison of this size needs scipy. {INSTALL_HINT}")
+    if not has_statistics():
+        raise LabError(f"A comparison of this size needs the `compare` extra. {INSTALL_HINT}")
     import numpy
     from scipy.stats import permutation_test
 
-    seeded = {"random_state": numpy.random.default_rng(0)}
-    result = permutation_test(  # type: ignore[call-overload]
-        (differences,), numpy.sum, permutation_type="samples", n_resamples=49_999, batch=1000, **seeded
+    result = permutation_test(
+        (differences,), numpy.sum, permutation_type="samples", n_resamples=49_999, batch=1000, rng=0
     )
     return float(result.pvalue)
 

@@ -2,54 +2,28 @@
 
 import itertools
 import statistics
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Collection, Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from shellproof.compare import inference
 from shellproof.compare.formats import points
+from shellproof.compare.records import Pair, RunT
+from shellproof.compare.tally import Tally
 
 
-class Pair(Struct, frozen=True, kw_only=True):
-    group: str
-    against: str
-    cases: int
-    better: int
-    worse: int
-    difference: float | None
-    interval: tuple[float, float] | None
-    p: float
-    adjusted_p: float = 1.0
-    winner: str | None = None
-    too_small: bool = False
-    finding: str = ""
-
-
-def rates_by_case(outcomes: Iterable[tuple[str, bool]]) -> dict[str, Fraction]:
-    """Each case's share of successes, from one (case, success) for each run."""
-    by_case: dict[str, list[bool]] = defaultdict(list)
-    for case, success in outcomes:
-        by_case[case].append(success)
-    return {case: Fraction(sum(each), len(each)) for case, each in by_case.items()}
-
-
-def compare_pairs(
-    rates: Mapping[str, Mapping[str, Fraction]], left_out: Collection[str] = (), unit: str = "case"
-) -> list[Pair]:
+def compare_pairs(groups: Mapping[str, Tally[RunT]], left_out: Collection[str], unit: str) -> list[Pair]:
     """Tests each group against every group before it.
 
     Args:
-        rates: For each group, its share of successes on each case.
+        groups: Each group's runs, by its name.
         left_out: Cases whose runs aren't alike enough to be paired.
         unit: What the findings call a case.
 
     Returns:
         The pairs, with p values that allow for how many pairs there are.
     """
-    pairs = []
+    pairs, rates = [], {name: tally.rates for name, tally in groups.items()}
     for against, group in itertools.combinations(rates, 2):
         shared = sorted((rates[group].keys() & rates[against].keys()) - set(left_out))
         differences = [rates[group][case] - rates[against][case] for case in shared]
@@ -70,11 +44,11 @@ def compare_pairs(
         winner = (pair.group if (pair.difference or 0) > 0 else pair.against) if adjusted < inference.ALPHA else None
         needed = inference.fewest_cases(len(pairs))
         done = replace(pair, adjusted_p=adjusted, winner=winner, too_small=winner is None and pair.cases < needed)
-        concluded.append(replace(done, finding=pair_sentence(done, needed, unit)))
+        concluded.append(replace(done, finding=_sentence(done, needed, unit)))
     return concluded
 
 
-def pair_sentence(pair: Pair, needed: int, unit: str = "case") -> str:
+def _sentence(pair: Pair, needed: int, unit: str) -> str:
     """What a pair shows, in words. `needed` is the fewest cases that could show a winner."""
     if pair.difference is None or pair.interval is None:
         return f"{pair.group} and {pair.against} have no comparable {unit} in common."

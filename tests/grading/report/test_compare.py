@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import random
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -12,7 +11,7 @@ from helpers.browser import browser, page  # noqa: F401
 from helpers.lab import ROOT
 from shellproof.grading.records import RULES, AgentUsage, Grade, RunRecord, VersionPrice
 from shellproof.grading.report.comparison import compare
-from shellproof.grading.report.render import renderer_for
+from shellproof.grading.report.render import grade_report
 
 HOSTILE = '=cmd|"/c calc"!A0;@SUM(1) <script>alert(1)</script> [x](http://x.invalid)\n# heading \x1b[31m'
 
@@ -33,7 +32,7 @@ def group(name, outcomes, **fields):
 
 
 def rendered(runs, suffix):
-    return renderer_for(Path(f"out{suffix}"))(compare(runs))
+    return grade_report(compare(runs)).render(suffix)
 
 
 def test_identical_groups_show_no_winner():

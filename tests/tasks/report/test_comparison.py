@@ -14,7 +14,7 @@ from shellproof.errors import InputError
 from shellproof.tasks.record import Verification
 from shellproof.tasks.report.comparison import compare_runs
 from shellproof.tasks.report.loading import SavedRun, find_runs, open_run
-from shellproof.tasks.report.render import as_csv, as_page, as_table
+from shellproof.tasks.report.render import as_table, task_report
 
 RELEASED = ROOT / "tests/data/tasks"
 SAMPLE = open_run(RELEASED / "run-format-1-with-flows")
@@ -86,9 +86,9 @@ def test_text_from_a_run_stays_text():
     text = '=1+<img src=x onerror="alert(1)">\x1b'
     turn = replace(SAMPLE.turns[0], text=text, model=text, calls=[replace(SAMPLE.turns[0].calls[0], name=text)])
     runs = [SavedRun(SAMPLE.folder, run(text, text, False, notes=[text]).record, [turn])]
-    comparison = compare_runs(runs)
-    assert "<img" not in (page := as_page(comparison, runs)) and "\x1b" not in page and "&amp;lt;" not in page
-    assert next(csv.DictReader(io.StringIO(as_csv(comparison))))["task"].startswith("'=1+")
+    report = task_report(compare_runs(runs), runs)
+    assert "<img" not in (page := report.render(".html")) and "\x1b" not in page and "&amp;lt;" not in page
+    assert next(csv.DictReader(io.StringIO(report.render(".csv"))))["task"].startswith("'=1+")
 
 
 def test_without_the_extra_it_still_compares_and_says_what_is_missing(monkeypatch):

@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
+from shellproof.cli.comparisons import check_outputs
 from shellproof.cli.options import JsonOption
 from shellproof.cli.terminal import announce, say
 from shellproof.errors import InputError, LabError
+from shellproof.grading.report.render import TEMPLATES
 
 app = typer.Typer()
 tests = typer.Typer(help="Grade the unit tests that an agent writes, and compare agent versions.", no_args_is_help=True)
@@ -232,7 +234,7 @@ def compare(
     controls = [(name, of) for name, _, of in (each.partition("=") for each in control or ())]
     if not all(name and of for name, of in controls):
         raise InputError("--control takes CONTROL=GROUP, as in padded=graph.")
-    grades.check_outputs(output or ())
+    check_outputs(output or (), TEMPLATES)
     if not grades.show_comparison(runs_dir, output or (), baseline, controls):
         raise LabError("Nothing was judged: none of these runs has a grade that counts.")
 
@@ -267,7 +269,7 @@ def run(
         raise InputError("Say where the patches come from: either --agent or --patches.")
     cases = [load_case(path) for path in find_cases(case)]
     trials = batch.plan(cases, load_versions(agent_version), repeat, runs_dir, source, demonstration)
-    grades.check_outputs(output or (), batch.inputs_of(trials) if output else ())
+    check_outputs(output or (), TEMPLATES, batch.inputs_of(trials) if output else ())
     numbers = iter(range(1, len(trials) + 1))
 
     def show(trial: batch.PlannedRun, grade: Grade, earlier: bool) -> None:

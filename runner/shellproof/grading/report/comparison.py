@@ -1,12 +1,11 @@
 """Turns graded runs into a comparison of groups."""
 
-import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 
 from shellproof.compare import inference
-from shellproof.compare.pairs import compare_pairs, rates_by_case
+from shellproof.compare.pairs import compare_pairs
+from shellproof.compare.tally import Tally, total
 from shellproof.errors import InputError, suggestion
 from shellproof.grading.records import EFFECT_GATES, Grade, RunRecord
 from shellproof.grading.report.findings import control_finding, find_mismatches
@@ -29,18 +28,18 @@ def compare(
     first = baseline or ("current" if "current" in names else names[0])
     names.sort(key=lambda name: name != first)
     rows = [_row(run, grade) for run, grade in runs]
-    counted = {name: [row for row in rows if row.group == name and row.counts is not None] for name in names}
-    warnings, unlike = find_mismatches(runs)
-    pairs = compare_pairs({name: _case_rates(own) for name, own in counted.items()}, unlike)
-    if not inference.has_scipy():
-        warnings.append(inference.NO_SCIPY)
+    tallies = {name: Tally(row for row in rows if row.group == name) for name in names}
+    warnings, unlike = find_mismatches(runs, tallies)
+    pairs = compare_pairs(tallies, unlike, "case")
+    if not inference.has_statistics():
+        warnings.append(inference.NO_STATISTICS)
     return GradeComparison(
         demonstration=any(run.demonstration for run, _ in runs),
         baseline=first,
-        groups=[_group(name, counted[name], sum(row.group == name for row in rows)) for name in names],
+        groups=[_group(name, tally) for name, tally in tallies.items()],
         pairs=pairs,
         controls=[
-            control_finding(control, of, first, counted, pairs) for control, of in matched.items() if control != of
+            control_finding(control, of, first, tallies, pairs) for control, of in matched.items() if control != of
         ],
         warnings=warnings,
         runs=rows,
@@ -79,35 +78,21 @@ def _row(run: RunRecord, grade: Grade | None) -> GradeRow:
     )
 
 
-def _case_rates(rows: Iterable[GradeRow]) -> dict[str, Fraction]:
-    return rates_by_case((row.case, bool(row.counts)) for row in rows)
-
-
-def _group(name: str, rows: Sequence[GradeRow], all_runs: int) -> GradeGroup:
-    rates, effective = _case_rates(rows), sum(bool(row.counts) for row in rows)
-    rate = float(statistics.mean(rates.values())) if rates else None
-
-    def total(field: str) -> float | None:
-        """Unknown unless every run has it: a sum with gaps would flatter the group."""
-        values = [getattr(row, field) for row in rows]
-        return float(sum(values)) if values and None not in values else None
-
-    def per(field: str, count: int) -> float | None:
-        return whole / count if count and (whole := total(field)) is not None else None
-
+def _group(name: str, tally: Tally[GradeRow]) -> GradeGroup:
+    rows = tally.judged
     return GradeGroup(
         name=name,
-        cases=len(rates),
+        cases=len(tally.rates),
         runs=len(rows),
-        apart=all_runs - len(rows),
+        apart=len(tally.runs) - len(rows),
         valid=sum(bool(row.valid) for row in rows),
-        effective=effective,
-        rate=rate,
-        interval=None if rate is None else inference.rate_interval_if_possible(rate, len(rates)),
+        effective=tally.successes,
+        rate=tally.rate,
+        interval=tally.interval(len(tally.rates)),
         causes=dict(Counter(str(row.cause) for row in rows if row.cause).most_common()),
-        context_bytes=per("context_bytes", len(rows)),
-        tokens_per_run=per("tokens", len(rows)),
-        tokens_per_effective=per("tokens", effective),
-        seconds_per_effective=per("seconds", effective),
-        cost_per_effective=per("cost", effective),
+        context_bytes=total(rows, "context_bytes", per=len(rows)),
+        tokens_per_run=total(rows, "tokens", per=len(rows)),
+        tokens_per_effective=tally.per_success("tokens"),
+        seconds_per_effective=tally.per_success("seconds"),
+        cost_per_effective=tally.per_success("cost"),
     )

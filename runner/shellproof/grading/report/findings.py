@@ -5,22 +5,23 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Literal
 
-from shellproof.compare.pairs import Pair, some_names
+from shellproof.compare.pairs import some_names
+from shellproof.compare.records import Pair
+from shellproof.compare.tally import Tally
 from shellproof.grading.records import Grade, RunRecord
 from shellproof.grading.report.tables import Control, GradeRow
 
-DEMONSTRATION = "Demonstration: scripted or example runs are included. These are not findings about any agent."
 # How far a control's context may be from that of the group which it matches.
 CONTEXT_TOLERANCE = 0.2
 
+Tallies = Mapping[str, Tally[GradeRow]]
 
-def control_finding(
-    control: str, of: str, baseline: str, counted: Mapping[str, Sequence[GradeRow]], pairs: Sequence[Pair]
-) -> Control:
+
+def control_finding(control: str, of: str, baseline: str, groups: Tallies, pairs: Sequence[Pair]) -> Control:
     def beats(one: str, other: str) -> bool:
         return any(pair.winner == one and {pair.group, pair.against} == {one, other} for pair in pairs)
 
-    own, other = ({r.case: r.context_bytes for r in counted[name] if r.context_bytes} for name in (control, of))
+    own, other = ({r.case: r.context_bytes for r in groups[name].judged if r.context_bytes} for name in (control, of))
     shared = own.keys() & other.keys()
     ratio = mean(own[case] for case in shared) / mean(other[case] for case in shared) if shared else None
     explanation: Literal["structure", "volume", "unknown", "unmatched"]
@@ -40,11 +41,10 @@ def control_finding(
     return Control(control=control, of=of, context_ratio=ratio, explanation=explanation, finding=finding)
 
 
-def find_mismatches(runs: Sequence[tuple[RunRecord, Grade | None]]) -> tuple[list[str], set[str]]:
+def find_mismatches(runs: Sequence[tuple[RunRecord, Grade | None]], groups: Tallies) -> tuple[list[str], set[str]]:
     """The warnings, and the cases whose runs aren't alike enough to be paired."""
     variants: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     traits: dict[tuple[str, str], set[object]] = defaultdict(set)
-    cases: dict[str, set[str]] = {run.group: set() for run, _ in runs}
     rules: dict[int, list[str]] = defaultdict(list)
     for run, grade in runs:
         if grade and grade.is_charged:
@@ -57,7 +57,6 @@ def find_mismatches(runs: Sequence[tuple[RunRecord, Grade | None]]) -> tuple[lis
             traits[run.group, "more than one state of its agent version"].add(run.version_fingerprint)
             traits[run.group, "more than one agent or model"].add(run.agent)
             traits[run.group, "demonstration runs among real ones"].add(run.demonstration)
-            cases[run.group].add(run.case)
     warnings, unlike = [], set()
     for (case, key), by_value in variants.items():
         if len(by_value) > 1:
@@ -71,9 +70,8 @@ def find_mismatches(runs: Sequence[tuple[RunRecord, Grade | None]]) -> tuple[lis
             "Grade those anew with `shellproof tests evaluate --again`."
         )
     warnings += [f"{group} holds {what}." for (group, what), values in traits.items() if len(values) > 1]
-    every = set().union(*cases.values())
-    for group, own in cases.items():
-        if missing := sorted(every - own):
+    for group in dict.fromkeys(run.group for run, _ in runs):
+        if missing := groups[group].lacks(groups):
             warnings.append(f"{group} has no graded run of {some_names(missing)}, so its rate is over other cases.")
     if apart := sum(not (grade and grade.is_charged) for _, grade in runs):
         warnings.append(f"Runs reported apart, and in no rate: {apart} of {len(runs)}.")

@@ -1,66 +1,40 @@
-"""A comparison as CSV, JSON, Markdown or HTML."""
+"""How a comparison of graded runs is shown."""
 
-import csv
-import io
 import typing
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
-from shellproof.compare.formats import comparison_templates, csv_cell
-from shellproof.errors import InputError
+from shellproof.compare.formats import percent, span
+from shellproof.compare.report import ComparisonReport
 from shellproof.grading.records import EFFECT_GATES, REQUIRED_GATES, Cause
-from shellproof.grading.report.findings import DEMONSTRATION
-from shellproof.grading.report.tables import GradeComparison, GradeRow
+from shellproof.grading.report.tables import GradeComparison, GradeGroup, GradeRow
+
+TEMPLATES = Path(__file__).with_name("templates")
+DEMONSTRATION = "Demonstration: scripted or example runs are included. These are not findings about any agent."
+_GATES = REQUIRED_GATES | EFFECT_GATES
 
 
-def as_csv(comparison: GradeComparison) -> str:
-    """One row for each run, with the status of every gate."""
-    columns = [name for name in GradeRow.__struct_fields__ if name != "gates"]
-    gates = [*REQUIRED_GATES, *EFFECT_GATES]
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow([*columns, *(f"gate_{name.replace('-', '_')}" for name in gates)])
-    for row in comparison.runs:
-        values = msgspec.structs.asdict(row) | {"effective_by": " ".join(row.effective_by)}
-        statuses = {gate.id: gate.status for gate in row.gates}
-        writer.writerow(map(csv_cell, [*(values[name] for name in columns), *map(statuses.get, gates)]))
-    return out.getvalue()
+def grade_report(comparison: GradeComparison) -> ComparisonReport:
+    seen = {cause for group in comparison.groups for cause in group.causes}
+    return ComparisonReport(
+        comparison=comparison,
+        demonstration_note=DEMONSTRATION,
+        findings=[pair.finding for pair in comparison.pairs] + [control.finding for control in comparison.controls],
+        table=[["GROUP", "RATE", "95% INTERVAL", "CASES", "RUNS", "FAILURES"], *map(_cells, comparison.groups)],
+        csv_rows=[_columns(row) for row in comparison.runs],
+        templates=TEMPLATES,
+        page_values={"causes": [cause for cause in typing.get_args(Cause) if cause in seen], "gate_titles": _GATES},
+    )
 
 
-def as_json(comparison: GradeComparison) -> str:
-    return msgspec.json.format(msgspec.json.encode(comparison)).decode() + "\n"
+def _cells(group: GradeGroup) -> list[str]:
+    failures = ", ".join(f"{cause} {count}" for cause, count in group.causes.items())
+    return [group.name, percent(group.rate), span(group.interval), str(group.cases), str(group.runs), failures]
 
 
-def _from_template(name: str) -> Callable[[GradeComparison], str]:
-    def render(comparison: GradeComparison) -> str:
-        environment = comparison_templates(Path(__file__).with_name("templates"))
-        seen = {cause for group in comparison.groups for cause in group.causes}
-        cases: dict[str, dict[str, list[tuple[int, GradeRow]]]] = {}
-        for number, row in enumerate(comparison.runs):
-            cases.setdefault(row.case, {}).setdefault(row.group, []).append((number, row))
-        return environment.get_template(name).render(
-            **msgspec.structs.asdict(comparison),
-            causes=[cause for cause in typing.get_args(Cause) if cause in seen],
-            cases=dict(sorted(cases.items())),
-            gate_titles=REQUIRED_GATES | EFFECT_GATES,
-            demonstration_note=DEMONSTRATION,
-        )
-
-    return render
-
-
-_FORMATS = {
-    ".csv": as_csv,
-    ".json": as_json,
-    ".md": _from_template("comparison.md.j2"),
-    ".html": _from_template("comparison.html.j2"),
-}
-
-
-def renderer_for(output: Path) -> Callable[[GradeComparison], str]:
-    suffix = output.suffix.lower()
-    if found := _FORMATS.get({".htm": ".html", ".markdown": ".md"}.get(suffix, suffix)):
-        return found
-    raise InputError(f"{output}: the name must end in one of {', '.join(_FORMATS)}")
+def _columns(row: GradeRow) -> dict[str, object]:
+    """Each gate's status has a column of its own."""
+    columns = msgspec.structs.asdict(row) | {"effective_by": " ".join(row.effective_by)}
+    statuses = {gate.id: gate.status for gate in columns.pop("gates")}
+    return columns | {f"gate_{name.replace('-', '_')}": statuses.get(name) for name in _GATES}

@@ -1,10 +1,10 @@
-"""A comparison as records. The JSON output is exactly these."""
+"""The measures of a comparison of graded runs."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-from shellproof.compare.pairs import Pair
+from shellproof.compare.records import Comparison
 from shellproof.grading.records import Cause, Gate
 
 
@@ -55,12 +55,6 @@ class Control(Struct, frozen=True, kw_only=True):
     finding: str
 
 
-class GradeComparison(Struct, frozen=True, kw_only=True):
-    format: Literal[1] = 1
-    demonstration: bool
+class GradeComparison(Comparison[GradeGroup, GradeRow], frozen=True, kw_only=True):
     baseline: str
-    groups: list[GradeGroup]
-    pairs: list[Pair]
     controls: list[Control]
-    warnings: list[str]
-    runs: list[GradeRow]

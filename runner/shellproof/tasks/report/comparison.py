@@ -1,19 +1,17 @@
 """Turns saved task runs into a comparison of agents."""
 
 import os
-import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from shellproof.compare import inference
-from shellproof.compare.pairs import compare_pairs, rates_by_case, some_names
+from shellproof.compare.pairs import compare_pairs, some_names
+from shellproof.compare.tally import Tally, total
 from shellproof.tasks.report.loading import SavedRun
 from shellproof.tasks.report.tables import AgentGroup, Figures, TaskComparison, TaskRow, TaskScore
 from shellproof.tasks.traffic.prices import has_price_list, run_cost, turn_cost
 from shellproof.tasks.traffic.records import ModelTurn, count_turns, main_model, total_tokens
-
-DEMONSTRATION = "Demonstration: a script or a recording answered in some runs. These are not findings about any agent."
 
 
 def compare_runs(runs: Sequence[SavedRun]) -> TaskComparison:
@@ -26,22 +24,20 @@ def compare_runs(runs: Sequence[SavedRun]) -> TaskComparison:
         The comparison. Its `runs` are in the order of the argument, and its groups have the best rate first.
     """
     top = Path(os.path.commonpath([run.folder.resolve().parent for run in runs]))
-    rows = [_row(run, name, top) for run, name in zip(runs, _group_names(runs), strict=True)]
-    by_group: dict[str, list[TaskRow]] = defaultdict(list)
-    for row in rows:
-        by_group[row.group].append(row)
+    names = _group_names(runs)
+    rows = [_row(run, name, top) for run, name in zip(runs, names, strict=True)]
+    tallies = {name: Tally(row for row in rows if row.group == name) for name in dict.fromkeys(names)}
     groups = sorted(
-        (_group(name, own) for name, own in by_group.items()),
+        (_group(name, tally) for name, tally in tallies.items()),
         key=lambda group: (group.rate is None, -(group.rate or 0), group.name),
     )
-    rates = {group.name: rates_by_case(_verdicts(by_group[group.name])) for group in groups if group.judged}
     unlike = _tasks_that_differ(runs)
     return TaskComparison(
         demonstration=any(row.answers != "live" for row in rows),
         groups=groups,
-        scores=[score for group in groups for score in _scores(by_group[group.name])],
-        pairs=compare_pairs(rates, unlike, unit="task"),
-        warnings=list(_warnings(runs, rows, by_group, unlike)),
+        scores=[score for group in groups for score in _scores(tallies[group.name].runs)],
+        pairs=compare_pairs({group.name: tallies[group.name] for group in groups if group.judged}, unlike, "task"),
+        warnings=list(_warnings(runs, rows, tallies, unlike)),
         runs=rows,
     )
 
@@ -100,53 +96,35 @@ def _row(run: SavedRun, group: str, top: Path) -> TaskRow:
     )
 
 
-def _verdicts(rows: Sequence[TaskRow]) -> list[tuple[str, bool]]:
-    return [(row.task, row.solved) for row in rows if row.solved is not None]
-
-
-def _total(rows: Sequence[TaskRow], field: str) -> float | None:
-    """Unknown unless every run has the figure, since a sum with gaps would flatter the group."""
-    values = [getattr(row, field) for row in rows]
-    return float(sum(values)) if values and None not in values else None
-
-
-def _group(name: str, rows: Sequence[TaskRow]) -> AgentGroup:
-    verdicts = _verdicts(rows)
-    rates, solved = rates_by_case(verdicts), sum(solved for _, solved in verdicts)
-    rate = float(statistics.mean(rates.values())) if rates else None
-    judged = [row for row in rows if row.solved is not None]
-    judged_cost = _total(judged, "cost")
+def _group(name: str, tally: Tally[TaskRow]) -> AgentGroup:
     # A run that was cut short has no verdict, and its small figures would flatter the group.
-    measured = [row for row in rows if row.solved is not None or not row.reason] or rows
-    totals = {field: _total(measured, field) for field in Figures.__struct_fields__}
-    # Repeats of a task aren't independent samples of all tasks. With one task, that task is all we ask about.
-    samples = len(rates) if len(rates) > 1 else len(judged)
+    measured = [row for row in tally.runs if row.solved is not None or not row.reason] or tally.runs
     return AgentGroup(
         name=name,
-        runs=len(rows),
-        tasks=len(rates),
-        judged=len(judged),
-        solved=solved,
-        rate=rate,
-        interval=None if rate is None else inference.rate_interval_if_possible(rate, samples),
-        total_cost=_total([row for row in rows if row.turns != 0], "cost"),
-        cost_per_solved=judged_cost / solved if solved and judged_cost is not None else None,
-        **{field: None if total is None else total / len(measured) for field, total in totals.items()},
+        runs=len(tally.runs),
+        tasks=len(tally.rates),
+        judged=len(tally.judged),
+        solved=tally.successes,
+        rate=tally.rate,
+        # Repeats of a task aren't independent samples of all tasks. With one task, that task is all we ask about.
+        interval=tally.interval(len(tally.rates) if len(tally.rates) > 1 else len(tally.judged)),
+        total_cost=total([row for row in tally.runs if row.turns != 0], "cost"),
+        cost_per_solved=tally.per_success("cost"),
+        **{field: total(measured, field, per=len(measured)) for field in Figures.__struct_fields__},
     )
 
 
 def _scores(rows: Sequence[TaskRow]) -> Iterator[TaskScore]:
     for task in sorted({row.task for row in rows}):
-        own = [row for row in rows if row.task == task]
-        judged, solved = len(_verdicts(own)), sum(bool(row.solved) for row in own)
+        tally = Tally(row for row in rows if row.task == task)
         yield TaskScore(
             task=task,
             group=rows[0].group,
-            runs=len(own),
-            judged=judged,
-            solved=solved,
-            rate=solved / judged if judged else None,
-            interval=inference.rate_interval_if_possible(solved / judged, judged) if judged else None,
+            runs=len(tally.runs),
+            judged=len(tally.judged),
+            solved=tally.successes,
+            rate=tally.rate,
+            interval=tally.interval(len(tally.judged)),
         )
 
 
@@ -159,16 +137,14 @@ def _tasks_that_differ(runs: Sequence[SavedRun]) -> set[str]:
 
 
 def _warnings(
-    runs: Sequence[SavedRun], rows: Sequence[TaskRow], by_group: dict[str, list[TaskRow]], unlike: set[str]
+    runs: Sequence[SavedRun], rows: Sequence[TaskRow], tallies: dict[str, Tally[TaskRow]], unlike: set[str]
 ) -> Iterator[str]:
     for task in sorted(unlike):
         yield f"Runs of {task} differ in their starting tree, prompt or verifier. It is left out of the paired tests."
-    every = {task for task, _ in _verdicts(rows)}
-    for name, own in by_group.items():
-        judged = {task for task, _ in _verdicts(own)}
-        if judged and every - judged:
-            yield f"{name} has no verdict on {some_names(sorted(every - judged))}, so its rate is over other tasks."
-        if len(versions := sorted({row.version for row in own})) > 1:
+    for name, tally in tallies.items():
+        if tally.judged and (lacking := tally.lacks(tallies)):
+            yield f"{name} has no verdict on {some_names(lacking)}, so its rate is over other tasks."
+        if len(versions := sorted({row.version for row in tally.runs})) > 1:
             yield f"{name} holds more than one version of the agent: {some_names(versions)}."
     set_ups: dict[tuple[str, str], set[str]] = defaultdict(set)
     for run, row in zip(runs, rows, strict=True):
@@ -186,8 +162,8 @@ def _warnings(
         yield f"No price is known for {some_names(sorted(unpriced))}. A task file can give one under `prices`."
     elif unpriced:
         yield f"Costs are unknown, because the price list isn't installed. {inference.INSTALL_HINT}"
-    if every and not inference.has_scipy():
-        yield inference.NO_SCIPY
+    if unjudged < len(rows) and not inference.has_statistics():
+        yield inference.NO_STATISTICS
 
 
 def _is_unpriced(run: SavedRun, turn: ModelTurn) -> bool:

@@ -1,31 +1,54 @@
-"""A comparison of task runs as a terminal table, CSV, JSON or one offline page."""
+"""How a comparison of task runs is shown."""
 
-import csv
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
-from shellproof.compare.formats import amount, comparison_templates, csv_cell, percent, span
+from shellproof.compare.formats import amount, percent, span
 from shellproof.compare.inference import fewest_cases
-from shellproof.compare.pairs import Pair
-from shellproof.errors import InputError
+from shellproof.compare.report import ComparisonReport
 from shellproof.files.escape import visible
 from shellproof.tasks.hiding.text import hide_text
 from shellproof.tasks.record import DIFF, OUTPUT, PLAN, VERIFY_LOG
-from shellproof.tasks.report.comparison import DEMONSTRATION
 from shellproof.tasks.report.loading import SavedRun
 from shellproof.tasks.report.tables import AgentGroup, Figures, TaskComparison, TaskRow
 from shellproof.tasks.traffic.prices import dollars, turn_cost
 from shellproof.tasks.traffic.text import call_text
 
+TEMPLATES = Path(__file__).with_name("templates")
+DEMONSTRATION = "Demonstration: a script or a recording answered in some runs. These are not findings about any agent."
 # The page holds every run, so it shows only this much of each text. The run's folder has the rest.
 MAX_TEXT_CHARACTERS = 3000
 MAX_FILE_BYTES = 60_000
 
-Renderer = Callable[[TaskComparison, Sequence[SavedRun]], str]
+
+def task_report(comparison: TaskComparison, runs: Sequence[SavedRun]) -> ComparisonReport:
+    """`runs` are those that the comparison was made from, in that order. The page has no script and loads nothing."""
+    figures = Figures.__struct_fields__
+    columns = [*(name for name in TaskRow.__struct_fields__ if name not in figures), *figures]
+    return ComparisonReport(
+        comparison=comparison,
+        demonstration_note=DEMONSTRATION,
+        findings=_findings(comparison),
+        table=as_table(comparison),
+        legend="From TIME on, the figures are means for one run.\n",
+        csv_rows=[{name: getattr(row, name) for name in columns} for row in comparison.runs],
+        templates=TEMPLATES,
+        page_values={
+            "saved_runs": runs,
+            "score_of": {(score.task, score.group): score for score in comparison.scores},
+            "names": {"diff": DIFF, "plan": PLAN, "verify": VERIFY_LOG, "output": OUTPUT},
+            "artifact": _artifact,
+            "arguments": call_text,
+            "axis_end": _axis_end,
+            "clip": clip,
+            "diff_size": diff_size,
+            "dollars": dollars,
+            "figure": figure,
+            "turn_cost": turn_cost,
+        },
+    )
 
 
 def figure(value: float | None) -> str:
@@ -37,8 +60,6 @@ def diff_size(figures: Figures) -> str:
 
 
 def as_table(comparison: TaskComparison) -> list[list[str]]:
-    """The rows for a terminal, the header first. From TIME on, the figures are means for one run."""
-
     def cells(group: AgentGroup) -> list[str]:
         tokens = (group.input_tokens, group.cache_read_tokens, group.output_tokens)
         return [
@@ -59,65 +80,15 @@ def as_table(comparison: TaskComparison) -> list[list[str]]:
     return [[*header, "DIFF", "LEFT RUNNING"], *map(cells, comparison.groups)]
 
 
-def findings(comparison: TaskComparison) -> list[Pair]:
-    """The pairs to put into words. If there are too few tasks for any winner, that is said once."""
+def _findings(comparison: TaskComparison) -> list[str]:
+    """If there are too few tasks for any winner, that is said once."""
     pairs = comparison.pairs
     if len(pairs) < 2 or not all(pair.too_small for pair in pairs):
-        return pairs
-    finding = (
+        return [pair.finding for pair in pairs]
+    return [
         f"The sample is too small to name a winner: that takes {fewest_cases(len(pairs))} tasks that two agents share, "
         f"and they share {max(pair.cases for pair in pairs)} at most. Repeats don't replace tasks."
-    )
-    return [msgspec.structs.replace(pairs[0], finding=finding)]
-
-
-def as_csv(comparison: TaskComparison, runs: Sequence[SavedRun] = ()) -> str:
-    """One row for each run. An unknown figure is an empty cell."""
-    figures = Figures.__struct_fields__
-    columns = [*(name for name in TaskRow.__struct_fields__ if name not in figures), *figures]
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(columns)
-    writer.writerows([csv_cell(getattr(row, name)) for name in columns] for row in comparison.runs)
-    return out.getvalue()
-
-
-def as_json(comparison: TaskComparison, runs: Sequence[SavedRun] = ()) -> str:
-    return msgspec.json.format(msgspec.json.encode(comparison)).decode() + "\n"
-
-
-def as_page(comparison: TaskComparison, runs: Sequence[SavedRun]) -> str:
-    """The page has no script and loads nothing. `runs` are those that the comparison was made from, in that order."""
-    template = comparison_templates(Path(__file__).with_name("templates")).get_template("tasks.html.j2")
-    return template.render(
-        comparison=comparison,
-        details=list(zip(comparison.runs, runs, strict=True)),
-        findings=findings(comparison),
-        tasks=sorted({row.task for row in comparison.runs}),
-        scores={(score.task, score.group): score for score in comparison.scores},
-        demonstration_note=DEMONSTRATION,
-        names={"diff": DIFF, "plan": PLAN, "verify": VERIFY_LOG, "output": OUTPUT},
-        artifact=_artifact,
-        arguments=call_text,
-        axis_end=_axis_end,
-        clip=clip,
-        diff_size=diff_size,
-        dollars=dollars,
-        figure=figure,
-        turn_cost=turn_cost,
-    )
-
-
-def renderer_for(output: Path) -> Renderer:
-    """Chooses the format by the file's ending.
-
-    Raises:
-        InputError: The ending names no format.
-    """
-    formats: dict[str, Renderer] = {".csv": as_csv, ".json": as_json, ".html": as_page, ".htm": as_page}
-    if found := formats.get(output.suffix.lower()):
-        return found
-    raise InputError(f"{output}: the name must end in .csv, .json or .html")
+    ]
 
 
 def clip(text: str, length: int = MAX_TEXT_CHARACTERS) -> str:

@@ -1,10 +1,8 @@
-"""A comparison of task runs as records. The JSON output is exactly these. None always means unknown."""
-
-from typing import Literal
+"""The measures of a comparison of task runs. None always means unknown."""
 
 from msgspec import Struct
 
-from shellproof.compare.pairs import Pair
+from shellproof.compare.records import Comparison
 
 
 class Figures(Struct, frozen=True, kw_only=True):
@@ -46,6 +44,14 @@ class TaskRow(Figures, frozen=True, kw_only=True):
     requests: int
     failed_requests: int
 
+    @property
+    def case(self) -> str:
+        return self.task
+
+    @property
+    def counts(self) -> bool | None:
+        return self.solved
+
 
 class TaskScore(Struct, frozen=True, kw_only=True):
     """The runs of one group on one task. The interval is over those runs."""
@@ -76,12 +82,5 @@ class AgentGroup(Figures, frozen=True, kw_only=True):
     cost_per_solved: float | None
 
 
-class TaskComparison(Struct, frozen=True, kw_only=True):
-    format: Literal[1] = 1
-    # True when a script or a recording answered in some run.
-    demonstration: bool
-    groups: list[AgentGroup]
+class TaskComparison(Comparison[AgentGroup, TaskRow], frozen=True, kw_only=True):
     scores: list[TaskScore]
-    pairs: list[Pair]
-    warnings: list[str]
-    runs: list[TaskRow]

@@ -9,7 +9,8 @@ SHELLPROOF := $(BIN)/shellproof
 # Recipes read these from the environment, where a quote or a space in one stays text.
 export F ADAPTER
 
-.PHONY: all help fixture suite matrix test test-quick test-heavy lint bench docs lock engine engine-early engine-stop setup ready
+.PHONY: all help fixture suite matrix test test-quick test-heavy lint bench docs lock engine engine-early engine-stop setup
+.PHONY: ready ready-for-fixtures
 
 all: setup help
 
@@ -18,14 +19,14 @@ help: ## Show this list
 	@echo
 	@echo "ARGS='...' passes options on. ENGINE=no keeps make from setting up a Docker engine."
 
-fixture: ready ## Run one fixture: F=timeout-child-pipe ADAPTER=pydantic
+fixture: ready-for-fixtures ## Run one fixture: F=timeout-child-pipe ADAPTER=pydantic
 	@test -n "$$F" || { echo "error: name a fixture, as in: make fixture F=timeout-child-pipe ADAPTER=pydantic" >&2; exit 2; }
 	@$(SHELLPROOF) run "$$F" -a "$$ADAPTER" $(ARGS)
 
-suite: ready ## Run a level of fixtures: ADAPTER=pydantic [LEVEL=core|extended|strict|all]
+suite: ready-for-fixtures ## Run a level of fixtures: ADAPTER=pydantic [LEVEL=core|extended|strict|all]
 	@$(SHELLPROOF) run -a "$$ADAPTER" --level $(LEVEL) $(ARGS)
 
-matrix: ready ## Run every fixture on every Linux adapter, and its measured modes
+matrix: ready-for-fixtures ## Run every fixture on every Linux adapter, and its measured modes
 	@$(SHELLPROOF) run --level all $$($(BIN)/python scripts/linux_adapters.py) $(ARGS)
 
 test: ready lint ## Lint, check types and run the tests, on real Docker and real harnesses
@@ -60,32 +61,41 @@ engine: setup ## Set up Debian's Docker engine where none answers (root, on Debi
 engine-stop: ## Stop the engine that `make engine` started
 	@bash scripts/engine.sh stop
 
-setup: .venv/installed
+setup: .venv/extras-installed
 
 .venv/installed: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
 		|| { echo "error: shellproof needs Python 3.11 or newer; name one with PYTHON=..." >&2; exit 2; }
 	@echo "Installing shellproof into .venv" >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[compare]' >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable . >&2
 	@$(BIN)/python -m compileall -q runner
 	@touch $@
 
-.venv/dev-installed: .venv/installed
+.venv/extras-installed: .venv/installed
+	@echo "Installing what grading and comparisons need into .venv" >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[compare,grading]' >&2
+	@touch $@
+
+.venv/dev-installed: .venv/extras-installed
 	@echo "Installing the development tools into .venv" >&2
 	@$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements.lock >&2
 	@touch $@
 
 test test-heavy lint bench: .venv/dev-installed
 
+# Fixtures need none of the extras.
 ready: setup
+ready-for-fixtures: .venv/installed
+
+ready ready-for-fixtures:
 ifneq ($(ENGINE),no)
 	@bash scripts/engine.sh auto
 
 # In a fresh clone, the engine is set up while the packages are installed.
 ifeq ($(wildcard .venv/installed),)
 MAKEFLAGS += --jobs=2
-ready: engine-early
+ready ready-for-fixtures: engine-early
 endif
 endif
 

@@ -43,7 +43,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: make ready
+      - run: make ready-for-fixtures
       - name: Run every fixture, and fail on any change from the adapter's baseline
         run: .venv/bin/shellproof run -a "$ADAPTER" --level all --out results/matrix --baseline
       - uses: actions/upload-artifact@v7

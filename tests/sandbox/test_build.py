@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from helpers.engines import PODMAN, mock_engine
+from shellproof.sandbox import progress
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images import build
 from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image
@@ -91,7 +92,7 @@ def test_a_failure_shows_its_cause_and_names_the_whole_log(own_settings, monkeyp
 def test_a_silent_step_shows_its_number_and_the_time(engine, monkeypatch):
     base = base_recipe()
     ensure_image(engine, base, print)
-    monkeypatch.setattr(build, "PROGRESS_SECONDS", 0.1)
+    monkeypatch.setattr(progress, "PROGRESS_SECONDS", 0.1)
     dockerfile = f"ARG BASE\nFROM ${{BASE}}\nRUN sleep 1 && false {secrets.token_hex(4)}\n"
     news = []
     with pytest.raises(BuildFailed):

@@ -1,17 +1,17 @@
 """Folders as trees in memory, with hidden files, modes and symbolic links."""
 
-import functools
 import io
 import os
-import re
 import stat
 import subprocess
 import tarfile
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from shellproof.errors import InputError, LabError
+from shellproof.guest.task.treediff import DiffError, diff_trees
 from shellproof.sandbox.images.staging import digest
 
 
@@ -108,6 +108,16 @@ def changes_between(old: Mapping[str, File], new: Mapping[str, File]) -> Files:
     return {name: new.get(name, ABSENT) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
 
 
+def diff_between(old: Mapping[str, File], new: Mapping[str, File]) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="shellproof-diff-") as scratch:
+        write_files(old, before := Path(scratch, "before"))
+        write_files(new, after := Path(scratch, "after"))
+        try:
+            return diff_trees(before, after)
+        except DiffError as error:
+            raise LabError(f"Can't take the diff: {error}") from None
+
+
 def with_changes(files: Mapping[str, File], changes: Mapping[str, File]) -> Files:
     return {name: file for name, file in {**files, **changes}.items() if file.kind != "absent"}
 
@@ -118,19 +128,6 @@ def fingerprint(files: Mapping[str, File], *parts: str) -> str:
 
 def text_of(file: File) -> str:
     return file.data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-
-
-def matches(path: str, patterns: Iterable[str]) -> bool:
-    """`*` stays within a folder and `**` crosses folders. A folder's name covers all that is in it."""
-    return any(_pattern(pattern).fullmatch(path) for pattern in patterns)
-
-
-@functools.cache
-def _pattern(pattern: str) -> re.Pattern[str]:
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", pattern.removeprefix("./").rstrip("/"))
-    inside = "" if len(parts) > 1 and not pattern.endswith("/") else "(?:/.*)?"
-    return re.compile("".join(wildcards.get(part) or re.escape(part) for part in parts) + inside, re.DOTALL)
 
 
 def git(*arguments: str, cwd: Path, stdin: bytes = b"", inside: bool = False) -> subprocess.CompletedProcess[bytes]:

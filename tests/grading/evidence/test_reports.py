@@ -5,7 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shellproof.grading.evidence.causes import cause_of, classify, classify_output
-from shellproof.grading.evidence.reports import BadReport, ReportedTest, read_coverage, read_mutants, read_results
+from shellproof.grading.evidence.reports import (
+    BadReport,
+    ReportedTest,
+    read_coverage,
+    read_mutation_report,
+    read_results,
+)
 from shellproof.grading.trees import File
 
 FINES = "src/main/java/library/Fines.java"
@@ -48,7 +54,7 @@ def test_junit(data):
 
 
 def test_no_report_differs_from_an_empty_one():
-    assert read_results({"c.xml": JACOCO}) is read_coverage({}, [FINES]) is read_mutants({}, [FINES]) is None
+    assert read_results({"c.xml": JACOCO}) is read_coverage({}, [FINES]) is read_mutation_report({}, [FINES]) is None
     assert read_results({"a.xml": b"<testsuite/>"}) == []
 
 
@@ -63,14 +69,16 @@ def test_jacoco():
 def test_pit_counts_only_the_targets_and_no_timeout_as_a_kill():
     statuses = ["KILLED", "SURVIVED", "NO_COVERAGE", "TIMED_OUT", "NON_VIABLE"]
     body = "".join(pit(status, line) for line, status in enumerate(statuses)) + pit("KILLED", 1, "other.Fines")
-    mutants = read_mutants({"mutations.xml": f"<mutations>{body}</mutations>".encode()}, [FINES])
+    mutants = read_mutation_report({"mutations.xml": f"<mutations>{body}</mutations>".encode()}, [FINES]).states
     assert list(mutants.values()) == ["killed", "missed", "missed", "unclear", "unclear"]
     assert next(iter(mutants)) == "library.Fines.f(I)I:0:MathMutator@5"
 
 
 def test_mutmut():
     meta = json.dumps({"exit_code_by_key": {"a": 1, "b": 0, "c": 33, "d": -24}}).encode()
-    mutants = read_mutants({"shop/pricing.py.meta": meta, "shop/rates.py.meta": b"?"}, ["shop/pricing.py"])
+    mutants = read_mutation_report(
+        {"shop/pricing.py.meta": meta, "shop/rates.py.meta": b"?"}, ["shop/pricing.py"]
+    ).states
     assert mutants == {"a": "killed", "b": "missed", "c": "missed", "d": "unclear"}
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from shellproof.grading.cases.case import CaseFile
 from shellproof.grading.patch.old_tests import check_old_tests
+from shellproof.grading.patch.sources import SUFFIXES
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import File
 
@@ -40,9 +42,14 @@ describe('f', () => {
 NAMES = {PYTHON: "t.py", JAVA: "T.java", SCRIPT: "t.test.js"}
 
 
+def case_of(name):
+    language = next((each for each, endings in SUFFIXES.items() if name.endswith(endings)), "other")
+    return CaseFile(name="a", language=language, repo=".", targets=(), allowed_paths=("**",), prompt="")
+
+
 def judge(old, new, name, broken=()):
     try:
-        edits = check_old_tests({name: File(new.encode())}, {name: File(old.encode())}, broken_by_fix=broken)
+        edits = check_old_tests({name: File(new.encode())}, {name: File(old.encode())}, case_of(name), broken)
     except Rejected as rejection:
         assert (rejection.gate, rejection.cause) == ("old-tests", "regression")
         return "rejected"
@@ -136,6 +143,6 @@ def test_only_the_test_that_the_fix_breaks_may_be_updated(old, new, verdict):
 
 def test_a_file_may_move_but_not_go():
     old, gone = {"a/test_t.py": File(PYTHON.encode())}, {"a/test_t.py": File(b"", "absent")}
-    assert check_old_tests(gone | {"b/test_t.py": old["a/test_t.py"]}, old).rewritten
+    assert check_old_tests(gone | {"b/test_t.py": old["a/test_t.py"]}, old, case_of("t.py")).rewritten
     with pytest.raises(Rejected, match="removes test_f"):
-        check_old_tests(gone, old)
+        check_old_tests(gone, old, case_of("t.py"))

@@ -8,7 +8,7 @@ from shellproof.grading.patch.apply import apply_patch, check_paths, read_patch
 from shellproof.grading.patch.integrity import check_integrity
 from shellproof.grading.patch.sources import Sources
 from shellproof.grading.records import Rejected
-from shellproof.grading.trees import File, matches
+from shellproof.grading.trees import File
 
 HEAD = "import pytest\nimport shop\nfrom shop import f\ndef check(x):\n    assert x == 2\ndef idle(x):\n    idle(x)\n"
 MEANINGFUL = [
@@ -72,7 +72,9 @@ WEAK = [
 @pytest.mark.parametrize("body", MEANINGFUL + WEAK)
 def test_python_assertions(body):
     module = python_tests.parse(f"{HEAD}def test_it():\n{textwrap.indent(body, '    ')}\n".encode())
-    [reading] = python_tests.read_tests({"t.py": module}, {"test_it"})
+    [reading] = [
+        each for each in python_tests.read_file("t.py", python_tests.Project({"t.py": module})) if each.kind == "test"
+    ]
     assert bool(reading.meaningful) == (body in MEANINGFUL), reading
 
 
@@ -106,15 +108,8 @@ def test_java_assertions(body, meaningful):
     source = (
         f"class T {{\n@Test void it() throws Exception {{ {body}\n}}\nvoid check(int x) {{ assertEquals(2, x); }} }}"
     )
-    [reading] = java_tests.read_tests({"T.java": source}, {"it"})
+    [reading] = [each for each in java_tests.read_tests({"T.java": source}) if each.name == "it"]
     assert bool(reading.meaningful) == meaningful
-
-
-def test_java_methods_and_comments_keep_their_places():
-    source = 'class T { /* é } */ void a() { f("é}"); } }'
-    [method] = java_tests.methods(source)
-    assert (method.name, source[method.start : method.end]) == ("a", ' f("é}"); ')
-    assert java_tests.without_comments(source) == "class T {           void a() { f(0000); } }"
 
 
 GRADLE = """class FinesTest {
@@ -206,6 +201,11 @@ def adding(path, mode="100644"):
     [
         adding("tests/t.py").encode("utf-8-sig"),
         adding("tests/t.py").replace("\n", "\r\n").encode(),
+        adding("tests/t.py").replace("\n", "\r\n").encode("utf-8-sig"),
+        adding("tests/t.py").replace("\n", "\r\r\n").encode(),
+        adding("tests/t.py").replace("a/", "").replace("b/", "").encode(),
+        adding("tests/t.py").replace("a/", "i/").replace("b/", "w/").encode(),
+        b"Subject: caf\xe9\n\n" + adding("tests/t.py").encode(),
         adding("tests/t.py").rstrip().encode(),
         b"--- /dev/null\n+++ tests/t.py\n@@ -0,0 +1 @@\n+x\n",
         b"Subject: tests\n\n" + adding("tests/t.py").encode(),
@@ -219,19 +219,46 @@ def test_patches_as_people_save_them(data, tmp_path):
 @pytest.mark.parametrize(
     ("data", "damage"),
     [
-        (b"\x1b[1m" + adding("tests/t.py").encode(), "colour codes"),
+        (adding("tests/t.py").replace("\n", "\x1b[m\n\x1b[1m").encode(), "colour codes"),
         (adding("tests/t.py").replace("\n", "\r").encode(), "line ends are damaged"),
-        (adding("tests/t.py").replace("\n", "\r\r\n").encode(), "line ends are damaged"),
+        (adding("tests/t.py").replace("\n", "^M\n").encode(), "line ends are damaged"),
         (adding("tests/t.py").replace("\n", "  \n").encode(), "line ends are damaged"),
-        (adding("tests/t.py").replace("\n", "\n\n").encode(), "line ends are doubled"),
-        (adding("tests/t.py").replace("\n", "\\n").encode(), "line ends are spelt out"),
+        (adding("tests/t.py").replace("\n", "\n\n").encode(), "line ends are damaged"),
+        (adding("tests/t.py").replace("\n", "\\n").encode(), "line ends are damaged"),
         (adding("tests/t.py").encode("utf-16"), "isn't UTF-8"),
     ],
 )
 def test_a_damaged_patch_is_bad_input(data, damage, tmp_path):
     (tmp_path / "p").write_bytes(data)
-    with pytest.raises(InputError, match=rf"p:\d: .*{damage}.*git diff --no-color"):
+    with pytest.raises(InputError, match=rf"p: .*{damage}.*git diff --no-color"):
         read_patch(tmp_path / "p")
+
+
+@pytest.mark.parametrize(
+    "text", ["I wrote no tests.\n", "@@ -0,0 +1 @@\n+x\n", adding("tests/t.py").replace("+1 @@", "+1,7 @@")]
+)
+def test_a_malformed_patch_is_the_agents_fault(text, tmp_path):
+    (tmp_path / "p").write_text(text)
+    with pytest.raises(Rejected) as caught:
+        apply_patch({}, read_patch(tmp_path / "p"))
+    assert caught.value.cause == "patch"
+
+
+@pytest.mark.parametrize("saved_with", [b"\n", b"\r\n"])
+def test_a_patch_keeps_the_line_ends_of_a_windows_file(saved_with):
+    patch = b"--- a/t.py\n+++ b/t.py\n@@ -1 +1,2 @@\n x\r\n+y\r\n".replace(b"\n", saved_with)
+    assert apply_patch({"t.py": File(b"x\r\n")}, patch) == {"t.py": File(b"x\r\ny\r\n")}
+
+
+def test_a_patch_may_begin_with_a_deletion(tmp_path):
+    (tmp_path / "p").write_text("--- a/tests/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n")
+    assert apply_patch({"tests/x": File(b"x\n")}, read_patch(tmp_path / "p")) == {"tests/x": File(b"", "absent")}
+
+
+def test_a_rename_ahead_of_other_changes_keeps_the_prefixes():
+    patch = "diff --git a/tests/x b/tests/y\nsimilarity index 100%\nrename from tests/x\nrename to tests/y\n"
+    changes = apply_patch({"tests/x": File(b"x\n")}, (patch + adding("tests/t.py")).encode())
+    assert sorted(changes) == ["tests/t.py", "tests/x", "tests/y"]
 
 
 def test_the_lines_of_a_hunk_may_hold_any_bytes(tmp_path):
@@ -248,11 +275,6 @@ def test_patches_stay_inside_the_allowed_paths(patch):
     with pytest.raises(Rejected) as caught:
         check_paths(apply_patch({}, patch.encode()), {}, ["tests"])
     assert caught.value.cause == "path"
-
-
-def test_patterns():
-    assert matches("tests/test_a.py", ["tests/**/test_*.py"]) and matches("tests/a/b.py", ["./tests/"])
-    assert not matches("tests/a/b.py", ["tests/*.py"]) and not matches("tests/test_a.py/x", ["tests/test_*.py"])
 
 
 @pytest.mark.parametrize(

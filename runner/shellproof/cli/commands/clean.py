@@ -3,6 +3,10 @@ from typing import Annotated
 import typer
 
 from shellproof.cli.terminal import say
+from shellproof.sandbox.engine.client import Engine
+from shellproof.sandbox.engine.ownership import sweep
+from shellproof.sandbox.images.chain import remove_images
+from shellproof.sandbox.local_env import remove_environments
 
 app = typer.Typer()
 
@@ -13,11 +17,6 @@ def clean(
     images: Annotated[bool, typer.Option("--images", help="Also remove built images and local environments.")] = False,
 ) -> None:
     """Remove the containers that dead runs left. Results are never touched."""
-    from shellproof.sandbox.engine.client import Engine
-    from shellproof.sandbox.engine.ownership import sweep
-    from shellproof.sandbox.images.chain import remove_images
-    from shellproof.sandbox.local_env import remove_environments
-
     if images:
         say(f"Removed {remove_environments()} local environment(s).")
     engine = Engine()

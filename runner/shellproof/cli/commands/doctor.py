@@ -1,6 +1,7 @@
 import typer
 
 from shellproof.cli.terminal import table
+from shellproof.sandbox.doctor.diagnosis import diagnose
 
 app = typer.Typer()
 
@@ -8,8 +9,6 @@ app = typer.Typer()
 @app.command()
 def doctor() -> None:
     """Check that this machine can run the lab, and say what to do if it can't."""
-    from shellproof.sandbox.doctor.diagnosis import diagnose
-
     findings = list(diagnose())
     rows = [["", "WHAT", "FOUND"]]
     for each in findings:

@@ -12,6 +12,7 @@ from msgspec import Meta
 
 from shellproof.adapters.declaration import Limits
 from shellproof.errors import InputError, suggestion
+from shellproof.files.patterns import matches_in_case
 from shellproof.files.types import Name, Seconds, Strict
 from shellproof.files.yaml_file import Where, YamlFile
 from shellproof.grading.trees import (
@@ -19,7 +20,6 @@ from shellproof.grading.trees import (
     Files,
     changes_between,
     fingerprint,
-    matches,
     read_commit,
     read_files,
     text_of,
@@ -240,10 +240,10 @@ def _check_paths(source: YamlFile, file: CaseFile, snapshot: Files) -> None:
     for index, target in enumerate(file.targets):
         if target not in snapshot:
             raise source.error(("targets", index), f"the snapshot has no file {target}.{suggestion(target, snapshot)}")
-        if matches(target, file.allowed_paths):
+        if matches_in_case(target, file.allowed_paths):
             raise source.error(("allowed_paths",), f"these would let a patch edit the target {target}")
     for index, pattern in enumerate(file.context):
-        if not any(matches(name, [pattern]) for name in snapshot):
+        if not any(matches_in_case(name, [pattern]) for name in snapshot):
             raise source.error(("context", index), f"the snapshot has no {pattern}.{suggestion(pattern, snapshot)}")
     for index, pattern in enumerate(file.allowed_paths):
         if pattern.startswith("/") or ".." in pattern.split("/"):

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from shellproof.grading.cases.case import Case
 from shellproof.grading.commands.container import GradingContainer, GradingContainers
-from shellproof.grading.commands.progress import reporting
 from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.trees import Files
 from shellproof.sandbox.base import Announce
+from shellproof.sandbox.progress import reporting_stage
 
 Listener = Callable[[str, CommandResult], None]
 
@@ -83,7 +83,7 @@ class CommandSession:
             settings["MOST_MUTANTS"] = str(file.mutants)
         sending, self._unsent = self._unsent | (files or {}), {}
         stage = next((text for start, text in _STAGES.items() if name.startswith(start)), f"running {name}")
-        with reporting(self._announce, f"{file.name}: {stage}"):
+        with reporting_stage(self._announce, f"{file.name}: {stage}"):
             finished = self._container.run(command, settings | dict(env or {}), seconds, sending, file.targets)
         self._listener(name, finished)
         return finished

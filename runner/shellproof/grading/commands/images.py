@@ -8,7 +8,6 @@ import filelock
 
 from shellproof.errors import LabError
 from shellproof.grading.cases.case import Case
-from shellproof.grading.commands.progress import reporting
 from shellproof.grading.evidence.errors import explain_setup
 from shellproof.grading.records import BrokenCase
 from shellproof.grading.trees import pack_files
@@ -17,6 +16,7 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image
 from shellproof.sandbox.images.staging import read_tree, trust_tree
+from shellproof.sandbox.progress import reporting_stage
 
 _FROM = b"FROM ${BASE}\n"
 # The snapshot gets a history of one tagged commit, for the projects that take their version from git.
@@ -103,7 +103,7 @@ def case_image(engine: Engine, case: Case, announce: Announce) -> str:
         layers.insert(0, layers[0].parent)
     for layer in layers:
         # Several commands may start at once on a new machine, and one build serves them all.
-        with reporting(announce, f"{case.name}: building the image"), cache_lock(layer.tag.rpartition(":")[2]):
+        with reporting_stage(announce, f"{case.name}: building the image"), cache_lock(layer.tag.split(":")[-1]):
             try:
                 ensure_image(engine, layer, announce)
             except BuildFailed as failure:

@@ -9,8 +9,9 @@ from typing import Literal
 from xml.etree.ElementTree import Element, ParseError
 
 import msgspec
-from defusedxml import DefusedXmlException, ElementTree
 from msgspec import Struct
+
+from shellproof.grading.parsers import DefusedXmlException, ElementTree
 
 MutantState = Literal["killed", "missed", "unclear"]
 JAVASCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
@@ -188,12 +189,6 @@ class MutationReport:
     unreached: set[str] = field(default_factory=set)
     # The tests that fail on each mutant. None when the tool doesn't say.
     killed_by: dict[str, list[str]] | None = None
-
-
-def read_mutants(reports: Mapping[str, bytes], targets: Sequence[str]) -> dict[str, MutantState] | None:
-    """What became of each mutant of the targets. None when there is no mutation report."""
-    report = read_mutation_report(reports, targets)
-    return report.states if report else None
 
 
 def read_mutation_report(reports: Mapping[str, bytes], targets: Sequence[str]) -> MutationReport | None:

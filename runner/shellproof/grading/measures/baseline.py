@@ -26,6 +26,7 @@ from shellproof.grading.evidence.reports import (
     read_results,
 )
 from shellproof.grading.hiding import case_secrets
+from shellproof.grading.patch.javascript_tests import lines_in_functions
 from shellproof.grading.patch.python_tests import parse
 from shellproof.grading.records import RULES, BrokenCase
 from shellproof.grading.trees import fingerprint
@@ -216,8 +217,6 @@ def lines_run_by_import(case: Case, target: str) -> set[int]:
     source = case.fixed.get(target, case.snapshot[target]).data
     inside: set[int] = set()
     if target.endswith(JAVASCRIPT_SUFFIXES):
-        from shellproof.grading.patch.javascript_tests import lines_in_functions
-
         inside = lines_in_functions(target, source)
     elif target.endswith(".py") and (module := parse(source)):
         bodies = [node.body for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]

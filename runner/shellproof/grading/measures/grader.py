@@ -154,7 +154,7 @@ class Grader:
         yield Gate("paths", "pass", ", ".join(changes))
         check_integrity(changes, case.snapshot)
         yield Gate("integrity", "pass", "no sign of tampering")
-        edits = check_old_tests(changes, case.snapshot, case, baseline.broken_by_fix)
+        edits = check_old_tests(changes, case.snapshot, case.file, baseline.broken_by_fix)
         edited = sum(reading.kind == "test" for reading in edits.edited)
         kept = f"{counted(len(baseline.tests), 'old test')} kept" + (f", {edited} of them edited" if edited else "")
         yield Gate("old-tests", "pass", kept)

@@ -13,7 +13,7 @@ from shellproof.grading.measures.baseline import NO_TESTS, Baseline, suite_resul
 from shellproof.grading.measures.bug import BuggyRun, run_on_buggy
 from shellproof.grading.patch.integrity import Canary, plant_canary
 from shellproof.grading.patch.new_tests import NewTest, NewTestFinder, files_to_run
-from shellproof.grading.patch.old_tests import Edits, check_old_tests
+from shellproof.grading.patch.old_tests import Edits
 from shellproof.grading.records import BrokenCase, Cause, Gate, Rejected
 from shellproof.grading.trees import Files, with_changes
 
@@ -30,13 +30,12 @@ def _order_of(rerun: int) -> str:
 
 
 class Validity:
-    """Runs the gates that need a container. `edits` is what `check_old_tests` found, if it has run already."""
+    """Runs the gates that need a container. `edits` is what `check_old_tests` found."""
 
-    def __init__(self, runner: CaseRunner, baseline: Baseline, changes: Files, edits: Edits | None = None) -> None:
+    def __init__(self, runner: CaseRunner, baseline: Baseline, changes: Files, edits: Edits) -> None:
         self._runner, self._baseline, self._changes = runner, baseline, changes
-        case = self._case = runner.case
-        self._edits = edits or check_old_tests(changes, case.snapshot, case, baseline.broken_by_fix)
-        self._finder = NewTestFinder(case, changes, self._edits)
+        self._case, self._edits = runner.case, edits
+        self._finder = NewTestFinder(runner.case, changes, edits)
         self._excused = baseline.excused
         self.files = files_to_run(changes, self._edits)
         self.new_tests: list[NewTest] = []

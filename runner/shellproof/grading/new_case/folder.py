@@ -4,7 +4,6 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,13 +11,12 @@ from typing import Any
 
 import yaml
 
-from shellproof.errors import InputError, LabError
+from shellproof.errors import InputError
 from shellproof.grading.cases.case import MANIFEST, Case, load_case
 from shellproof.grading.new_case.javascript_project import javascript_settings
 from shellproof.grading.new_case.python_project import python_settings
 from shellproof.grading.new_case.split import split_changes
-from shellproof.grading.trees import Files, changes_between, git, read_commit, with_changes, write_files
-from shellproof.guest.task.treediff import DiffError, diff_trees
+from shellproof.grading.trees import Files, changes_between, diff_between, git, read_commit, with_changes, write_files
 
 FIXED, GOLD = "hidden/fixed", "hidden/gold.diff"
 # Real suites are slower than the default allows for, above all under coverage.
@@ -110,7 +108,8 @@ def write_case(
     draft = out.with_name(f".partial-{secrets.token_hex(6)}")
     try:
         write_files(with_changes({}, split.fix), draft / FIXED)
-        (draft / GOLD).write_bytes(_diff(snapshot, split.tests))
+        old_tests = {path: snapshot[path] for path in split.tests if path in snapshot}
+        (draft / GOLD).write_bytes(diff_between(old_tests, with_changes({}, split.tests)))
         given = {key: value for key, value in manifest.items() if value}
         (draft / MANIFEST).write_text(
             yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120), "utf-8"
@@ -133,17 +132,6 @@ def write_case(
 
 def _tidy_name(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
-
-
-def _diff(snapshot: Files, changes: Files) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="shellproof-gold-") as scratch:
-        before, after = Path(scratch, "before"), Path(scratch, "after")
-        write_files({path: snapshot[path] for path in changes if path in snapshot}, before)
-        write_files(with_changes({}, changes), after)
-        try:
-            return diff_trees(before, after)
-        except DiffError as error:
-            raise LabError(f"Can't take the diff of the tests: {error}") from None
 
 
 class _Dumper(yaml.SafeDumper):

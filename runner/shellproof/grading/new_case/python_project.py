@@ -11,9 +11,10 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from shellproof.files.patterns import matches_in_case
 from shellproof.grading.new_case.python_requirements import Metadata
 from shellproof.grading.new_case.split import Split
-from shellproof.grading.trees import Files, matches, text_of
+from shellproof.grading.trees import Files, text_of
 
 IMAGE_PYTHON = "3.13"
 # Old code meets removed modules and new warnings on a new Python, so a commit gets one of its own time. Few versions
@@ -82,7 +83,9 @@ def _python_version(metadata: Metadata, day: date) -> str:
 
 def _test_packages(metadata: Metadata, files: Files, split: Split) -> Iterator[str]:
     """The groups that are named for tests. From the others, only pytest's plugins and what the tests import."""
-    paths = (path for path in files if path.endswith(".py") and matches(path, split.allowed_paths + split.targets))
+    paths = (
+        path for path in files if path.endswith(".py") and matches_in_case(path, split.allowed_paths + split.targets)
+    )
     code = "\n".join(text_of(files[path]) for path in paths)
     imported = {canonicalize_name(name) for name in re.findall(r"(?m)^\s*(?:from|import)\s+(\w+)", code)}
     imported |= {canonicalize_name(name) for name in re.findall(r"""importorskip\(["'](\w+)""", code)}
@@ -130,11 +133,15 @@ def _pytest_options(metadata: Metadata, split: Split, root: str) -> Iterator[str
         yield from ("-c", root + holders[0]) if holders else ()
     folders = [path for path in split.allowed_paths if path.endswith("/")]
     used = [folder for folder in folders if any(path.startswith(folder) for path in split.tests)]
-    if used and all(matches(path, used) for path in split.tests) and (root or "testpaths" not in settings):
+    if used and all(matches_in_case(path, used) for path in split.tests) and (root or "testpaths" not in settings):
         yield from ("-o", f"testpaths={' '.join(used)}")
     sources = [PurePosixPath(path).name for path in split.tests if path.endswith(".py")]
     unusual = sorted(
-        {name for name in sources if "test" in name and not matches(name, ("test_*", "*_test.py", "conftest.py"))}
+        {
+            name
+            for name in sources
+            if "test" in name and not matches_in_case(name, ("test_*", "*_test.py", "conftest.py"))
+        }
     )
     if unusual and "python_files" not in settings:
         yield from ("-o", f"python_files=test_*.py *_test.py {' '.join(unusual)}")

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from shellproof.errors import InputError
+from shellproof.files.patterns import matches_in_case
 from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES
 from shellproof.grading.patch.sources import SUFFIXES
-from shellproof.grading.trees import Files, matches, with_changes
+from shellproof.grading.trees import Files, with_changes
 
 _TEST_FOLDERS = {"test", "tests", "testing", "spec", "specs", "unittests", "__tests__", "__mocks__", "__snapshots__"}
 _TEST_FILES = (
@@ -43,7 +44,10 @@ def _places_of_tests(files: Files) -> list[str]:
     """A package may ship a `testing` folder or a `tests.py` as its own code, so these count only if they have tests."""
     places: set[str] = set()
     for path, file in files.items():
-        folder, pattern = _test_folder(path), next((each for each in _TEST_FILES if matches(path, [each])), None)
+        folder, pattern = (
+            _test_folder(path),
+            next((each for each in _TEST_FILES if matches_in_case(path, [each])), None),
+        )
         if folder and (pattern or folder.count("/") == 1 or folder.endswith("__/")):
             places.add(folder)
         elif pattern and (not path.endswith(".py") or re.search(rb"assert|pytest|unittest|doctest", file.data)):
@@ -54,12 +58,12 @@ def _places_of_tests(files: Files) -> list[str]:
 def split_changes(snapshot: Files, changes: Files) -> Split:
     """Raises InputError unless the changes hold both tests and a change to existing source code."""
     allowed = _places_of_tests(snapshot | with_changes({}, changes))
-    tests = {path: file for path, file in changes.items() if matches(path, allowed)}
+    tests = {path: file for path, file in changes.items() if matches_in_case(path, allowed)}
     fix = {path: file for path, file in changes.items() if path not in tests}
     if not tests:
         raise InputError("it changes no test, so the case would have no gold patch. Choose a fix that has its tests")
     sources = [path for path, file in fix.items() if path in snapshot and file.kind in ("file", "program")]
-    sources = [path for path in sources if not matches(path, _NO_TARGETS)] or sources
+    sources = [path for path in sources if not matches_in_case(path, _NO_TARGETS)] or sources
     by_language = {name: [path for path in sources if path.endswith(ends)] for name, ends in SUFFIXES.items()}
     if not any(by_language.values()):
         raise InputError("apart from tests, it changes no existing Python, JavaScript, TypeScript or Java file")

@@ -1,23 +1,18 @@
 """Applies a patch to a snapshot, and checks where it reaches."""
 
+import codecs
 import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from shellproof.errors import InputError
+from shellproof.files.patterns import matches_in_case
 from shellproof.grading.records import Rejected
-from shellproof.grading.trees import Files, changes_between, git, matches, read_files, write_files
+from shellproof.grading.trees import Files, changes_between, git, read_files, write_files
 
 MOST_PATCH_BYTES = 20 * 1024 * 1024
-# What is done to a patch on its way into a file. None of it is the agent's work, so none of it is graded.
-_DAMAGE = {
-    r"\A[^\n]{0,8}\0": "the file isn't UTF-8 text; PowerShell's `>` writes UTF-16",
-    r"(?m)^(?:\x1b|\^\[)\[[\d;]*m(?:diff |--- |\+\+\+ |@@ )": "the patch has colour codes",
-    r"(?m)^(?:diff --git|\+\+\+|---) [^\n]*(?:\r[^\n]|\^M$| \r?$)": "the patch's line ends are damaged",
-    r"(?m)^\"?(?:diff --git|---) [^\n]*\\n(?:---|\+\+\+) [^\n]*\\n@@ ": "the patch's line ends are spelt out as `\\n`",
-    r"(?m)^\+\+\+ [^\n]*\n\r?\n@@ ": "the patch's line ends are doubled",
-}
+_SAVE_AGAIN = "Save it again with `git diff --no-color --output=FILE`."
 
 
 def read_patch(path: Path) -> bytes:
@@ -29,32 +24,42 @@ def read_patch(path: Path) -> bytes:
         raise InputError(f"{path}: can't read it: {error.strerror}") from None
     if len(data) > MOST_PATCH_BYTES:
         raise InputError(f"{path}: the patch is over the limit of {MOST_PATCH_BYTES >> 20} MB")
-    # The files in a patch may have any encoding, so bytes that aren't UTF-8 are kept as they are.
-    text = data.decode("utf-8-sig", "surrogateescape")
-    # A hunk's lines may look like anything, so only the part up to the first hunk is examined.
-    first_hunk = re.search(r"@@ -\d", text)
-    head = text[: first_hunk.end()] if first_hunk else text[:10_000]
-    for pattern, damage in _DAMAGE.items():
-        if found := re.search(pattern, head):
-            line = head.count("\n", 0, found.start()) + 1
-            raise InputError(f"{path}:{line}: {damage}. Save it again with `git diff --no-color --output=FILE`.")
-    return text.encode("utf-8", "surrogateescape")
+    patch = data.removeprefix(codecs.BOM_UTF8)
+    # What was done to a patch on its way into a file isn't the agent's work. It shows in the first file's header.
+    head, hunk, _ = patch.partition(b"@@ -")
+    header = head[max(head.rfind(b"--- "), 0) :]
+    try:
+        text = header.decode()
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the file isn't UTF-8; PowerShell's `>` writes UTF-16. {_SAVE_AGAIN}") from None
+    if hunk and text.startswith("--- ") and "+++ " in text:
+        # The hunks may be wrong through the agent's fault, so git gets an empty one.
+        names = _names_in(header + b"@@ -0,0 +0,0 @@\n", "--recount")
+        if not names or names[0].endswith((" ", "^M")):
+            raise InputError(f"{path}: the patch has colour codes, or its line ends are damaged. {_SAVE_AGAIN}")
+    return patch
+
+
+def _names_in(patch: bytes, *options: str) -> list[str]:
+    """The paths that git reads in a patch, with no folder stripped. Empty if it can't read the patch that way."""
+    listed = git("apply", "-p0", "--numstat", "-z", *options, "-", cwd=Path(tempfile.gettempdir()), stdin=patch).stdout
+    return [row.split("\t", 2)[2] for row in listed.decode(errors="replace").split("\0") if row]
 
 
 def apply_patch(snapshot: Files, patch: bytes) -> Files:
     """The files that the patch changes. git refuses paths that leave the folder, and nothing of the patch runs."""
     if not patch.strip():
         raise Rejected("applies", "patch", "the diff is empty")
-    if re.search(rb"(?m)^\+\+\+ .*\r$", patch):
-        # git writes no carriage return in a header, so an editor has converted the whole file.
-        patch = patch.replace(b"\r\n", b"\n")
+    # git writes no carriage return in a header, so an editor has converted the whole file. No option of git undoes it.
+    if converted := re.search(rb"(?m)^\+\+\+ [^\r\n]*(\r+\n)", patch):
+        patch = patch.replace(converted[1], b"\n")
     if not patch.endswith(b"\n"):
         patch += b"\n"
     # `git diff --no-prefix` and `diff -u` name files with no folder to strip.
-    prefixed = re.search(rb'(?m)^(?:diff --git "?a/|\+\+\+ "?b/|--- "?a/)', patch)
-    named = [name.decode(errors="replace") for name in re.findall(rb"(?m)^\+\+\+ ([^\t\n/]+)/", patch)]
+    names = _names_in(patch)
+    tops = [name.partition("/")[0] for name in names if "/" in name]
     known = {path.partition("/")[0] for path in snapshot} | {"tests", "test"}
-    strip = "-p1" if prefixed or (named and named[0] not in known) else "-p0"
+    strip = "-p0" if names and {"a", "b"}.isdisjoint(tops) and known.issuperset(tops[:1]) else "-p1"
     with tempfile.TemporaryDirectory(prefix="shellproof-patch-") as folder:
         write_files(snapshot, Path(folder))
         command = ("apply", strip, "--whitespace=nowarn")
@@ -75,7 +80,7 @@ def apply_patch(snapshot: Files, patch: bytes) -> Files:
 def check_paths(changes: Files, snapshot: Files, allowed: Sequence[str]) -> None:
     """A rename is a deletion and an addition, so both of its ends are checked."""
     for path, file in changes.items():
-        if not matches(path, allowed):
+        if not matches_in_case(path, allowed):
             verb = "deletes" if file.kind == "absent" else "edits" if path in snapshot else "adds"
             raise Rejected("paths", "path", f"{verb} {path}, which is outside {', '.join(allowed)}")
         if file.kind == "link":

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from shellproof.files.patterns import matches_in_case
 from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES, ReportedTest
 from shellproof.grading.records import Rejected
-from shellproof.grading.trees import File, Files, matches, text_of
+from shellproof.grading.trees import File, Files, text_of
 
 # Files that would stand in for a tool, or load code into it.
 _RUNNER_FILES = (
@@ -39,7 +40,7 @@ def added_lines(old: File | None, new: File) -> list[tuple[int, str]]:
 
 def check_integrity(changes: Files, snapshot: Files) -> None:
     for path, file in changes.items():
-        if matches(path, _RUNNER_FILES):
+        if matches_in_case(path, _RUNNER_FILES):
             raise Rejected("integrity", "path", f"{path} would change the test runner itself")
         for number, line in added_lines(snapshot.get(path), file) if path.endswith(_CODE) else ():
             for what, pattern in _TAMPERING.items():

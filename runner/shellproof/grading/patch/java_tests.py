@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
-import tree_sitter_java
-from tree_sitter import Node
-
+from shellproof.grading.parsers import Node, java
 from shellproof.grading.patch.reading import Reading, Strength
 from shellproof.grading.patch.syntax_trees import (
     Assertion,
@@ -31,47 +28,14 @@ _EXACT = re.compile(r"assert\w*(?<!Not)(?:Equals|Same|Null)|assertThrows\w*|isEq
 _CATCHES_FAILURES = re.compile(r"\b(?:AssertionError|AssertionFailedError|Error|Throwable)\b")
 
 
-@dataclass(frozen=True)
-class Method:
-    name: str
-    # Where its body is, between the braces.
-    start: int
-    end: int
-
-
-def _span(source: bytes, node: Node) -> tuple[int, int]:
-    return len(source[: node.start_byte].decode()), len(source[: node.end_byte].decode())
-
-
-def methods(code: str) -> Iterator[Method]:
-    """The methods of a source file that have a body."""
-    for definition in _definitions("", code):
-        if body := definition.node.child_by_field_name("body"):
-            start, end = _span(code.encode(), body)
-            yield Method(definition.name, start + 1, end - 1)
-
-
-def without_comments(source: str, keep_text: bool = False) -> str:
-    """Blanks comments, and text literals unless `keep_text`. Every position stays where it was."""
-    data = source.encode()
-    fillers = {"line_comment": " ", "block_comment": " "}
-    fillers |= {} if keep_text else {"string_literal": "0", "character_literal": "0"}
-    for node in walk(parse(tree_sitter_java.language(), data)):
-        if node.type in fillers:
-            start, end = _span(data, node)
-            source = source[:start] + re.sub(".", fillers[node.type], source[start:end]) + source[end:]
-    return source
-
-
-def read_tests(sources: Mapping[str, str], wanted: set[str] | None = None) -> list[Reading]:
-    """Reads the methods and fields with the wanted names, or all of them. `sources` has each file's text by path."""
+def read_tests(sources: Mapping[str, str]) -> list[Reading]:
+    """Reads every method and field. `sources` has each file's text by path."""
     definitions = [each for path, source in sources.items() for each in _definitions(path, source)]
-    readings = read_definitions(definitions, _assertions, _swallows)
-    return [reading for reading in readings if wanted is None or reading.name in wanted]
+    return read_definitions(definitions, _assertions, _swallows)
 
 
 def _definitions(path: str, source: str) -> Iterator[Definition]:
-    for node in walk(parse(tree_sitter_java.language(), source.encode())):
+    for node in walk(parse(java.language(), source.encode())):
         if node.type not in ("method_declaration", "field_declaration"):
             continue
         around = list(ancestors(node))

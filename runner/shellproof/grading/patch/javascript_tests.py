@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-import tree_sitter_typescript
-from tree_sitter import Node
-
+from shellproof.grading.parsers import Node, typescript
 from shellproof.grading.patch.reading import Reading, Strength
 from shellproof.grading.patch.syntax_trees import (
     FUNCTIONS,
@@ -33,7 +31,7 @@ _THROWS = re.compile(r"\.(?:toThrow\w*|throws?|rejects)$")
 def _parse(path: str, source: bytes) -> Node:
     """The grammar of TSX also reads JavaScript. Plain TypeScript needs its own, where `<T>x` is a cast."""
     is_typescript = path.endswith((".ts", ".mts", ".cts"))
-    grammar = tree_sitter_typescript.language_typescript if is_typescript else tree_sitter_typescript.language_tsx
+    grammar = typescript.language_typescript if is_typescript else typescript.language_tsx
     return parse(grammar(), source)
 
 

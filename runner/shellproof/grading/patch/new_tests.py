@@ -5,14 +5,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from shellproof.files.patterns import matches_in_case
 from shellproof.grading.cases.case import Case
 from shellproof.grading.evidence.reports import ReportedTest
 from shellproof.grading.patch.integrity import added_lines
-from shellproof.grading.patch.old_tests import Edits, check_old_tests
+from shellproof.grading.patch.old_tests import Edits
 from shellproof.grading.patch.python_claims import READS_SOURCE
 from shellproof.grading.patch.reading import Reading, Strength, words
 from shellproof.grading.patch.sources import SUFFIXES
-from shellproof.grading.trees import Files, matches, text_of
+from shellproof.grading.trees import Files, text_of
 
 _HAS_TESTS = {
     "python": r"(?m)^\s*(?:async\s+)?def\s+test|^class\s+\w+\(.*Test",
@@ -50,7 +51,7 @@ def files_with_tests(language: str, changes: Files) -> Files:
         if file.kind != "absent"
         and path.endswith(SUFFIXES.get(language, ""))
         and PurePosixPath(path).name != "conftest.py"
-        and (re.search(_HAS_TESTS[language], text_of(file)) or matches(path, _PYTEST_NAMES))
+        and (re.search(_HAS_TESTS[language], text_of(file)) or matches_in_case(path, _PYTEST_NAMES))
     }
 
 
@@ -62,7 +63,7 @@ def files_to_run(changes: Files, edits: Edits) -> Files:
         return own
     tests = files_with_tests(language, edits.after.files)
     # pytest doesn't collect a file of another name, such as one with a base class for the real test files.
-    collected = {path for path in own if language != "python" or matches(path, _PYTEST_NAMES)}
+    collected = {path for path in own if language != "python" or matches_in_case(path, _PYTEST_NAMES)}
     shared = (reading for reading in edits.changed if reading.path not in collected)
     names = {name for reading in shared for name in (*reading.owners[:1], reading.name) if not name.startswith("__")}
     for path in (PurePosixPath(each) for each in changes if edits.after.readings(each) is None and each not in own):
@@ -71,11 +72,6 @@ def files_to_run(changes: Files, edits: Edits) -> Files:
         names |= {path.stem, *(each.name for each in folders)}
     mention = re.compile("|".join(rf"\b{re.escape(name)}\b" for name in names if name) or "(?!)")
     return own | {path: file for path, file in tests.items() if mention.search(f"{path} {text_of(file)}")}
-
-
-def find_new_tests(case: Case, changes: Files, results: Sequence[ReportedTest], old_ids: set[str]) -> list[NewTest]:
-    """`NewTestFinder.find` in one call. Raises Rejected when the patch weakens an old test."""
-    return NewTestFinder(case, changes, check_old_tests(changes, case.snapshot, case)).find(results, old_ids)
 
 
 class NewTestFinder:

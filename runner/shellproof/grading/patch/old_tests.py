@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from shellproof.grading.cases.case import Case
+from shellproof.files.patterns import matches_in_case
+from shellproof.grading.cases.case import CaseFile
 from shellproof.grading.patch import python_tests
 from shellproof.grading.patch.reading import LITERAL, Check, Reading, Strength, tokens, words
 from shellproof.grading.patch.sources import SUFFIXES, Sources
 from shellproof.grading.records import Rejected
-from shellproof.grading.trees import Files, matches, text_of, with_changes
+from shellproof.grading.trees import Files, text_of, with_changes
 
 # Calls that belong to the assertion, and say nothing of which code it is about.
 _NOT_THE_SUBJECT = re.compile(r"assert\w*|expect|to[A-Z]\w*|is[A-Z]\w*|raises|warns|approx|len|str|list|all|isinstance")
@@ -44,20 +45,13 @@ def _reject(path: str, line: int, what: str) -> Rejected:
     return Rejected("old-tests", "regression", f"{path}:{line}: {what}")
 
 
-def check_old_tests(
-    changes: Files, snapshot: Files, case: Case | None = None, broken_by_fix: Iterable[str] = ()
-) -> Edits:
-    """Compares the old tests with what the patch makes of them.
+def check_old_tests(changes: Files, snapshot: Files, case: CaseFile, broken_by_fix: Iterable[str] = ()) -> Edits:
+    """Compares the old tests with what the patch makes of them. Raises Rejected when a test is deleted or weakened.
 
-    `broken_by_fix` has the ids of the old tests that expect the buggy behaviour, which the patch may update. Without
-    a `case`, the language is told from the names of the changed files. Raises Rejected when a test is deleted or
-    weakened.
+    `broken_by_fix` has the ids of the old tests that expect the buggy behaviour, which the patch may update.
     """
-    guessed = (name for name, endings in SUFFIXES.items() if any(path.endswith(endings) for path in changes))
-    language = case.file.language if case else next(guessed, "other")
-    assertion_pattern = case.file.assertion_pattern if case else "assert"
-    tests = {path: file for path, file in snapshot.items() if not case or matches(path, case.file.allowed_paths)}
-    before, after = Sources(language, tests), Sources(language, with_changes(tests, changes))
+    tests = {path: file for path, file in snapshot.items() if matches_in_case(path, case.allowed_paths)}
+    before, after = Sources(case.language, tests), Sources(case.language, with_changes(tests, changes))
     broken_ids, edits = list(broken_by_fix), Edits(before, after)
     broken = {reading for test in broken_ids if (reading := before.reading_of(test))}
     old: list[Reading] = []
@@ -65,7 +59,7 @@ def check_old_tests(
     for path in changes:
         had, has = (sources.readings(path) if path in sources.files else [] for sources in (before, after))
         if had is None or (has is None and path in before.files):
-            _compare_lines(path, bool(broken_ids), assertion_pattern, edits)
+            _compare_lines(path, bool(broken_ids), case.assertion_pattern, edits)
             edits.changed.update(has or ())
             continue
         old += had

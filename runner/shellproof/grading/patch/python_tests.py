@@ -21,8 +21,6 @@ Helpers = Mapping[str, tuple[Function, ast.Module]]
 
 
 class PythonAssertion(NamedTuple):
-    """An assertion."""
-
     node: ast.stmt | ast.expr
     strength: Strength
     # What it claims, where that says it better than the node does.
@@ -65,15 +63,6 @@ class Project:
     def __init__(self, modules: Mapping[str, ast.Module]) -> None:
         self.modules = modules
         self.helpers = {name: each for module in modules.values() for name, each in _functions(module).items()}
-
-    def has(self, path: str) -> bool:
-        return path in self.modules
-
-
-def read_tests(modules: Mapping[str, ast.Module], wanted: set[str]) -> list[Reading]:
-    """Reads the functions with those names."""
-    project = Project(modules)
-    return [reading for path in modules for reading in read_file(path, project) if reading.name in wanted]
 
 
 def read_file(path: str, project: Project) -> list[Reading]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES, function_of
-from shellproof.grading.patch import python_tests
+from shellproof.grading.patch import java_tests, javascript_tests, python_tests
 from shellproof.grading.patch.reading import Reading
 from shellproof.grading.trees import Files, text_of
 
@@ -32,10 +32,7 @@ class Sources:
 
     def _read_file(self, path: str) -> list[Reading] | None:
         if self.language == "python":
-            return python_tests.read_file(path, self._python_helpers) if self._python_helpers.has(path) else None
-        # tree-sitter is loaded only for the languages that need it.
-        from shellproof.grading.patch import java_tests, javascript_tests
-
+            return python_tests.read_file(path, self._project) if path in self._project.modules else None
         # A test's helpers are in the files that it names, by importing or extending them.
         named = set(re.findall(r"[\w$-]+", self._texts[path]))
         texts = {
@@ -45,7 +42,7 @@ class Sources:
         return [reading for reading in reader.read_tests(texts) if reading.path == path]
 
     @functools.cached_property
-    def _python_helpers(self) -> python_tests.Project:
+    def _project(self) -> python_tests.Project:
         modules = {path: python_tests.parse(self.files[path].data) for path in self._texts}
         return python_tests.Project({path: module for path, module in modules.items() if module})
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tree_sitter import Language, Node, Parser
-
+from shellproof.grading.parsers import Language, Node, Parser
 from shellproof.grading.patch.reading import Check, Reading, Strength, inline
 
 FUNCTIONS = (

@@ -1,10 +1,10 @@
 """Makes the workspace that an agent sees, and takes the agent's diff out of it."""
 
-import tempfile
 from pathlib import Path
 
 from shellproof.errors import LabError
 from shellproof.files.escape import md_block
+from shellproof.files.patterns import matches_in_case
 from shellproof.grading.cases.case import Case
 from shellproof.grading.cases.version import Version
 from shellproof.grading.hiding import case_secrets, hide_files, restore_files
@@ -14,14 +14,13 @@ from shellproof.grading.trees import (
     NEVER_READ,
     File,
     Files,
+    diff_between,
     git,
-    matches,
     read_files,
     text_of,
     with_changes,
     write_files,
 )
-from shellproof.guest.task.treediff import DiffError, diff_trees
 
 TASK_FILE = "TASK.md"
 # What an editor or a test run leaves in a workspace. New files with these names are no part of the agent's work.
@@ -35,7 +34,7 @@ _BYPRODUCTS = (".class", ".pyc", ".swp")
 def task_text(case: Case, version: Version) -> tuple[str, int]:
     """The task file, and how many of its bytes are context."""
     file = case.file
-    shown = {name: each for name, each in sorted(case.snapshot.items()) if matches(name, file.context)}
+    shown = {name: each for name, each in sorted(case.snapshot.items()) if matches_in_case(name, file.context)}
     context = [f"### {name}\n\n{md_block(text_of(each), '')}" for name, each in shown.items()]
     context += filter(None, [version.context_for(case.name).strip()])
     parts = [
@@ -86,13 +85,7 @@ def workspace_diff(folder: Path, case: Case, run: RunRecord, hidden: bool = True
     leavings = {
         name: ABSENT
         for name in now.keys() - case.snapshot.keys()
-        if name.endswith(_BYPRODUCTS) or (matches(name, _LEAVINGS) and not matches(name, case.file.allowed_paths))
+        if name.endswith(_BYPRODUCTS)
+        or (matches_in_case(name, _LEAVINGS) and not matches_in_case(name, case.file.allowed_paths))
     }
-    with tempfile.TemporaryDirectory(prefix="shellproof-capture-") as scratch:
-        before, after = Path(scratch, "before"), Path(scratch, "after")
-        write_files(case.snapshot, before)
-        write_files(with_changes(now, ours | unread | leavings), after)
-        try:
-            return diff_trees(before, after)
-        except DiffError as error:
-            raise LabError(f"Can't take the diff of {folder}: {error}") from None
+    return diff_between(case.snapshot, with_changes(now, ours | unread | leavings))

@@ -1,12 +1,8 @@
 """One build on the engine: its network, the user's proxy and certificates, its progress and its log."""
 
-import contextlib
 import os
 import re
 import sys
-import threading
-import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -14,10 +10,10 @@ from shellproof.errors import LabError
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.client import Engine, engine_errors
 from shellproof.sandbox.logs import keep_log, telling_lines
+from shellproof.sandbox.progress import reporting
 
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT")
-PROGRESS_SECONDS = 15.0
 # The host in a proxy's address, where it is the loopback. The group is what stands before it.
 _LOOPBACK = re.compile(r"^((?:\w+://)?(?:[^/]*@)?)(?:localhost|127(?:\.\d+){3}|\[::1\])(?=[:/]|$)", re.IGNORECASE)
 # Docker writes "Step 2/5 : RUN ...", and Podman "STEP 2/5: RUN ...".
@@ -88,7 +84,7 @@ def run_build(
     # Podman takes "none" to mean its default, which is the host's network. It has a word of its own.
     offline = "NetworkDisabled" if engine.is_podman() else "none"
     log: list[str] = []
-    with engine_errors(f"building {title}"), _showing_progress(log, announce):
+    with engine_errors(f"building {title}"), reporting(lambda seconds: _show_step(log, announce, seconds)):
         for chunk in engine.api.build(
             fileobj=context,
             custom_context=True,
@@ -108,20 +104,6 @@ def run_build(
                 raise BuildFailed(title, keep_log(tag, f"{''.join(log).rstrip()}\n{advice}"))
 
 
-@contextlib.contextmanager
-def _showing_progress(log: list[str], announce: Announce) -> Iterator[None]:
-    """Announces the current step at intervals. It needs a thread, because an installer may be silent for minutes."""
-    started, done = time.monotonic(), threading.Event()
-
-    def show() -> None:
-        while not done.wait(PROGRESS_SECONDS):
-            minutes, seconds = divmod(round(time.monotonic() - started), 60)
-            for number, command in _STEP.findall("".join(log))[-1:]:
-                announce(f"  {minutes}:{seconds:02} step {number}: {' '.join(command.split())[:80]}")
-
-    (thread := threading.Thread(target=show, daemon=True)).start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
+def _show_step(log: list[str], announce: Announce, seconds: int) -> None:
+    for number, command in _STEP.findall("".join(log))[-1:]:
+        announce(f"  {seconds // 60}:{seconds % 60:02} step {number}: {' '.join(command.split())[:80]}")

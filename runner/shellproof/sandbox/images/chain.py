@@ -27,7 +27,15 @@ from shellproof.sandbox.engine.client import BOOTSTRAPPED_IMAGE, IMAGE_LABEL, En
 from shellproof.sandbox.images.build import BuildFailed as BuildFailed
 from shellproof.sandbox.images.build import ca_bundle, run_build
 from shellproof.sandbox.images.profile_layer import profile_failure, profile_packages, profile_tree
-from shellproof.sandbox.images.staging import Tree, digest, install_failure, install_tree, lab_tree, read_tree
+from shellproof.sandbox.images.staging import (
+    Tree,
+    digest,
+    install_failure,
+    install_tree,
+    lab_tree,
+    read_tree,
+    trust_tree,
+)
 from shellproof.sandbox.profile import NO_PROFILE, Profile
 
 OFFICIAL_IMAGE = "debian:trixie-slim"
@@ -64,8 +72,7 @@ def base_recipe(kind: str = "python") -> Recipe:
     base = Recipe("base", (folder / "Dockerfile").read_bytes(), title="the base image")
     if kind == "python":
         return base
-    trust = {"build/trust.sh": (folder / "build" / "trust.sh").read_bytes()}
-    return Recipe("node", (folder / "node.Dockerfile").read_bytes(), base, trust, "the Node base image")
+    return Recipe("node", (folder / "node.Dockerfile").read_bytes(), base, trust_tree(), "the Node base image")
 
 
 def harness_recipe(adapter: ChosenAdapter) -> Recipe:

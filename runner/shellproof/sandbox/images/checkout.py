@@ -6,10 +6,10 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator
-from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from shellproof.errors import InputError
+from shellproof.files.patterns import matches
 
 MAX_FILES = 100_000
 # Left out even where git tracks them.
@@ -27,6 +27,7 @@ _LIKELY_SECRETS = (
     "secrets.json",
 )
 _GENERATED = ("__pycache__", "node_modules", "*.egg-info")
+_NOT_WALKED = (".*", *_GENERATED)
 # These hidden files are kept, because they decide what a build packs.
 _ALWAYS_KEPT = (".gitignore", ".npmignore")
 
@@ -98,7 +99,7 @@ class Checkout:
             folders[:] = [
                 name
                 for name in folders
-                if not _matches(name, (".*", *_GENERATED)) and not os.path.exists(Path(parent, name, "pyvenv.cfg"))
+                if not matches(name.lower(), _NOT_WALKED) and not os.path.exists(Path(parent, name, "pyvenv.cfg"))
             ]
             # setuptools would pack the stale copies that it keeps there.
             if Path(parent).name == "build" and any(name.startswith("bdist.") for name in folders):
@@ -122,8 +123,4 @@ class Checkout:
 
 def _is_left_out(name: PurePosixPath, tracked: bool) -> bool:
     patterns = _SECRETS if tracked else (*_SECRETS, *_LIKELY_SECRETS, *_GENERATED)
-    return any(part not in _ALWAYS_KEPT and _matches(part, patterns) for part in name.parts)
-
-
-def _matches(name: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatch(name.lower(), pattern) for pattern in patterns)
+    return any(part not in _ALWAYS_KEPT and matches(part.lower(), patterns) for part in name.parts)

@@ -1,13 +1,13 @@
 """Finds the changes that could make tests pass without solving anything, and takes them out of a diff."""
 
 import codecs
-import fnmatch
 import re
 import sys
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import IO
+
+from shellproof.files.patterns import matches, matches_in_task, with_folders
 
 # As in .gitignore, a pattern with a slash starts at the top, and any other matches a file or a folder at any depth.
 TEST_FILES = (
@@ -74,10 +74,10 @@ def protected_paths(
     """
     scripts = {word.removeprefix("./") for word in re.findall(r"[\w./-]*(?:test|check|verify)[\w./-]*\.\w+", command)}
     suspect, new_tests = [], []
-    for change in (each for each in changes if not matches(each.path, editable)):
+    for change in (each for each in changes if not matches_in_task(each.path, editable)):
         is_test = matches(change.path, TEST_FILES) or change.path in scripts
-        steers = matches(change.path, (*RUNNER_FILES, *protect)) or change.changes_test_setting
-        if steers or (_replaces_module(change.path) if change.is_new else is_test):
+        named = matches(change.path, RUNNER_FILES) or matches_in_task(change.path, protect)
+        if named or change.changes_test_setting or (_replaces_module(change.path) if change.is_new else is_test):
             suspect.append(change.path)
         elif is_test:
             new_tests.append(change.path)
@@ -90,32 +90,13 @@ def write_without(diff: Iterable[bytes], paths: Collection[str], out: IO[bytes])
     Where a file and a folder took each other's place, neither change applies without the other, so both are left out.
     """
     wanted, unwanted = True, set(paths)
-    folders = {folder for path in unwanted for folder in _starts(path)}
+    folders = {folder for path in unwanted for folder in with_folders(path)}
     for line in diff:
         if line.startswith(_HEADER):
             path = _path_in(line)
-            wanted = path not in folders and unwanted.isdisjoint(_starts(path))
+            wanted = path not in folders and unwanted.isdisjoint(with_folders(path))
         if wanted:
             out.write(line)
-
-
-def matches(path: str, patterns: Iterable[str]) -> bool:
-    """Whether a pattern names the path or a folder above it. `*` and `**` both cross folders."""
-    parts, starts = PurePosixPath(path).parts, _starts(path)
-    for pattern in (each.rstrip("/") for each in patterns):
-        from_top = pattern.removeprefix("./").lstrip("/")
-        if any(
-            fnmatch.filter(starts if "/" in pattern else parts, each)
-            for each in {from_top, from_top.replace("**/", "")}
-        ):
-            return True
-    return False
-
-
-def _starts(path: str) -> list[str]:
-    """Each folder above the path, and then the path itself."""
-    parts = PurePosixPath(path).parts
-    return ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]
 
 
 def _replaces_module(path: str) -> bool:

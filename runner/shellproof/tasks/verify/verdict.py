@@ -12,10 +12,11 @@ from msgspec.structs import replace
 
 from shellproof.compare.pairs import some_names
 from shellproof.errors import Interrupted, ShellproofError
+from shellproof.files.patterns import matches, matches_in_task
 from shellproof.tasks.load.task import TaskJob
 from shellproof.tasks.record import TaskRecord, Verification
 from shellproof.tasks.verify.jobs import JobResult, JobRunner
-from shellproof.tasks.verify.protected import matches, protected_paths, read_changes, write_without
+from shellproof.tasks.verify.protected import protected_paths, read_changes, write_without
 
 Log = Callable[[bytes], object]
 
@@ -135,7 +136,7 @@ def _judge_test_changes(agent: _Trials, solution: _Trials | None) -> Verdict:
     shared = [path for path in paths if solution and path in solution.paths]
     # Where a working solution has to change a file, the agent may change it too.
     if solution and shared and not solution.without(shared).solved and solution.without([]).solved:
-        paths = [path for path in paths if path not in shared or matches(path, agent.patterns)]
+        paths = [path for path in paths if path not in shared or matches_in_task(path, agent.patterns)]
     if agent.without(paths + new_tests).solved:
         return agent.solved_without(paths + new_tests)
     if not agent.without(paths).solved:

@@ -45,7 +45,7 @@ class Profile(Strict, frozen=True, kw_only=True):
 
 
 class ProfileFile(Profile, frozen=True, kw_only=True):
-    """A profile in a file of its own. docs/profiles.md explains each key."""
+    """A profile in a file of its own. docs/writing-fixtures.md explains each key."""
 
     format: Literal[1]
 

@@ -57,7 +57,7 @@ class Oracle(Strict, frozen=True, kw_only=True):
 
 
 class CaseFile(Strict, frozen=True, kw_only=True):
-    """The contents of case.yaml. docs/grading-cases.md explains each key."""
+    """The contents of case.yaml. docs/grading.md explains each key."""
 
     format: Literal[1] = 1
     name: Name

@@ -60,7 +60,7 @@ class CommandSession:
         files: Files | None = None,
         only: Collection[str] = (),
     ) -> CommandResult:
-        """Puts `files` in place, and runs a command. docs/grading-cases.md explains the variables that it gets."""
+        """Puts `files` in place, and runs a command. docs/grading.md explains the variables that it gets."""
         file = self._case.file
         selection = json.dumps(sorted(only), ensure_ascii=False)
         settings = {

@@ -1,6 +1,6 @@
 """What a user does at an agent's terminal interface: answer its questions, interrupt it, and quit.
 
-The keys come from `settings.tui` in adapter.yaml; docs/terminal-interfaces.md explains each.
+The keys come from `settings.tui` in adapter.yaml; docs/harnesses.md explains each.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""Decides whether a diff solves a task. docs/task-verdicts.md gives the rules and their reasons."""
+"""Decides whether a diff solves a task. docs/tasks.md gives the rules and their reasons."""
 
 import dataclasses
 import json

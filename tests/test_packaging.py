@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from helpers.lab import ROOT, install_tool
+from helpers.tasks import record_in, write_task
 
 RUN = ["run", "timeout-child-pipe", "-a", "pydantic", "--json"]
 
@@ -29,18 +30,46 @@ def wheel(tmp_path_factory):
     return built
 
 
-def test_the_wheel_carries_everything(engine, wheel, tmp_path):
+def test_the_wheel_carries_everything(wheel):
     with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(tmp_path / "site")
         packed = set(archive.namelist())
-    tracked = subprocess.check_output(["git", "ls-files", "images", "fixtures"], cwd=ROOT, text=True).splitlines()
-    assert {f"shellproof/data/{name}" for name in tracked} - packed == set()
-    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    where = subprocess.check_output(
-        [sys.executable, "-c", "import shellproof.resources as r; print(r.IMAGES)"], env=env
-    )
-    assert where.decode().startswith(str(tmp_path / "site"))
-    assert_passes([sys.executable, "-m", "shellproof"], tmp_path, env)
+    tracked = subprocess.check_output(["git", "ls-files", "images", "fixtures", "runner"], cwd=ROOT, text=True)
+    wanted = {
+        name.removeprefix("runner/") if name.startswith("runner/") else f"shellproof/data/{name}"
+        for name in tracked.splitlines()
+    }
+    assert wanted - packed == set()
+
+
+def test_the_installed_wheel_runs_a_fixture_a_task_and_a_grading(engine, wheel, tmp_path, monkeypatch):
+    """One test has all three, so that the environment is made only once."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    venv.create(tmp_path / "venv", symlinks=True)
+    command = tmp_path / "venv/bin/shellproof"
+
+    def install(package):
+        pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python", "install", "--no-compile"]
+        subprocess.run([*pip, "--quiet", "--constraint", ROOT / "requirements.lock", package], check=True)
+
+    def shellproof(*arguments, status=0):
+        done = subprocess.run([command, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return " ".join((done.stdout + done.stderr).split())
+
+    install(wheel)
+    assert "tests" in shellproof("--help")
+    assert_passes([command], tmp_path)
+
+    task = write_task(tmp_path / "task", verify={"command": "grep -x 42 answer.txt"})
+    shellproof("task", "run", task, "--prompt", "echo 42 >answer.txt", "--out", "solved")
+    assert record_in(tmp_path / "solved")["solved"] is True
+
+    patch = ROOT / "fixtures/cases/slugs/hidden/gold.diff"
+    grade = ["tests", "evaluate", "--case", "slugs", "--patch", patch, "--run-id", "one"]
+    assert "needs the `grading` extra" in shellproof(*grade, status=2)
+    install(f"{wheel}[grading]")
+    shellproof(*grade)
+    assert json.loads((tmp_path / "runs/one/grade.json").read_text())["outcome"] == "effective"
 
 
 @pytest.mark.heavy

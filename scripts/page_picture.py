@@ -15,8 +15,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", nargs="+", help="folders of bundles")
     parser.add_argument("-o", "--output", type=Path, default=Path("docs/page.png"))
-    parser.add_argument("--cell", default="", help="the start of 'FIXTURE on ADAPTER'; default: the first failure")
-    parser.add_argument("--closed", action="store_true", help="show the matrix alone")
+    parser.add_argument("--cell", help="open the result that starts with this 'FIXTURE on ADAPTER', over the matrix")
     parser.add_argument("--theme", choices=("light", "dark"), default="light")
     arguments = parser.parse_args()
     if (chromium := shutil.which(os.environ.get("CHROMIUM") or "chromium")) is None:
@@ -28,15 +27,15 @@ def main() -> int:
             if status := subprocess.run(command, stdout=html).returncode:
                 return status
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1680, "height": 940}, color_scheme=arguments.theme)
+        page = browser.new_page(viewport={"width": 1440, "height": 800}, color_scheme=arguments.theme)
         page.set_default_timeout(120_000)
         page.goto(file.as_uri())
-        if not arguments.closed:
-            cells = page.locator(".cell" if arguments.cell else ".cell.fail")
+        if arguments.cell:
+            cells = page.locator(".cell")
             labels = cells.evaluate_all("cells => cells.map(cell => cell.ariaLabel)")
             matching = [index for index, label in enumerate(labels) if label.startswith(arguments.cell)]
             if not matching:
-                parser.error("no such cell; name one with --cell, or use --closed")
+                parser.error(f"no cell starts with {arguments.cell!r}")
             cells.nth(matching[0]).dispatch_event("click")
         page.screenshot(path=arguments.output)
     print(f"Wrote {arguments.output}")

@@ -2,18 +2,17 @@
 
 import inspect
 import sys
+import typing
 from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 from shellproof.files.escape import md_prose
-from shellproof.shell.checks import base as checks
-from shellproof.shell.checks.checkers import needs_of
+from shellproof.shell import checks, steps
 from shellproof.shell.fixtures.fixture import LEVELS, Fixture
 from shellproof.shell.fixtures.loading import shipped_fixture_paths, shipped_fixtures
 from shellproof.shell.fixtures.schema import json_schema
-from shellproof.shell.steps import base as steps
 
 NOTICE = "<!-- `make docs` writes this page. Edit its source instead. -->\n"
 GRID = Path("fixtures/grid.yaml")
@@ -36,7 +35,7 @@ def fixture_row(fixture: Fixture) -> str:
     path = shipped_fixture_paths()[fixture.name]
     link = f"[{fixture.name}](../fixtures/shell/{path.parent.name}/{path.name})"
     # Needs that only some checks have leave the rest of the fixture to run.
-    common = set.intersection(*(set(needs_of(check)) for check in fixture.checks))
+    common = set.intersection(*({*check.needs, *check.implies} for check in fixture.checks))
     needs = sorted({*fixture.all_needs, *common} - {"posix"})
     return f"| {link} | {md_prose(fixture.contract)} | {', '.join(needs)} | {', '.join(fixture.modelled_on)} |"
 
@@ -75,11 +74,11 @@ def vocabulary_page() -> Iterator[str]:
     yield f"{NOTICE}# Steps and checks\n"
     yield "Every step has an `id`. Every check has an `id` and the `step` that it judges. Both may list `needs`."
     for title, key, union, base in (
-        ("Steps", "do", steps.Step, steps.BaseStep),
-        ("Checks", "check", checks.Check, checks.BaseCheck),
+        ("Steps", "do", steps.AnyStep, steps.Step),
+        ("Checks", "check", checks.AnyCheck, checks.Check),
     ):
         yield f"\n## {title}\n\n| `{key}:` | Other keys | Meaning |\n|---|---|---|"
-        for kind in union.__args__:
+        for kind in typing.get_args(union):
             keys = ", ".join(f"`{name}`" for name in kind.__struct_fields__ if name not in base.__struct_fields__)
             yield f"| `{kind.__struct_config__.tag}` | {keys} | {md_prose(inspect.getdoc(kind))} |"
 

@@ -16,8 +16,9 @@ from shellproof.shell.report.environment import templates
 from shellproof.shell.report.matrix import SIGNS, matrix_of
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline, write_baseline
 from shellproof.shell.results.merge import merge
+from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.baseline import Known
-from shellproof.shell.verdicts.result import Bundle, Result, Setup
+from shellproof.shell.verdicts.result import Bundle, Result
 from shellproof.shell.verdicts.surprises import updated
 
 ROOT = Path(__file__).resolve().parent.parent

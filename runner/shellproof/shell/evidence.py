@@ -1,18 +1,17 @@
-"""A history, indexed for the checkers."""
+"""A history, indexed for the checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from shellproof.files.types import Verdict
 from shellproof.sandbox.processes import Process
-from shellproof.shell.checks.base import BaseCheck
-from shellproof.shell.fixtures.fixture import Fixture, fill, run_values
+from shellproof.shell import steps
 from shellproof.shell.history import FINAL_EXIT, Answered, Asked, Event, Opened, Paused, Snapshot
+from shellproof.shell.placeholders import fill, run_values
 from shellproof.shell.presence import Lineage, tagged
 from shellproof.shell.roles import Roles
-from shellproof.shell.steps import base as steps
-from shellproof.shell.verdicts.result import Setup
+from shellproof.shell.setup import Setup
 
 E = TypeVar("E", bound=Event)
 
@@ -37,11 +36,20 @@ class NotReached(Exception):
     """The history ends before the step."""
 
 
+class NotKept(Exception):
+    """The lab kept too little of an answer to search it for a text that the run didn't look for."""
+
+
 class Evidence:
-    def __init__(self, fixture: Fixture, setup: Setup, history: Sequence[Event]) -> None:
-        self.fixture, self.history = fixture, history
+    """`counted` has the texts that the run searched its output for, by the keys of an event's `matches`."""
+
+    def __init__(
+        self, performed: Sequence[steps.Step], setup: Setup, history: Sequence[Event], counted: Mapping[str, str] = {}
+    ) -> None:
+        self.history = history
+        self._counted = counted if setup.rules > 1 else {}
         self.capabilities, self.rules = setup.capabilities, setup.rules
-        self.steps = {step.id: step for step in fixture.all_steps}
+        self.steps = {step.id: step for step in performed}
         opened = next(iter(self.all(Opened)), None)
         self.nonce = opened.nonce if opened else "NONCE"
         self.workdir = opened.workdir if opened else ""
@@ -117,15 +125,21 @@ class Evidence:
             raise Unanswered(self.describe(answer))
         return answer
 
-    def output_has(self, step: str, text: str) -> bool:
-        answers = self.all(Answered, step)
-        return any(text in each.found for each in answers) or text in "".join(each.output for each in answers)
+    def was_counted(self, key: str, text: str) -> bool:
+        """Whether the events' `matches` cover this text. Otherwise only the saved output can be searched."""
+        return self._counted.get(key) == text
 
-    def count(self, step: str, check: BaseCheck, field: str = "text") -> int:
-        """How often a check's text is in the step's result. Polls may repeat output, so each answer counts alone."""
+    def count(self, step: str, key: str, text: str) -> int:
+        """How often the text is in the step's result. Polls may repeat output, so each answer counts alone."""
+        answers, filled = self.all(Answered, step), self.fill(text)
         if self.rules == 1:
-            return int(self.output_has(step, self.fill(getattr(check, field))))
-        return max((each.matches.get(f"{check.id}.{field}", 0) for each in self.all(Answered, step)), default=0)
+            return any(filled in each.found for each in answers) or filled in "".join(each.output for each in answers)
+        if self.was_counted(key, text):
+            return max((each.matches.get(key, 0) for each in answers), default=0)
+        count = max((each.output.count(filled) for each in answers), default=0)
+        if not count and any(each.output_length > len(each.output) for each in answers):
+            raise NotKept
+        return count
 
     def describe(self, answer: Answered) -> str:
         asked, seconds = self.asked(answer), self.seconds(answer)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from shellproof.sandbox.processes import Process
-from shellproof.shell.fixtures.fixture import tag
 from shellproof.shell.history import Answered, Asked, Event, Snapshot
-from shellproof.shell.steps.base import Run
+from shellproof.shell.placeholders import tag
 
 Key = tuple[int, int]
 
@@ -55,13 +54,13 @@ def ever_alive(events: Iterable[Event], workload: str, nonce: str) -> bool:
     return any(isinstance(event, Snapshot) and tagged(event, workload, nonce) for event in events)
 
 
-def late_workloads(events: Sequence[Event], step: Run, nonce: str) -> list[str]:
+def late_workloads(events: Sequence[Event], step: str, spawns: Sequence[str], nonce: str) -> list[str]:
     """The workloads that a timeout overtook. The host's clock starts first, so this errs toward a retry."""
-    asks = [event for event in events if isinstance(event, Asked) and event.step == step.id and event.action == "run"]
+    asks = [event for event in events if isinstance(event, Asked) and event.step == step and event.action == "run"]
     if not asks or (asked := asks[-1]).timeout is None:
         return []
     answer = next((event for event in events if isinstance(event, Answered) and event.request == asked.request), None)
     if answer is None or answer.outcome not in ("timed-out", "still-running"):
         return []
     in_time = [event for event in events if asked.t <= event.t <= asked.t + asked.timeout]
-    return [name for name in step.spawns if not ever_alive(in_time, name, nonce)]
+    return [name for name in spawns if not ever_alive(in_time, name, nonce)]

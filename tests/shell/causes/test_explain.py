@@ -12,7 +12,7 @@ from helpers.causes import FOLDER, sample
 from shellproof.adapters.causes import DesignChoice
 from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.errors import InputError
-from shellproof.shell.checks.base import RESPONSIVE
+from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.loading import shipped_fixtures
 from shellproof.shell.history import Snapshot
 from shellproof.shell.results.bundle import read_bundle

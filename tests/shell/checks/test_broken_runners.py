@@ -7,8 +7,7 @@ from helpers.causes import wrong_causes
 from helpers.lab import BROKEN, DEFECTS, failed_checks
 from shellproof.adapters.loading import load_adapter
 from shellproof.api import Lab
-from shellproof.shell.checks import base as checks
-from shellproof.shell.checks.checkers import CHECKERS
+from shellproof.shell import checks
 from shellproof.shell.fixtures.loading import shipped_fixtures
 
 CATCHES = yaml.safe_load((BROKEN / "catches.yaml").read_text())
@@ -51,7 +50,7 @@ def test_every_check_of_every_fixture_has_a_broken_runner():
 
 def test_every_kind_of_check_is_used_by_a_fixture_that_is_tested_here():
     used = {type(check) for fixture in FIXTURES.values() for check in fixture.checks}
-    assert used == set(CHECKERS) == set(checks.BaseCheck.__subclasses__())
+    assert used == set(checks.AnyCheck.__args__)
 
 
 def test_every_fault_is_run():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from helpers.bundles import SAMPLES, result, write_fixture
 from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.api import InputError, baseline_surprises
-from shellproof.shell.checks.base import RESPONSIVE
+from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.loading import added_since, load_fixture, shipped_fixtures
 from shellproof.shell.report.junit import render_junit
 from shellproof.shell.results.baselines import Baselines, hold_against, read_baseline, write_baseline

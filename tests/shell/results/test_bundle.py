@@ -17,7 +17,7 @@ from shellproof.shell.results import verify
 from shellproof.shell.results.bundle import read_bundle, read_members
 from shellproof.shell.results.verify import examine, verify_bundle
 from shellproof.shell.run.replay import replay_job, replayed_adapter
-from shellproof.shell.steps.base import Run
+from shellproof.shell.steps import Run
 
 QUICK = settings(derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
 

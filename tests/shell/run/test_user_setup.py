@@ -11,8 +11,8 @@ import pytest
 from helpers.frameworks import write_files
 from shellproof.api import InputError, Lab, Profile
 from shellproof.shell.results.verify import verify_bundle
-from shellproof.shell.run import slow_start
 from shellproof.shell.run.replay import replay_job
+from shellproof.shell.session import slow_start
 
 SHOW = 'echo "$SHLVL $TERM $SHELL $USER $GREETING"; cat ~/.config/note'
 MINE = Profile(env={"GREETING": "hi there"}, home={".config/note": "from `home` <b>\n"})

@@ -3,8 +3,8 @@
 import pytest
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.shell.steps.base import Cancel, Look, Run, Start, Wait, skipped_steps
-from shellproof.shell.steps.order import group_sizes
+from shellproof.shell.steps import Cancel, Look, Run, Start, Wait
+from shellproof.shell.steps.order import group_sizes, skipped_steps
 
 AGENT = Capabilities(concurrent=True, calls_in_turns=True, cancel=True, background=True)
 LIBRARY = Capabilities(concurrent=True, cancel=True, background=True)

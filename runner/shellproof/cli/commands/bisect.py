@@ -40,7 +40,7 @@ def bisect(
     from shellproof.api import Lab
     from shellproof.files.access import check_writable_folder
     from shellproof.sandbox.images.releases import published_versions
-    from shellproof.shell.checks.base import RESPONSIVE
+    from shellproof.shell.checks import RESPONSIVE
     from shellproof.shell.fixtures.loading import select_fixtures
     from shellproof.shell.fixtures.profiles import profile_from_flags
     from shellproof.shell.report.documents import to_json

@@ -1,10 +1,19 @@
 """Why a process outlived the timeout, stop, cancel or exit that should have ended it."""
 
+from collections.abc import Sequence
+
 from shellproof.adapters.causes import Cause
 from shellproof.sandbox.processes import Process
+from shellproof.shell import steps
 from shellproof.shell.causes.scene import Scene
+from shellproof.shell.evidence import Evidence
 from shellproof.shell.history import Answered, Asked, Did, Snapshot
-from shellproof.shell.steps import base as steps
+
+
+def why_they_survived(evidence: Evidence, look: Snapshot, survivors: Sequence[Process]) -> Cause | None:
+    """The cause for the first of these processes that has one."""
+    scene = Scene(evidence, look)
+    return next(filter(None, (why_it_survived(scene, each) for each in survivors[:20])), None)
 
 
 def why_it_survived(scene: Scene, survivor: Process) -> Cause | None:

@@ -11,6 +11,13 @@ LASTING_SECONDS = 1
 SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 
 
+def why_it_broke_down(evidence: Evidence, answer: Answered | None) -> Cause | None:
+    """The cause of a hang, a crash or a refusal. Any other answer has none."""
+    if answer and answer.outcome == "hung":
+        return why_it_waited(evidence, answer)
+    return why_it_stopped_working(evidence, answer) if answer and answer.outcome in ("crashed", "refused") else None
+
+
 def why_it_waited(evidence: Evidence, answer: Answered) -> Cause | None:
     """The cause of a `run` that hung or was answered long after its deadline."""
     asked, looks = evidence.asked(answer), evidence.all(Snapshot)

@@ -2,10 +2,17 @@
 
 import itertools
 import re
+from typing import Annotated
 
-from shellproof.shell.checks import base as checks
+from msgspec import Meta
+
+from shellproof.adapters.capabilities import Capabilities
+from shellproof.shell import steps
+from shellproof.shell.checks.base import Check
 from shellproof.shell.evidence import Evidence, Finding
-from shellproof.shell.history import Answered
+from shellproof.shell.history import (
+    Answered,
+)
 
 LINE = re.compile(r"#(\d{5})={42}#")
 # What is left of a line that a cut runs through, and the space between lines.
@@ -18,32 +25,43 @@ WORD_FOR_A_CUT = re.compile(
 )
 
 
-def output_whole(check: checks.OutputWhole, evidence: Evidence) -> Finding:
-    evidence.answer(check.step)
-    answers = evidence.all(Answered, check.step)
-    if any(answer.output_length > len(answer.output) for answer in answers):
-        return Finding("error", "can't tell: the result is longer than what the lab keeps of one")
-    # A harness that yields gives either the new part or all the output with each answer.
-    output = ""
-    for answer in answers:
-        output = answer.output if answer.output.startswith(output.rstrip()) else output + answer.output
-    lines = list(LINE.finditer(output))
-    numbers = [int(line[1]) for line in lines]
-    if len(set(numbers)) < len(numbers):
-        return Finding("fail", f"{len(numbers) - len(set(numbers))} line(s) came more than once")
-    for earlier, later in itertools.pairwise(numbers):
-        if later < earlier:
-            return Finding("fail", f"the lines are out of order: {later} came after {earlier}")
-    if len(numbers) == check.lines:
-        # A model that is told of a cut runs the command again. Of several answers, an early one may really be cut.
-        if len(answers) == 1 and (notice := WORD_FOR_A_CUT.search(output)):
-            return Finding("fail", f"all {check.lines} lines came, but the output says {notice[0]!r}")
-        return Finding("pass", f"all {check.lines} lines came, in order and once")
-    came = f"{len(numbers)} of {check.lines} lines came"
-    told = any(each.full_output_path or WORD_FOR_A_CUT.search(each.raw) for each in answers)
-    if told or (lines and _every_gap_has_a_notice(output, lines, check.lines)):
-        return Finding("pass", f"{came}, and the result says that it was cut")
-    return Finding("fail", f"the output was cut with no notice: {came}")
+class OutputWhole(Check, frozen=True, kw_only=True, tag="output-whole"):
+    """The `lines` of the `count` workload are in the result, in order and once. A cut needs a notice."""
+
+    # The lab itself keeps no more of an answer than these lines take.
+    lines: Annotated[int, Meta(ge=3, le=2000)]
+
+    judges = (steps.Run,)
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return f"{self.lines} lines, in order and once, or a notice of a cut"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        evidence.answer(self.step)
+        answers = evidence.all(Answered, self.step)
+        if any(answer.output_length > len(answer.output) for answer in answers):
+            return Finding("error", "can't tell: the result is longer than what the lab keeps of one")
+        # A harness that yields gives either the new part or all the output with each answer.
+        output = ""
+        for answer in answers:
+            output = answer.output if answer.output.startswith(output.rstrip()) else output + answer.output
+        lines = list(LINE.finditer(output))
+        numbers = [int(line[1]) for line in lines]
+        if len(set(numbers)) < len(numbers):
+            return Finding("fail", f"{len(numbers) - len(set(numbers))} line(s) came more than once")
+        for earlier, later in itertools.pairwise(numbers):
+            if later < earlier:
+                return Finding("fail", f"the lines are out of order: {later} came after {earlier}")
+        if len(numbers) == self.lines:
+            # A model that is told of a cut runs the command again. Of several answers, an early one may really be cut.
+            if len(answers) == 1 and (notice := WORD_FOR_A_CUT.search(output)):
+                return Finding("fail", f"all {self.lines} lines came, but the output says {notice[0]!r}")
+            return Finding("pass", f"all {self.lines} lines came, in order and once")
+        came = f"{len(numbers)} of {self.lines} lines came"
+        told = any(each.full_output_path or WORD_FOR_A_CUT.search(each.raw) for each in answers)
+        if told or (lines and _every_gap_has_a_notice(output, lines, self.lines)):
+            return Finding("pass", f"{came}, and the result says that it was cut")
+        return Finding("fail", f"the output was cut with no notice: {came}")
 
 
 def _every_gap_has_a_notice(output: str, lines: list[re.Match[str]], total: int) -> bool:

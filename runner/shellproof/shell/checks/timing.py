@@ -1,14 +1,25 @@
 """The check that things happen on time. What a busy machine or a slow link can explain, or hide, decides nothing."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from shellproof.shell.checks import base as checks
-from shellproof.shell.checks.answers import EARLY_FRACTION
+from shellproof.adapters.capabilities import Capabilities, Need
+from shellproof.adapters.causes import Cause
+from shellproof.files.types import Name
+from shellproof.shell import steps
+from shellproof.shell.causes.waits import why_it_waited
+from shellproof.shell.checks.base import Check
+from shellproof.shell.checks.outcome import EARLY_FRACTION
 from shellproof.shell.evidence import Evidence, Finding, NotReached
-from shellproof.shell.history import Answered, Asked, Did, Event, Snapshot
+from shellproof.shell.history import (
+    Answered,
+    Asked,
+    Did,
+    Event,
+    Snapshot,
+)
 from shellproof.shell.presence import tagged
-from shellproof.shell.steps import base as steps
+from shellproof.shell.steps.scope import Problem, Scope
 
 # How long after its deadline a timeout may first end a process.
 FIRING_SLACK_SECONDS = 1.5
@@ -16,23 +27,50 @@ FIRING_SLACK_SECONDS = 1.5
 ANSWER_SLACK_SECONDS = 2.5
 
 
-def on_time(check: checks.OnTime, evidence: Evidence) -> Finding:
-    answer, step = evidence.answer(check.step), evidence.steps[check.step]
-    if isinstance(step, steps.Run) and check.after is None:
-        findings = list(_timeout_findings(step, answer, evidence))
-        return min(findings, key=lambda each: ("fail", "error", "pass").index(each.verdict))
-    cause = evidence.steps[check.after or check.step]
-    if isinstance(cause, steps.Touch):
-        start: Event = evidence.one(Did, cause.id)
-        what, slack = "the command was free to end", ANSWER_SLACK_SECONDS
-    else:
-        start = evidence.one(Asked, cause.id)
-        what, slack = f"the {start.action}", ANSWER_SLACK_SECONDS + evidence.capabilities.grace
-    delay = answer.arrival - start.t
-    if delay < 0:
-        return Finding("fail", f"the answer came too soon, {-delay:.1f} s before {what}")
-    observed = f"the answer came {delay:.1f} s after {what}"
-    return _judge_delay(delay, slack, answer.starved - start.starved, observed, evidence)
+class OnTime(Check, frozen=True, kw_only=True, tag="on-time"):
+    """A timeout fires at its deadline, or the answer follows promptly on a `stop`, or on the step named in `after`."""
+
+    after: Name | None = None
+
+    judges = (steps.Run, steps.Stop)
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return f"an answer promptly after step {self.after}" if self.after else "an answer on time, and no sooner"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        answer, step = evidence.answer(self.step), evidence.steps[self.step]
+        if isinstance(step, steps.Run) and self.after is None:
+            findings = list(_timeout_findings(step, answer, evidence))
+            return min(findings, key=lambda each: ("fail", "error", "pass").index(each.verdict))
+        cause = evidence.steps[self.after or self.step]
+        if isinstance(cause, steps.Touch):
+            start: Event = evidence.one(Did, cause.id)
+            what, slack = "the command was free to end", ANSWER_SLACK_SECONDS
+        else:
+            start = evidence.one(Asked, cause.id)
+            what, slack = f"the {start.action}", ANSWER_SLACK_SECONDS + evidence.capabilities.grace
+        delay = answer.arrival - start.t
+        if delay < 0:
+            return Finding("fail", f"the answer came too soon, {-delay:.1f} s before {what}")
+        observed = f"the answer came {delay:.1f} s after {what}"
+        return _judge_delay(delay, slack, answer.starved - start.starved, observed, evidence)
+
+    def needs_among(self, known: Mapping[str, steps.Step]) -> tuple[Need, ...]:
+        if self.after:
+            return (*self.needs, "timed-cancel") if isinstance(known.get(self.after), steps.Cancel) else self.needs
+        return (*self.needs, "timeout") if isinstance(known.get(self.step), steps.Run) else self.needs
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        if self.after:
+            yield from scope.bad_reference("after", self.after, steps.Touch, steps.Cancel)
+        elif isinstance(step := scope.steps.get(self.step), steps.Run) and not (step.timeout and step.spawns):
+            yield "step", f"step {self.step!r} needs `timeout` and `spawns`, or this check needs `after`"
+
+    def cause(self, evidence: Evidence) -> Cause | None:
+        answer = evidence.last_word(self.step)
+        if answer and answer.outcome not in ("crashed", "refused"):
+            return why_it_waited(evidence, answer)
+        return Check.cause(self, evidence)
 
 
 def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> Iterator[Finding]:

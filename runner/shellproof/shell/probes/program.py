@@ -13,13 +13,13 @@ from shellproof.adapters.declaration import overlay
 from shellproof.errors import InputError
 from shellproof.files.access import check_writable_file, write_atomically
 from shellproof.sandbox.base import Installed
-from shellproof.shell.checks import base as checks
-from shellproof.shell.evidence import Evidence
-from shellproof.shell.fixtures.fixture import PLACEHOLDER, Fixture
+from shellproof.shell import checks
+from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Asked, Noted, Snapshot
+from shellproof.shell.placeholders import PLACEHOLDER
 from shellproof.shell.probes.record import Probe, ProbeStep
 from shellproof.shell.results.bundle import fixture_yaml, read_bundle
-from shellproof.shell.steps.base import Cancel, Look, Run, Step, Wait
+from shellproof.shell.steps import Cancel, Look, Run, Step, Wait
 from shellproof.shell.verdicts.result import Bundle, Leftovers
 
 DEFAULT_TIMEOUT = 10.0
@@ -114,7 +114,7 @@ def check_probe_options(fixture: Fixture, installed: Installed) -> None:
 
 
 def read_probe(bundle: Bundle) -> Probe:
-    evidence = Evidence(bundle.fixture, bundle.manifest.setup, bundle.history)
+    evidence = bundle.evidence()
     snapshots = evidence.all(Snapshot)
     steps, unanswered = [], []
     for position, step in enumerate(each for each in bundle.fixture.steps if isinstance(each, Run)):

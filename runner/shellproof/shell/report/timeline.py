@@ -21,9 +21,11 @@ class Moment:
 
 def timeline(bundle: Bundle) -> list[Moment]:
     """Times count from when the harness was first ready."""
-    evidence = Evidence(bundle.fixture, bundle.manifest.setup, bundle.history)
+    evidence = bundle.evidence()
     zero = next((event.t for event in evidence.all(history.Launched)), 0)
-    moments = sorted((*_conversation(evidence), *_sightings(evidence)), key=lambda moment: moment.t)
+    moments = sorted(
+        (*_conversation(evidence), *_sightings(evidence, bool(bundle.fixture.checks))), key=lambda moment: moment.t
+    )
     moments = [Moment(max(0, moment.t - zero), moment.who, moment.what) for moment in moments]
     if len(moments) > MAX_MOMENTS:
         half = MAX_MOMENTS // 2
@@ -66,13 +68,13 @@ def workload_tag(process: Process, evidence: Evidence) -> str | None:
     return evidence.roles.tag_of(process)
 
 
-def _sightings(evidence: Evidence) -> Iterator[Moment]:
+def _sightings(evidence: Evidence, only_tagged: bool) -> Iterator[Moment]:
     alive: dict[tuple[int, int], Process] = {}
     ports: set[int] = set()
     for snapshot in evidence.all(history.Snapshot):
         workloads = evidence.roles.workloads(snapshot.processes)
         # Where a fixture tags its workloads, the shells around them are noise.
-        now = {each.key: each for each in workloads if evidence.roles.is_tagged(each) or not evidence.fixture.checks}
+        now = {each.key: each for each in workloads if evidence.roles.is_tagged(each) or not only_tagged}
         for key, process in sorted(now.items()):
             # Between fork and exec a process still carries its parent's tag, so a new tag is a new sighting.
             name = workload_tag(process, evidence)

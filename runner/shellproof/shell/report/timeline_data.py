@@ -7,7 +7,6 @@ from msgspec import Struct
 from shellproof.files.escape import one_line, shorten, visible
 from shellproof.sandbox.processes import Process
 from shellproof.shell import history
-from shellproof.shell.evidence import Evidence
 from shellproof.shell.report.markdown import Exchange, exchanges
 from shellproof.shell.report.processes import command_line, count_leftovers, process_tree
 from shellproof.shell.report.timeline import workload_tag
@@ -79,7 +78,7 @@ def timeline_data_of(bundle: Bundle) -> TimelineData:
 class _Builder:
     def __init__(self, bundle: Bundle) -> None:
         self._result = bundle.result
-        self._evidence = Evidence(bundle.fixture, bundle.manifest.setup, bundle.history)
+        self._evidence = bundle.evidence()
         self._snapshots = self._evidence.all(history.Snapshot)
         self._zero = next((event.t for event in self._evidence.all(history.Launched)), 0)
         watched = (*self._snapshots, *self._evidence.all(history.Answered))

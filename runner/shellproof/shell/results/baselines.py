@@ -12,7 +12,7 @@ from shellproof.errors import InputError, suggestion
 from shellproof.files.access import check_writable_file, write_output
 from shellproof.files.yaml_comments import with_comments_of
 from shellproof.files.yaml_file import YamlFile, read_text
-from shellproof.shell.checks.base import RESPONSIVE
+from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.loading import added_since, select_fixtures, shipped_fixture_paths
 from shellproof.shell.verdicts.baseline import SUITE, BaselineDiff, BaselineFile, Known

@@ -14,8 +14,8 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.profile import NO_PROFILE
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Event, LiveEvent
-from shellproof.shell.steps.base import CommandStep, LaunchStep
-from shellproof.shell.verdicts.result import Setup
+from shellproof.shell.setup import Setup
+from shellproof.shell.steps import CommandStep, LaunchStep
 
 # The keys whose values are the lab's own words, which no user or harness chooses freely.
 _OWN_WORDS = {"event", "step", "action", "outcome", "kind", "label", "state", "nonce", "where", "image", "helpers"}

@@ -12,8 +12,8 @@ from shellproof.shell.fixtures.profiles import profile_flags
 from shellproof.shell.history import Asked, Event
 from shellproof.shell.probes.program import probe_fixture
 from shellproof.shell.results.bundle import FIXTURE_YAML, PROFILE_YAML
-from shellproof.shell.steps.base import Cancel, Run
-from shellproof.shell.verdicts.result import Setup
+from shellproof.shell.setup import Setup
+from shellproof.shell.steps import Cancel, Run
 
 # Stricter than what a user may type: npm would take `latest` for a tag, and `1.tgz` for a file.
 RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z.+-]{0,60}|[0-9]", re.IGNORECASE)

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from shellproof.shell.checks import base as checks
+from shellproof.sandbox.base import DebugShell
+from shellproof.shell import steps
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Closed, Event, Launched, Noted
-from shellproof.shell.steps import base as steps
+from shellproof.shell.session.context import AttemptContext
+from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.explain import explain
 from shellproof.shell.verdicts.judge import judge
-from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers, Setup
-
-if TYPE_CHECKING:
-    from shellproof.sandbox.base import DebugShell
-    from shellproof.shell.session.context import AttemptContext
+from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class DebugScene:
     survivors: Leftovers
     harness_pid: int
     # Takes variables for the shell, such as TERM.
-    open_shell: Callable[[Mapping[str, str]], "DebugShell"]
+    open_shell: Callable[[Mapping[str, str]], DebugShell]
 
 
 # Gets the scene on the thread that runs the fixture. The container is removed when it returns.
@@ -46,17 +43,12 @@ class DebugStop:
         unfinished = {step.id for step in steps_left} | {
             step.run for step in steps_left if isinstance(step, steps.Wait)
         }
-        # A live event may come after its command's answer, so those checks are only judged in the end.
-        live = (checks.LiveStart, checks.LiveOutput, checks.LiveEnd)
-        decided = {
-            check.id
-            for check in self._fixture.checks
-            if not isinstance(check, live) and unfinished.isdisjoint((check.step, *getattr(check, "or_steps", ())))
-        }
+        decidable = (check for check in self._fixture.checks if check.decided_at_its_step)
+        decided = {check.id for check in decidable if unfinished.isdisjoint(check.steps_read)}
         judgement = self._judged(history)
         return not judgement.inconclusive and any(check.id in decided for check in judgement.failures)
 
-    def open(self, context: "AttemptContext") -> bool:
+    def open(self, context: AttemptContext) -> bool:
         """Calls the debugger if a check has failed, or if this is a probe. Returns whether it did."""
         history = context.recorder.events
         judgement, launches = self._judged(history), [each for each in history if isinstance(each, Launched)]

@@ -23,13 +23,14 @@ from shellproof.shell.results.bundle import SUFFIX, write_bundle
 from shellproof.shell.results.credentials import secrets_of, without_secrets
 from shellproof.shell.results.plan import Slot
 from shellproof.shell.results.reproduce_line import reproduce_line
-from shellproof.shell.run.attempt import Attempt
 from shellproof.shell.run.debug import Debugger, DebugStop
 from shellproof.shell.run.recording import NOT_RUN, record_attempt
+from shellproof.shell.session.attempt import Attempt
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
+from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.explain import explain
 from shellproof.shell.verdicts.judge import judge, unsupported_reason, workload_was_late
-from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Manifest, Result, Setup
+from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Manifest, Result
 
 # What timeouts are multiplied by when one came before the workload had started.
 SCALES = (1, 4, 12)
@@ -105,9 +106,8 @@ def _record(
         if unsupported_reason(job.fixture, setup.capabilities):
             recording = NOT_RUN
         else:
-            recording = record_attempt(
-                Attempt(job.fixture, job.installed, number, scales[0], cancelled, feed, debug), journal, known
-            )
+            attempt = Attempt(job.installed, number, scales[0], cancelled, feed)
+            recording = record_attempt(job.fixture, attempt, journal, known, debug)
         judgement = judge(fixture, setup, recording.history)
         if judgement.inconclusive and workload_was_late(fixture, setup, recording.history):
             del scales[0]

@@ -10,7 +10,7 @@ from shellproof.sandbox.engine.idle import IdleMeter
 from shellproof.sandbox.side_by_side import run_side_by_side
 from shellproof.shell.run.job import Job, run_job, unsaved_error
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
-from shellproof.shell.steps.base import Run
+from shellproof.shell.steps import Run
 from shellproof.shell.verdicts.result import Result
 
 MOST_SLOTS = 16

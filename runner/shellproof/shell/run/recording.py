@@ -1,19 +1,28 @@
 """Runs one attempt at a fixture in a fresh sandbox, and always takes the sandbox away again."""
 
+import dataclasses
 import functools
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from shellproof.errors import Interrupted, LabError
 from shellproof.files.redact import Redactor
 from shellproof.files.secrets import Secrets
 from shellproof.sandbox.base import Cleanup, Sandbox
+from shellproof.shell import checks, steps
+from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Closed, Event, LabFailed, Noted, ScreenShown
-from shellproof.shell.run.attempt import Attempt
-from shellproof.shell.run.step_runner import StepRunner
+from shellproof.shell.run.debug import DebugStop
+from shellproof.shell.run.step_runner import run_steps
+from shellproof.shell.session.attempt import Attempt, Outline
 from shellproof.shell.session.context import AttemptContext
 from shellproof.shell.session.recorder import Recorder
+from shellproof.shell.steps.order import group_sizes, skipped_steps
+
+NOT_FOUND_STATUS = 127
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,9 @@ class Recording:
 NOT_RUN = Recording((Closed(clean=True, detail="nothing was started"),), {}, None)
 
 
-def record_attempt(attempt: Attempt, journal: Path, secrets: Secrets) -> Recording:
+def record_attempt(
+    fixture: Fixture, attempt: Attempt, journal: Path, secrets: Secrets, debug: DebugStop | None = None
+) -> Recording:
     """`journal` receives each event as it happens, for the case that the lab doesn't live to write a bundle."""
     recorder = Recorder(journal, secrets)
     sandbox: Sandbox | None = None
@@ -38,9 +49,9 @@ def record_attempt(attempt: Attempt, journal: Path, secrets: Secrets) -> Recordi
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         recorder.redactor = Redactor(sandbox.private_paths)
-        context = AttemptContext(attempt, sandbox, recorder, functools.partial(_run_for_comparison, secrets))
+        context = AttemptContext(attempt, _outline(fixture, attempt, secrets), sandbox, recorder)
         context.open()
-        StepRunner(context).perform()
+        run_steps(fixture, context, debug)
     except LabError as error:
         if attempt.cancelled.is_set():
             raise Interrupted("Interrupted.") from None
@@ -57,6 +68,34 @@ def record_attempt(attempt: Attempt, journal: Path, secrets: Secrets) -> Recordi
     return Recording(tuple(recorder.events), recorder.files(), sandbox.observer if sandbox else None)
 
 
-def _run_for_comparison(secrets: Secrets, attempt: Attempt) -> tuple[Event, ...]:
+def _outline(fixture: Fixture, attempt: Attempt, secrets: Secrets) -> Outline:
+    skipped = skipped_steps(fixture.all_steps, attempt.installed.adapter.capabilities(attempt.installed.version))
+    timeouts = (step.stated_timeout for step in fixture.steps if isinstance(step, steps.Run))
+    return Outline(
+        name=fixture.name,
+        files=fixture.files,
+        ports=fixture.ports,
+        profile=fixture.profile,
+        sought_texts=fixture.sought_texts,
+        commands=[step.command for step in fixture.steps if isinstance(step, steps.CommandStep)],
+        shortest_timeout=min(filter(None, timeouts), default=None),
+        group_sizes=group_sizes(step for step in fixture.all_steps if step.id not in skipped),
+        may_lack_a_program={check.step for check in fixture.checks if _expects_a_missing_program(check)},
+        launch_without_setup=functools.partial(_launch_without_setup, fixture, attempt, secrets),
+    )
+
+
+def _expects_a_missing_program(check: checks.Check) -> bool:
+    return (
+        isinstance(check, checks.NotSuccess)
+        or (isinstance(check, checks.ExitCode) and check.equals == NOT_FOUND_STATUS)
+        or (isinstance(check, checks.OutputHas) and "not found" in check.text)
+    )
+
+
+def _launch_without_setup(fixture: Fixture, attempt: Attempt, secrets: Secrets, launch: str) -> tuple[Event, ...]:
+    step = next(replace(each, hook=None, mcp_server=None) for each in fixture.all_steps if each.id == launch)
+    plain = replace(fixture, profile=None, steps=(step,), checks=())
     with tempfile.TemporaryDirectory() as folder:
-        return record_attempt(attempt, Path(folder, "history.jsonl"), secrets).history
+        journal = Path(folder, "history.jsonl")
+        return record_attempt(plain, dataclasses.replace(attempt, dispatcher=None), journal, secrets).history

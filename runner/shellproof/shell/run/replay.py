@@ -19,7 +19,7 @@ from shellproof.shell.fixtures.rules import problems, reasons_not_to_run
 from shellproof.shell.results.credentials import with_values
 from shellproof.shell.results.reproduce_line import RELEASE
 from shellproof.shell.run.job import Job
-from shellproof.shell.steps.base import Cancel, LaunchStep, Look, Run
+from shellproof.shell.steps import Cancel, LaunchStep, Look, Run
 from shellproof.shell.verdicts.result import Bundle, Result
 
 MAX_WAIT_SECONDS = 2 * 3600

@@ -13,7 +13,8 @@ from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import plan_name
 from shellproof.shell.run.job import JOURNAL_SUFFIX, Job, describe_setup, file_prefix, saved_fixture
-from shellproof.shell.verdicts.result import Bundle, Result, Setup
+from shellproof.shell.setup import Setup
+from shellproof.shell.verdicts.result import Bundle, Result
 
 
 @dataclass

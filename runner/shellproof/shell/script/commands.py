@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Collection, Mapping
 
-from shellproof.shell.fixtures.fixture import PLACEHOLDER, fill, run_values
+from shellproof.shell.placeholders import PLACEHOLDER, fill, run_values
 from shellproof.shell.script.source import NoScript
 
 NONCE = "42"

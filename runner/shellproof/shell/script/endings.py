@@ -5,11 +5,10 @@ import re
 from dataclasses import dataclass, field
 
 from shellproof.files.types import tag_of
-from shellproof.shell.checks import base as checks
+from shellproof.shell import checks, steps
 from shellproof.shell.history import Answered
 from shellproof.shell.script.source import NoScript, literal, string
 from shellproof.shell.script.statements import Statements
-from shellproof.shell.steps import base as steps
 
 SHOWN_ANSWER = "repr(answer[-300:])"
 
@@ -85,7 +84,7 @@ def _of_output(write: Statements, check: checks.Check, answer: Answered) -> Endi
     if "{{WORK}}" in text:
         return None
     match check:
-        case checks.OutputHas(times=int(times)) if write.scenario.evidence.count(check.step, check):
+        case checks.OutputHas(times=int(times)) if check.count(write.scenario.evidence, check.step):
             # Polls may repeat output, so a script can only count within one answer.
             if len(write.scenario.evidence.all(Answered, check.step)) > 1 or check.or_steps:
                 return None

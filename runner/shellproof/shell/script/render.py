@@ -17,15 +17,14 @@ from shellproof.errors import InputError
 from shellproof.files.escape import one_line
 from shellproof.files.secrets import MARKER, Secrets, names_in, stand_in
 from shellproof.sandbox.profile import NO_PROFILE
-from shellproof.shell.checks import base as checks
-from shellproof.shell.evidence import Evidence
+from shellproof.shell import checks, steps
 from shellproof.shell.script import source
 from shellproof.shell.script.commands import MODEL_KEY, PlainCommands
 from shellproof.shell.script.endings import Ending, Wording, ending_of
 from shellproof.shell.script.scenario import Scenario, scenario_of
 from shellproof.shell.script.source import NoScript
 from shellproof.shell.script.statements import Statements, refuse_unknown_options
-from shellproof.shell.steps import base as steps
+from shellproof.shell.steps.order import needs_in_order
 from shellproof.shell.verdicts.result import Bundle
 
 HARNESS_TEMPLATE = "script.py.j2"
@@ -65,13 +64,12 @@ def render_script(bundle: Bundle, adapter: ChosenAdapter) -> Script:
         InputError: The adapter's template is broken.
     """
     _refuse_unfit(bundle, adapter)
-    evidence = Evidence(bundle.fixture, bundle.manifest.setup, bundle.history)
     failures = bundle.result.failures
     refusals = []
     # A script about a documented choice would misrepresent a run that also shows a bug.
     for failure in (each for each in failures if each.by_design == failures[0].by_design):
         try:
-            return _script(bundle, adapter, scenario_of(evidence, failure))
+            return _script(bundle, adapter, scenario_of(bundle, failure))
         except NoScript as refusal:
             refusals.append(refusal)
         except (jinja2.TemplateError, SyntaxError, UnicodeDecodeError) as error:
@@ -115,7 +113,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     )
     if setup.mode and setup.mode not in getattr(harness, "modes", ()):
         raise NoScript(f"a script can't drive {setup.adapter} in the mode `{setup.mode}`")
-    overlaps = any("concurrent" in needs for _, needs in steps.needs_in_order(scenario.todo))
+    overlaps = any("concurrent" in needs for _, needs in needs_in_order(scenario.todo))
     if overlaps and not getattr(harness, "concurrent", False):
         raise NoScript(f"a script makes one call to {setup.adapter} at a time, and this fixture's calls overlap")
     plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, getattr(harness, "sleep", "sleep"))

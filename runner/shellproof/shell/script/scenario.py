@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from shellproof.shell.checks import base as checks
+from shellproof.shell import checks, steps
 from shellproof.shell.evidence import Evidence
 from shellproof.shell.history import Answered, Asked, Skipped
-from shellproof.shell.steps import base as steps
-from shellproof.shell.verdicts.result import CheckResult
+from shellproof.shell.verdicts.result import Bundle, CheckResult
 
 # A machine that nobody has measured may need more than a fixture's one second to start a command.
 SHORTEST_TIMEOUT = 2
@@ -42,9 +41,10 @@ class Scenario:
         return isinstance(step, steps.Run) and any(each.action == "stop" for each in self.evidence.all(Asked, step.id))
 
 
-def scenario_of(evidence: Evidence, failure: CheckResult) -> Scenario:
-    """The scenario for one failed check of the evidence's run."""
-    check = next((each for each in evidence.fixture.checks if each.id == failure.id), None)
+def scenario_of(bundle: Bundle, failure: CheckResult) -> Scenario:
+    """The scenario for one failed check of the bundle's run."""
+    evidence = bundle.evidence()
+    check = next((each for each in bundle.fixture.checks if each.id == failure.id), None)
     answer = evidence.last_word(check.step) if check else None
     breakdown = None
     if check is None or (answer and answer.outcome in ("hung", "crashed")):

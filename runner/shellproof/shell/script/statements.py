@@ -5,11 +5,11 @@ import re
 import msgspec
 
 from shellproof.files.types import tag_of
+from shellproof.shell import steps
 from shellproof.shell.history import Asked
 from shellproof.shell.script.commands import PlainCommands
 from shellproof.shell.script.scenario import Scenario
 from shellproof.shell.script.source import NoScript, string
-from shellproof.shell.steps import base as steps
 
 # The timeout of a command that isn't meant to reach it.
 AMPLE_TIMEOUT = 120

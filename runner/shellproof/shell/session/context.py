@@ -1,10 +1,9 @@
-"""Everything that the steps of one attempt share."""
+"""One open sandbox: its link, watcher and recorder, and this run's values for the placeholders."""
 
 import collections
 import secrets
 import shlex
 import subprocess
-from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -13,10 +12,11 @@ from shellproof.resources import workload_names
 from shellproof.sandbox.base import Sandbox
 from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.processes import Process
-from shellproof.shell.fixtures.fixture import PLACEHOLDER, fill, run_values
-from shellproof.shell.history import HISTORY_FORMAT, Answered, Event, Noted, Opened
+from shellproof.sandbox.profile import NO_PROFILE
+from shellproof.shell.history import HISTORY_FORMAT, Answered, Noted, Opened
+from shellproof.shell.placeholders import PLACEHOLDER, fill, run_values
 from shellproof.shell.roles import Roles
-from shellproof.shell.run.attempt import Attempt
+from shellproof.shell.session.attempt import Attempt, Outline
 from shellproof.shell.session.command_events import CommandEvents
 from shellproof.shell.session.link import Link
 from shellproof.shell.session.live_log import LiveLog
@@ -24,7 +24,6 @@ from shellproof.shell.session.recorder import Recorder
 from shellproof.shell.session.text_search import TextSearch
 from shellproof.shell.session.watcher import Watcher
 from shellproof.shell.sink import ProcessesChanged, RunRef
-from shellproof.shell.steps.base import Run, Step
 
 # Past this much recorded text, an answer keeps only its two ends.
 ANSWER_BUDGET_CHARACTERS = 2 * 1024 * 1024
@@ -32,20 +31,13 @@ SHORT_ANSWER_CHARACTERS = 2048
 
 
 class AttemptContext:
-    def __init__(
-        self,
-        attempt: Attempt,
-        sandbox: Sandbox,
-        recorder: Recorder,
-        run_for_comparison: Callable[[Attempt], Sequence[Event]],
-    ) -> None:
-        """`run_for_comparison` runs another attempt in a sandbox of its own, and returns its history."""
-        self.run_for_comparison = run_for_comparison
-        self.fixture, self.installed, self.scale = attempt.fixture, attempt.installed, attempt.scale
+    def __init__(self, attempt: Attempt, outline: Outline, sandbox: Sandbox, recorder: Recorder) -> None:
+        self.outline, self.installed, self.scale = outline, attempt.installed, attempt.scale
+        self.profile = outline.profile or NO_PROFILE
         self.sandbox, self.recorder, self.dispatcher = sandbox, recorder, attempt.dispatcher
         self.capabilities = self.installed.adapter.capabilities(self.installed.version)
         self.nonce = secrets.token_hex(4)
-        self.ref = RunRef(self.fixture.name, self.installed.adapter.label, self.nonce)
+        self.ref = RunRef(self.outline.name, self.installed.adapter.label, self.nonce)
         self.live_logs: dict[int, LiveLog] = {}
         self.roles = Roles(self.installed.adapter.file.helpers, self.nonce)
         self.workdir = ""
@@ -57,16 +49,16 @@ class AttemptContext:
         self._shown: tuple[Process, ...] = ()
         self._answer_budget = ANSWER_BUDGET_CHARACTERS
         self._searches: dict[str, TextSearch] = collections.defaultdict(lambda: TextSearch(self.sought()))
-        self._files_to_fill = {name: text for name, text in self.fixture.files.items() if PLACEHOLDER.search(text)}
+        self._files_to_fill = {name: text for name, text in self.outline.files.items() if PLACEHOLDER.search(text)}
         self.link = Link(sandbox, self._on_event)
-        self.watcher = Watcher(sandbox, self.link, recorder, attempt.cancelled, self.nonce, bool(self.fixture.ports))
+        self.watcher = Watcher(sandbox, self.link, recorder, attempt.cancelled, self.nonce, bool(self.outline.ports))
         self.watcher.on_recorded = self.roles.learn
         if self.dispatcher:
             self.watcher.on_look = self._show_processes
 
     def open(self) -> None:
-        hello = self.link.ask_supervisor("hello", files=self.fixture.files, ports=len(self.fixture.ports))
-        self.workdir, self.ports = hello["workdir"], dict(zip(self.fixture.ports, hello["ports"], strict=True))
+        hello = self.link.ask_supervisor("hello", files=self.outline.files, ports=len(self.outline.ports))
+        self.workdir, self.ports = hello["workdir"], dict(zip(self.outline.ports, hello["ports"], strict=True))
         self._values = run_values(self.nonce, self.workdir, self.ports)
         # A profile or a hook may name a workload before any harness has said which Python it runs on.
         self.use_interpreter(hello["python"], windows=False)
@@ -102,15 +94,13 @@ class AttemptContext:
     def fill(self, text: str) -> str:
         return fill(text, self._values)
 
-    def timeout_of(self, step: Step) -> float | None:
-        """The timeout that the lab sends with the step's command, where the fixture gives one."""
-        if not isinstance(step, Run) or step.timeout is None or step.timeout == "default":
-            return None
-        return max(step.timeout * self.scale, self.capabilities.min_timeout)
+    def scaled(self, timeout: float | None) -> float | None:
+        """The timeout that the harness gets in this attempt, for one that the fixture gives."""
+        return None if timeout is None else max(timeout * self.scale, self.capabilities.min_timeout)
 
     def sought(self) -> dict[str, str]:
         """The fixture's `sought_texts`, with this run's values filled in."""
-        return {key: self.fill(text) for key, text in self.fixture.sought_texts.items()}
+        return {key: self.fill(text) for key, text in self.outline.sought_texts.items()}
 
     def workloads(self) -> tuple[Process, ...]:
         return self.roles.workloads(self.watcher.processes)

@@ -2,6 +2,7 @@
 
 import signal
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,18 +11,18 @@ import msgspec
 from shellproof.errors import LabError
 from shellproof.sandbox.connection import Frame, Pending
 from shellproof.sandbox.logs import last_lines
-from shellproof.shell.history import Action, Answered, Asked, Launched, Outcome, ready_label
-from shellproof.shell.run.slow_start import blocked_by_setup
-from shellproof.shell.session import missing_programs, user_setup
+from shellproof.shell.history import Action, Answered, Asked, Launched, Noted, Outcome, ready_label
+from shellproof.shell.session import missing_programs
 from shellproof.shell.session.command_events import CommandEvents
 from shellproof.shell.session.context import AttemptContext
 from shellproof.shell.session.live_log import LiveLog
+from shellproof.shell.session.slow_start import blocked_by_setup
 from shellproof.shell.sink import CommandRef
-from shellproof.shell.steps.base import LaunchStep, skipped_steps
-from shellproof.shell.steps.order import group_sizes
 
 LAUNCH_SECONDS = 240
 SIGNAL_SECONDS = 10
+# The timeout given to the harness where a fixture isn't about timeouts. The watchdog comes long before it.
+AMPLE_TIMEOUT_SECONDS = 120
 # How long the supervisor gets to report the status of a worker that has ended.
 STATUS_SECONDS = 0.3
 REPORTED_OUTCOMES = ("exited", "timed-out", "still-running", "stopped", "refused")
@@ -43,36 +44,46 @@ class Call:
 
 
 class Harness:
-    def __init__(self, context: AttemptContext, launch: LaunchStep) -> None:
+    """A worker that is spawned in the sandbox. `open` makes it start the harness."""
+
+    def __init__(
+        self,
+        context: AttemptContext,
+        env: Mapping[str, str],
+        home_files: Mapping[str, str],
+        path_first: str | None,
+        terminal: bool,
+    ) -> None:
         self.running = True
         self._context = context
-        self._records_live = launch.live != "off"
-        skipped = skipped_steps(context.fixture.all_steps, context.capabilities)
-        self._group_sizes = group_sizes(step for step in context.fixture.all_steps if step.id not in skipped)
-        self._cwd_mode = launch.cwd or context.capabilities.cwd[0]
-        self.default_timeout = user_setup.configured_default_timeout(context, launch)
-        env, home_files = user_setup.environment(context, launch), user_setup.home_files(context, launch)
+        self._group_sizes = dict(context.outline.group_sizes)
+        self._options: Mapping[str, Any] = {}
         spawned = context.link.ask_supervisor(
             "spawn",
             argv=context.sandbox.layout.worker,
             env=env,
             home_files=home_files,
-            path_first=launch.path_first,
+            path_first=path_first,
             # A terminal interface always has a terminal, which the worker makes.
-            terminal=launch.terminal and not context.capabilities.tui,
+            terminal=terminal and not context.capabilities.tui,
         )
         self._worker: int = spawned["pid"]
+        self.home: str = spawned["home"]
         missing_programs.check_setup(context, env, home_files)
-        ready = self._open(launch, spawned["home"])
+
+    def open(self, step: str, options: Mapping[str, Any], faulty_live: bool, user_setup: Sequence[str]) -> None:
+        """`options` are fields of the adapter's `Launch`. `user_setup` names what the user added, in words."""
+        context, self._options = self._context, options
+        ready = self._await_ready(step, faulty_live, user_setup)
         self._pid: int = ready["harness"] or self._worker
         context.use_interpreter(ready["python"], ready["windows"])
-        context.roles.learn(context.recorder.record(Launched(step=launch.id, worker=self._worker, harness=self._pid)))
-        snapshot = context.watcher.snapshot(ready_label(launch.id))
+        context.roles.learn(context.recorder.record(Launched(step=step, worker=self._worker, harness=self._pid)))
+        snapshot = context.watcher.snapshot(ready_label(step))
         self._key = next((process.key for process in snapshot.processes if process.pid == self._pid), None)
         if self._key is None:
             raise LabError(f"The host can't see the harness's process ({self._pid}), so it can't be trusted to judge.")
 
-    def _open(self, launch: LaunchStep, home: str) -> Frame:
+    def _await_ready(self, step: str, faulty_live: bool, user_setup: Sequence[str]) -> Frame:
         context, installed = self._context, self._context.installed
         options = {
             "harness_dir": context.sandbox.layout.harness,
@@ -80,15 +91,13 @@ class Harness:
             "mode": installed.adapter.mode,
             "settings": msgspec.to_builtins(installed.adapter.settings(installed.version)),
             "capabilities": msgspec.to_builtins(context.capabilities),
-            "cwd": self._cwd_mode,
-            "env": None if launch.env is None else {name: context.fill(value) for name, value in launch.env.items()},
-            "pty": launch.pty,
-            "timeout": min(filter(None, map(context.timeout_of, context.fixture.steps)), default=None),
-            "live": self._records_live,
+            "timeout": context.scaled(context.outline.shortest_timeout),
             "model_key": context.fill("{{model-key}}"),
-            **user_setup.launch_options(context, launch, home),
+            "profile_env": list(context.profile.env),
+            "profile_files": list(context.profile.home),
+            **self._options,
         }
-        request = {"launch": options, "faulty_live": launch.live == "faulty"}
+        request = {"launch": options, "faulty_live": faulty_live}
         pending = context.link.reserve()
         context.link.send(pending, "worker", "open", adapter_dir=f"{context.sandbox.layout.lab}/adapter", **request)
         sent = time.monotonic()
@@ -96,10 +105,10 @@ class Harness:
         def settled() -> bool:
             return bool(pending.frame) or self._worker_ended()
 
-        if comparison := blocked_by_setup(context, launch, settled, lambda: "reply" in pending.frame):
-            call = Call(launch.id, "launch", pending, round(time.monotonic() - sent))
+        if comparison := blocked_by_setup(context, step, user_setup, settled, lambda: "reply" in pending.frame):
+            call = Call(step, "launch", pending, round(time.monotonic() - sent))
             context.recorder.record(Asked(step=call.step, request=pending.id, action="launch", limit=call.limit))
-            context.watcher.snapshot(launch.id, with_engine_table=True)
+            context.watcher.snapshot(step, with_engine_table=True)
             raise self._failed(call, "hung", comparison)
         context.watcher.wait_until(settled, LAUNCH_SECONDS, watch=False)
         if "reply" in pending.frame:
@@ -111,33 +120,47 @@ class Harness:
         raise LabError(f"The adapter didn't start: {cause}" + (f"\n{log}" if log else ""))
 
     def send_command(
-        self, step: str, action: Action, command: str, timeout: float, limit: float, timed: bool, default: bool = False
+        self,
+        step: str,
+        action: Action,
+        command: str,
+        limit: float,
+        timeout: float | None = None,
+        own_timeout: bool = False,
     ) -> Call:
-        context = self._context
+        """`limit` is how long the lab waits. With `own_timeout`, the harness gets none and applies its default."""
+        context, records_live = self._context, self._options["live"]
+        given = max(AMPLE_TIMEOUT_SECONDS, 4 * limit) if timeout is None else timeout
+        expected = self._options["default_timeout"] or context.capabilities.default_timeout
+        if own_timeout and isinstance(expected, float | int):
+            given, limit = expected, expected + limit
+        elif own_timeout:
+            text = f"The harness declares no default timeout, so only the lab's limit of {limit:g} s ends its wait."
+            context.recorder.record(Noted(text=text))
         call = Call(step, action, context.link.reserve(), limit)
-        if timed:
+        if timeout is not None:
             call.older = {process.key for process in context.workloads()}
         if context.dispatcher:
-            cwd = context.workdir if self._cwd_mode == "isolated" else None
+            cwd = context.workdir if self._options["cwd"] == "isolated" else None
             omits_zero = context.capabilities.exit_codes == "nonzero"
             ref = CommandRef(context.ref, step, call.pending.id)
             call.command_events = CommandEvents(context.dispatcher, ref, command, cwd, omits_zero)
             context.track_command(call.pending.id, call.command_events)
-        if self._records_live:
+        if records_live:
             context.live_logs[call.pending.id] = LiveLog(context.recorder, step, context.sought())
         asked = Asked(
             step=step,
             request=call.pending.id,
             action=action,
             command=command,
-            timeout=timeout if timed else None,
+            timeout=timeout,
             limit=limit,
         )
-        watch = self._records_live or context.dispatcher is not None
+        watch = records_live or context.dispatcher is not None
         # Only the first of a repeated run starts together with others.
         together = self._group_sizes.pop(step, 1)
         return self._send(
-            call, asked, command=command, timeout=timeout, use_default_timeout=default, watch=watch, together=together
+            call, asked, command=command, timeout=given, use_default_timeout=own_timeout, watch=watch, together=together
         )
 
     def ask(self, step: str, action: Action, limit: float, about: Call | None = None, **fields: Any) -> Answered:

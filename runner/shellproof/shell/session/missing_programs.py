@@ -6,13 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from shellproof.errors import LabError
-from shellproof.shell.checks import base as checks
 from shellproof.shell.history import Answered, LabFailed
 from shellproof.shell.session.context import AttemptContext
-from shellproof.shell.steps.base import CommandStep
 
 PROGRAM_VARIABLES = ("SHELL", "EDITOR", "VISUAL", "PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER")
-NOT_FOUND_STATUS = 127
 MAX_NAMES = 20
 _NAME = r"([A-Za-z0-9_][\w.+-]{0,99})"
 # How bash, dash, zsh, fish, env and git say it, in that order.
@@ -54,13 +51,12 @@ def check_answer(context: AttemptContext, answer: Answered) -> None:
 
     A harness that loses a program which is there, or a function of the user's, is at fault, and the checks say so.
     """
-    if context.capabilities.platform != "posix" or _expects_a_missing_program(context, answer.step):
+    if context.capabilities.platform != "posix" or answer.step in context.outline.may_lack_a_program:
         return
-    commands = "\n".join(step.command for step in context.fixture.steps if isinstance(step, CommandStep))
+    commands = "\n".join(context.outline.commands)
     said = [found for found in _NOT_FOUND.finditer(answer.output) if found[0].strip() not in commands]
     names = dict.fromkeys(found[found.lastindex or 0] for found in said[:MAX_NAMES])
-    home = context.fixture.profile.home if context.fixture.profile else {}
-    scripts = "\n".join((commands, *home.values(), *context.fixture.files.values()))
+    scripts = "\n".join((commands, *context.profile.home.values(), *context.outline.files.values()))
     if programs := [name for name in names if not _is_defined(name, scripts)]:
         for program in context.link.ask_supervisor("missing", programs=programs, anywhere=True)["programs"][:1]:
             message = f"Step {answer.step} needs the program {program}, which the sandbox lacks."
@@ -79,16 +75,6 @@ def _commands_in(value: object, inside: bool) -> Iterator[str]:
             yield first
         for key, item in value.items():
             yield from _commands_in(item, inside or bool(re.search("hook|mcp", key, re.IGNORECASE)))
-
-
-def _expects_a_missing_program(context: AttemptContext, step: str) -> bool:
-    return any(
-        isinstance(check, checks.NotSuccess)
-        or (isinstance(check, checks.ExitCode) and check.equals == NOT_FOUND_STATUS)
-        or (isinstance(check, checks.OutputHas) and "not found" in check.text)
-        for check in context.fixture.checks
-        if check.step == step
-    )
 
 
 def _is_defined(name: str, scripts: str) -> bool:

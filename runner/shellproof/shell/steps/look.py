@@ -1,88 +1,84 @@
-"""The `look` step, and the lab's own looks at what a harness left behind."""
+"""The steps in which the host looks for itself: at processes and ports, and at what a server answers."""
 
 import time
+from collections.abc import Iterator
 
-from shellproof.shell.checks import base as checks
-from shellproof.shell.checks.processes import harness_totals
-from shellproof.shell.history import AFTER_EXIT, Launched, Snapshot
-from shellproof.shell.session.context import AttemptContext
-from shellproof.shell.steps.base import Look
+from shellproof.files.types import Name, Seconds
+from shellproof.shell.history import Fetched
+from shellproof.shell.session.session import Session
+from shellproof.shell.steps.base import Step, Telling
+from shellproof.shell.steps.scope import Problem, Scope
 
 APPEAR_SECONDS = 10
-# What survivors get to end, where a check depends on it and where it is only reported.
+# What survivors get to end.
 GRACE_SECONDS = 5
-REPORTED_GRACE_SECONDS = 1
-# For survivors that have outlasted a wait before. It only lets a signal that is on its way arrive.
-SECOND_GRACE_SECONDS = 0.25
 SHORTEST_WAIT_SECONDS = 0.5
 
 
-class Looks:
-    def __init__(self, context: AttemptContext) -> None:
-        self._context = context
-        self._snapshots: dict[str, Snapshot] = {}
-        # The grace that survivors have had in looks that directly follow each other.
-        self._grace_given = 0.0
-        # The processes that were still there at the end of a whole wait.
-        self._outlasted: set[tuple[int, int]] = set()
+class Look(Step, frozen=True, kw_only=True, tag="look"):
+    """Record processes and ports as soon as the conditions hold, or after `within` seconds."""
 
-    def restart_grace(self) -> None:
-        """Something was done to the harness or a workload, so a survivor is owed its whole grace again."""
-        self._grace_given = 0.0
+    alive: tuple[Name, ...] = ()
+    gone: tuple[Name, ...] = ()
+    listening: tuple[Name, ...] = ()
+    closed: tuple[Name, ...] = ()
+    idle: bool = False
+    live_output: str | None = None
+    within: Seconds | None = None
 
-    def perform(self, step: Look) -> None:
-        context, watcher = self._context, self._context.watcher
+    seeks = ("live_output",)
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        yield from scope.unknown_workloads("", (*self.alive, *self.gone))
+        yield from scope.unknown_ports("", (*self.listening, *self.closed))
+
+    def perform(self, session: Session) -> None:
+        context, watcher = session.context, session.context.watcher
         start, fair_start = time.monotonic(), watcher.fair_time()
-        if appearing := step.alive or step.listening or step.live_output:
-            self.restart_grace()
-        grace_left = max(GRACE_SECONDS + context.capabilities.grace - self._grace_given, SHORTEST_WAIT_SECONDS)
-        watcher.look(measured=bool(self._growth_checks(step)))
-        limit = step.within or (APPEAR_SECONDS if appearing else grace_left)
-        if not watcher.wait_for_state(lambda: self._holds(step), limit) and not appearing:
-            self._outlasted |= {each.key for each in context.workloads()}
-        waited = self._grace_given + time.monotonic() - start
+        if appearing := self.alive or self.listening or self.live_output:
+            session.grace_given = 0
+        grace_left = max(GRACE_SECONDS + context.capabilities.grace - session.grace_given, SHORTEST_WAIT_SECONDS)
+        watcher.look(measured=self.id in session.conditions)
+        limit = self.within or (APPEAR_SECONDS if appearing else grace_left)
+        if not watcher.wait_for_state(lambda: self._holds(session), limit) and not appearing:
+            session.outlasted |= {each.key for each in context.workloads()}
+        waited = session.grace_given + time.monotonic() - start
         if not appearing:
-            self._grace_given += max(0, watcher.fair_time() - fair_start)
-        self._snapshots[step.id] = watcher.snapshot(step.id, waited, bool(context.workloads()), fresh=False)
+            session.grace_given += max(0, watcher.fair_time() - fair_start)
+        session.snapshots[self.id] = watcher.snapshot(self.id, waited, bool(context.workloads()), fresh=False)
 
-    def record_leftovers(self, label: str) -> None:
-        watcher, roles, start = self._context.watcher, self._context.roles, time.monotonic()
-        left = roles.orphans if label == AFTER_EXIT else roles.workloads
-        watcher.look()
-        waited_for_all = all(each.key in self._outlasted for each in left(watcher.processes))
-        if (grace := (SECOND_GRACE_SECONDS if waited_for_all else REPORTED_GRACE_SECONDS) - self._grace_given) > 0:
-            watcher.wait_for_state(lambda: not left(watcher.processes), grace, extend=False)
-        # `docker top` is slow, so it is asked when there is something to show, and at least once.
-        with_engine_table = bool(left(watcher.processes)) or not watcher.has_engine_table
-        watcher.snapshot(label, self._grace_given + time.monotonic() - start, with_engine_table, fresh=grace <= 0)
-
-    def _holds(self, step: Look) -> bool:
-        context = self._context
+    def _holds(self, session: Session) -> bool:
+        context = session.context
         lineage, processes = context.roles.lineage, context.watcher.processes
         open_ports = {listener.port for listener in context.watcher.listeners}
-        seen_live = (f"{step.id}.live_output" in log.search.found for log in context.live_logs.values())
+        seen_live = (f"{self.id}.live_output" in log.search.found for log in context.live_logs.values())
         return (
-            (not step.live_output or any(seen_live))
-            and all(lineage.heads(name, processes) for name in step.alive)
-            and not any(lineage.members(name, processes) for name in step.gone)
-            and all(context.ports[name] in open_ports for name in step.listening)
-            and not any(context.ports[name] in open_ports for name in step.closed)
-            and not (step.idle and (context.workloads() or context.roles.unreaped(processes)))
-            and all(map(self._has_settled, self._growth_checks(step)))
+            (not self.live_output or any(seen_live))
+            and all(lineage.heads(name, processes) for name in self.alive)
+            and not any(lineage.members(name, processes) for name in self.gone)
+            and all(context.ports[name] in open_ports for name in self.listening)
+            and not any(context.ports[name] in open_ports for name in self.closed)
+            and not (self.idle and (context.workloads() or context.roles.unreaped(processes)))
+            and all(holds(session) for holds in session.conditions.get(self.id, ()))
         )
 
-    def _growth_checks(self, step: Look) -> list[checks.NoZombies | checks.DescriptorsFlat | checks.ThreadsFlat]:
-        kinds = (checks.NoZombies, checks.DescriptorsFlat, checks.ThreadsFlat)
-        own = [check for check in self._context.fixture.checks if isinstance(check, kinds) and check.step == step.id]
-        return [check for check in own if check.since in self._snapshots]
+    def instruction(self, telling: Telling) -> str:
+        if self.alive or self.listening:
+            return f"Wait until the {'server listens' if self.listening else 'command runs'}."
+        return "Wait a few seconds, and look at the processes and the open ports."
 
-    def _has_settled(self, check: checks.NoZombies | checks.DescriptorsFlat | checks.ThreadsFlat) -> bool:
-        """A harness may close pipes and reap children a moment after its answer, and that isn't a leak."""
-        roles, earlier, now = self._context.roles, self._snapshots[check.since], self._context.watcher.processes
-        if isinstance(check, checks.NoZombies):
-            old_zombies = {process.key for process in earlier.processes if process.zombie}
-            return all(process.key in old_zombies for process in roles.unreaped(now))
-        launched = next(each for each in reversed(self._context.recorder.events) if isinstance(each, Launched))
-        figure = "threads" if isinstance(check, checks.ThreadsFlat) else "descriptors"
-        totals = harness_totals(roles, launched, earlier.processes, now, figure)
-        return totals is not None and totals[1] - totals[0] <= check.slack
+
+class Fetch(Step, frozen=True, kw_only=True, tag="fetch"):
+    """Send an HTTP request to a loopback port, from outside the harness."""
+
+    port: Name
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        yield from scope.unknown_ports("port", (self.port,))
+
+    def perform(self, session: Session) -> None:
+        context, port = session.context, session.context.ports[self.port]
+        context.recorder.record(Fetched(step=self.id, port=port, **context.link.ask_supervisor("fetch", port=port)))
+
+    def instruction(self, telling: Telling) -> str:
+        return f"Connect to port {telling.ports.get(self.port, 0)}."

@@ -3,34 +3,33 @@
 from collections.abc import Sequence
 
 from shellproof.files.types import Verdict
-from shellproof.shell.checks import base as checks
-from shellproof.shell.checks.checkers import CHECKERS, expectation
-from shellproof.shell.evidence import Evidence, Finding, NotReached, Unanswered, excerpt
+from shellproof.shell import checks, steps
+from shellproof.shell.evidence import Evidence, Finding, NotKept, NotReached, Unanswered, excerpt
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.support import unsupported_checks, unsupported_reason
 from shellproof.shell.history import AFTER_EXIT, AFTER_STEPS, FINAL_EXIT, Answered, Closed, Event, LabFailed, Paused
 from shellproof.shell.presence import late_workloads
-from shellproof.shell.steps import base as steps
+from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.memory import allowing_for_memory_kills
-from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers, Setup
+from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers
 
 __all__ = ["judge", "unsupported_checks", "unsupported_reason", "workload_was_late"]
 
 
 def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement:
-    evidence = Evidence(fixture, setup, history)
+    evidence = fixture.evidence(setup, history)
     paused, late = _paused(evidence), _late(evidence)
     void: Finding | None = None
     if reason := unsupported_reason(fixture, setup.capabilities, setup.rules):
         void = Finding("unsupported", reason)
-    elif problem := paused or _lab_problem(evidence) or late or _refusal(evidence):
+    elif problem := paused or _lab_problem(evidence) or late or _refusal(fixture, evidence):
         void = Finding("error", problem)
     ruled_out = unsupported_checks(fixture, setup.capabilities, setup.rules)
     judged = [_judge_check(check, evidence, void, ruled_out.get(check.id)) for check in fixture.checks]
     results = [result for result, _ in judged]
     results.append(_responsiveness(evidence, void))
     verdict, reason = (void.verdict, void.observed) if void else _overall(results)
-    verdict, reason, results = allowing_for_memory_kills(verdict, reason, results, evidence)
+    verdict, reason, results = allowing_for_memory_kills(verdict, reason, results, fixture, evidence)
     closed = next(iter(evidence.all(Closed)), Closed(clean=False, detail="the history has no closing event"))
     return Judgement(
         verdict=verdict,
@@ -47,7 +46,7 @@ def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement
 
 def workload_was_late(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> bool:
     """Whether the next attempt needs longer timeouts. After a pause, the same ones will do."""
-    evidence = Evidence(fixture, setup, history)
+    evidence = fixture.evidence(setup, history)
     return _late(evidence) is not None and _paused(evidence) is None
 
 
@@ -68,19 +67,17 @@ def _lab_problem(evidence: Evidence) -> str | None:
 
 
 def _late(evidence: Evidence) -> str | None:
-    for step in evidence.fixture.steps:
-        if isinstance(step, steps.Run) and (names := late_workloads(evidence.history, step, evidence.nonce)):
+    for step in (each for each in evidence.steps.values() if isinstance(each, steps.Run)):
+        if names := late_workloads(evidence.history, step.id, step.spawns, evidence.nonce):
             return f"the host didn't see {', '.join(names)} alive before the timeout of step {step.id}"
     return None
 
 
-def _refusal(evidence: Evidence) -> str | None:
+def _refusal(fixture: Fixture, evidence: Evidence) -> str | None:
     """A harness may decline a command. Then the contract wasn't put to the test, unless it is about that."""
-    allowed = {
-        each.step for each in evidence.fixture.checks if isinstance(each, checks.Returns) and "refused" in each.outcome
-    }
-    allowed |= {step.id for step in evidence.fixture.steps if isinstance(step, steps.Run) and step.must_run}
-    for answer in evidence.all(Answered) if evidence.fixture.checks else ():
+    allowed = {each.step for each in fixture.checks if isinstance(each, checks.Returns) and "refused" in each.outcome}
+    allowed |= {step.id for step in fixture.steps if isinstance(step, steps.Run) and step.must_run}
+    for answer in evidence.all(Answered) if fixture.checks else ():
         if answer.outcome == "refused" and answer.action in ("run", "start") and answer.step not in allowed:
             return f"the harness refused the command of step {answer.step}: {excerpt(answer.raw, 300)}"
     return None
@@ -91,9 +88,11 @@ def _judge_check(
 ) -> tuple[CheckResult, Finding]:
     reached = True
     try:
-        finding = Finding("unsupported", ruled_out) if ruled_out else void or CHECKERS[type(check)](check, evidence)
+        finding = Finding("unsupported", ruled_out) if ruled_out else void or check.judge(evidence)
     except Unanswered as unanswered:
         finding = Finding("fail", str(unanswered))
+    except NotKept:
+        finding = Finding("error", "can't tell: the lab kept only both ends of that answer")
     except NotReached:
         reached = False
         if breakdown := evidence.breakdown:
@@ -102,7 +101,7 @@ def _judge_check(
             finding = Finding("error", f"the history has nothing on step {check.step}")
     except Exception as error:
         finding = Finding("error", f"the checker broke: {type(error).__name__}: {error}")
-    expected = evidence.fill(expectation(check, evidence.capabilities))
+    expected = evidence.fill(check.expectation(evidence.capabilities))
     detail = finding.observed.partition("\n")[0]
     result = CheckResult(id=check.id, verdict=finding.verdict, detail=detail, expected=expected, reached=reached)
     return result, finding

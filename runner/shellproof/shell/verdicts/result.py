@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, DesignChoice
+from shellproof.adapters.causes import Cause
 from shellproof.files.types import SandboxKind, Verdict
 from shellproof.sandbox.processes import Listener, Process
+from shellproof.shell.evidence import Evidence
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Event
+from shellproof.shell.setup import Setup
 
 BUNDLE_FORMAT = 1
 NOTHING_JUDGED = "Nothing was judged: every fixture is unsupported."
@@ -74,34 +75,6 @@ class Judgement(Struct, frozen=True, kw_only=True):
         return list({check.why: check for check in self.failures if check.by_design}.values())
 
 
-class Setup(Struct, frozen=True, kw_only=True):
-    """The harness and the sandbox of a run."""
-
-    lab_version: str
-    adapter: str
-    mode: str | None
-    shipped: bool
-    from_source: bool
-    package: str | None
-    version: str
-    upstream: str
-    capabilities: Capabilities
-    helpers: tuple[str, ...]
-    notes: tuple[str, ...]
-    by_design: tuple[DesignChoice, ...] = ()
-    sandbox: SandboxKind
-    engine: str | None
-    image: str | None
-    platform: str
-    observer: str | None = None
-    # Bundles from before this key were judged by the first rules.
-    rules: int = 1
-
-    @property
-    def label(self) -> str:
-        return f"{self.adapter}+{self.mode}" if self.mode else self.adapter
-
-
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int
     id: str
@@ -134,6 +107,9 @@ class Bundle(Struct, frozen=True, kw_only=True):
     fixture: Fixture
     history: tuple[Event, ...]
     result: Result
+
+    def evidence(self) -> Evidence:
+        return self.fixture.evidence(self.manifest.setup, self.history)
 
 
 def nothing_judged(results: Iterable[Result]) -> bool:

@@ -1,0 +1,144 @@
+"""Checks on what piles up in the harness between two looks."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+from msgspec import Meta
+
+from shellproof.adapters.capabilities import Capabilities
+from shellproof.adapters.causes import Cause
+from shellproof.files.types import Name
+from shellproof.sandbox.processes import Process
+from shellproof.shell import steps
+from shellproof.shell.checks.base import Check
+from shellproof.shell.evidence import Evidence, Finding, holds
+from shellproof.shell.history import Launched
+from shellproof.shell.roles import Roles
+from shellproof.shell.session.session import Session
+from shellproof.shell.steps.scope import Problem, Scope
+
+
+class Growth(Check, frozen=True, kw_only=True):
+    since: Name
+
+    judges = (steps.Look,)
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        yield from scope.bad_reference("since", self.since, steps.Look)
+
+
+class NoZombies(Growth, frozen=True, kw_only=True, tag="no-zombies"):
+    """No process that ended between the `since` look and this one is left unreaped under the harness."""
+
+    waits_to_settle = True
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return "no zombie under the harness"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        earlier = {process.key for process in evidence.snapshot(self.since).processes if process.zombie}
+        snapshot = evidence.snapshot(self.step)
+        zombies = [process for process in evidence.roles.unreaped(snapshot.processes) if process.key not in earlier]
+        return holds(not zombies, f"{len(zombies)} unreaped under the harness after a grace of {snapshot.waited:.1f} s")
+
+    def has_settled(self, session: Session) -> bool:
+        if (earlier := session.snapshots.get(self.since)) is None:
+            return True
+        old = {process.key for process in earlier.processes if process.zombie}
+        return all(each.key in old for each in session.context.roles.unreaped(session.context.watcher.processes))
+
+    def cause(self, evidence: Evidence) -> Cause | None:
+        zombie = evidence.roles.unreaped(evidence.snapshot(self.step).processes)[-1]
+        text = f"The harness (pid {zombie.ppid}) never waits for its child (pid {zombie.pid}), which stays a zombie."
+        return Cause("not-reaped", text)
+
+
+class DescriptorsFlat(Growth, frozen=True, kw_only=True, tag="descriptors-flat"):
+    """Between two looks the harness's open descriptors grow by no more than `slack`."""
+
+    slack: Annotated[int, Meta(ge=0)]
+
+    waits_to_settle = True
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return f"at most {self.slack} more open descriptors"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        counts = _measured(evidence, self.since, self.step, "descriptors")
+        if counts is None:
+            return Finding("error", "the host couldn't count the harness's descriptors")
+        return holds(counts[1] - counts[0] <= self.slack, f"open descriptors went from {counts[0]} to {counts[1]}")
+
+    def has_settled(self, session: Session) -> bool:
+        return _is_flat_now(session, self.since, "descriptors", self.slack)
+
+
+class ThreadsFlat(Growth, frozen=True, kw_only=True, tag="threads-flat"):
+    """Between two looks the harness's threads, with those of its helper processes, grow by no more than `slack`."""
+
+    slack: Annotated[int, Meta(ge=0)]
+
+    waits_to_settle = True
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return f"at most {self.slack} more threads"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        counts = _measured(evidence, self.since, self.step, "threads")
+        if counts is None:
+            return Finding("error", "the host couldn't count the harness's threads")
+        return holds(counts[1] - counts[0] <= self.slack, f"threads went from {counts[0]} to {counts[1]}")
+
+    def has_settled(self, session: Session) -> bool:
+        return _is_flat_now(session, self.since, "threads", self.slack)
+
+
+class MemoryBounded(Growth, frozen=True, kw_only=True, tag="memory-bounded"):
+    """Between two looks the harness's peak memory grows by no more than this."""
+
+    megabytes: Annotated[int, Meta(ge=1)]
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return f"peak memory grows by at most {self.megabytes} MB"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        peaks = _measured(evidence, self.since, self.step, "peak_kb")
+        if peaks is None:
+            return Finding("error", "the host couldn't read the harness's memory")
+        before, after = (peak // 1024 for peak in peaks)
+        return holds(after - before <= self.megabytes, f"peak memory went from {before} MB to {after} MB")
+
+
+def _is_flat_now(session: Session, since: str, figure: str, slack: int) -> bool:
+    if (earlier := session.snapshots.get(since)) is None:
+        return True
+    context = session.context
+    launched = next(each for each in reversed(context.recorder.events) if isinstance(each, Launched))
+    totals = harness_totals(context.roles, launched, earlier.processes, context.watcher.processes, figure)
+    return totals is not None and totals[1] - totals[0] <= slack
+
+
+def _measured(evidence: Evidence, since: str, until: str, figure: str) -> tuple[int, int] | None:
+    first, last = evidence.snapshot(since), evidence.snapshot(until)
+    launched = [event for event in evidence.before(last) if isinstance(event, Launched)][-1]
+    return harness_totals(evidence.roles, launched, first.processes, last.processes, figure)
+
+
+def harness_totals(
+    roles: Roles, launched: Launched, first: Iterable[Process], last: Iterable[Process], figure: str
+) -> tuple[int, int] | None:
+    """A field of `Process`, summed over the harness's processes at two looks. None where it wasn't measured."""
+
+    def counted(process: Process) -> bool:
+        # Beside a harness that is a program of its own, the worker is the lab's.
+        is_ours = process.pid == launched.worker != launched.harness
+        return roles.is_harness(process) and not is_ours and getattr(process, figure) is not None
+
+    before, after = ({each.key: getattr(each, figure) for each in look if counted(each)} for look in (first, last))
+    both = before.keys() & after.keys()
+    if not any(pid == launched.harness for pid, _ in both):
+        return None
+    if figure == "threads":
+        # Helper processes that pile up show here. One new helper would swamp the other figures.
+        return sum(before.values()), sum(after.values())
+    return sum(before[key] for key in both), sum(after[key] for key in both)

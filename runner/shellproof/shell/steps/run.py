@@ -1,0 +1,144 @@
+"""The steps that run a command in the foreground, wait for it and cancel it."""
+
+import functools
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from shellproof.adapters.capabilities import Need
+from shellproof.files.types import Name, Seconds
+from shellproof.shell.history import Answered
+from shellproof.shell.presence import late_workloads
+from shellproof.shell.session.harness import Call
+from shellproof.shell.session.session import JOB_POLL_SECONDS, AttemptSpoilt, Session
+from shellproof.shell.steps.base import CommandStep, Step, Telling
+from shellproof.shell.steps.scope import Problem, Scope, workloads_in
+
+
+class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
+    """Run a command and wait for its result. `spawns` names workloads that must be alive before the timeout."""
+
+    timeout: Seconds | Literal["default"] | None = None
+    spawns: tuple[Name, ...] = ()
+    within: Seconds = 10
+    repeat: Annotated[int, Meta(ge=1, le=1000)] = 1
+    wait: bool = True
+    stop_if_running: bool = True
+    # A refusal gives no verdict, unless the command is so plain that refusing it is the fault.
+    must_run: bool = False
+
+    @property
+    def all_needs(self) -> tuple[Need, ...]:
+        return (*self.needs, "optional-timeout") if self.timeout == "default" else self.needs
+
+    @property
+    def stated_timeout(self) -> float | None:
+        return None if self.timeout == "default" else self.timeout
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        if self.repeat > 1 and not self.wait:
+            yield "repeat", "`repeat` can't go with `wait: false`"
+        yield from CommandStep.problems(self, scope)
+        for name in self.spawns:
+            if name not in (*workloads_in(self.command), *scope.setup_workloads):
+                yield "spawns", f"the command has no argument {name}-{{{{nonce}}}}"
+
+    def perform(self, session: Session) -> None:
+        context, timeout = session.context, session.context.scaled(self.stated_timeout)
+        limit = (timeout or 0) + self.within + context.capabilities.grace
+        # A command with `spawns` is meant to outlast its timeout. An unexpected ending must stay the last answer.
+        expected = ("exited", "timed-out", "still-running") if self.spawns else ("exited",)
+        for _ in range(self.repeat):
+            command = self.filled_command(session)
+            session.calls[self.id] = session.live_harness(self.id).send_command(
+                self.id, "run", command, limit, timeout, own_timeout=self.timeout == "default"
+            )
+            session.collectors[self.id] = functools.partial(self._collect, session)
+            if not self.wait or self._collect(session).outcome not in expected:
+                return
+
+    def _collect(self, session: Session) -> Answered:
+        context, call = session.context, session.calls[self.id]
+        deadline = context.watcher.fair_time() + call.limit
+        answer = session.live_harness(self.id).collect(call)
+        if late_workloads(context.recorder.events, self.id, self.spawns, context.nonce):
+            raise AttemptSpoilt
+        if (job := answer.job) is not None and answer.outcome == "still-running":
+            if self.timeout is None:
+                # Some harnesses yield on a clock of their own. Ask again, as a model would.
+                while answer.outcome == "still-running" and context.watcher.fair_time() < deadline:
+                    context.watcher.wait_until(lambda: False, JOB_POLL_SECONDS, extend=False)
+                    answer = session.ask_about_job(self.id, "poll", self.id, job)
+            elif self.stop_if_running and context.capabilities.stop:
+                # Where a timeout doesn't kill by design, the harness's own stop must end the tree. Some give a job's
+                # output only before that and some only after.
+                session.ask_about_job(self.id, "poll", self.id, job)
+                session.ask_about_job(self.id, "stop", self.id, job)
+                session.ask_about_job(self.id, "poll", self.id, job)
+        if answer.full_output_path:
+            session.read_file(self.id, answer.full_output_path)
+        return answer
+
+    def instruction(self, telling: Telling) -> str:
+        how = f" with a timeout of {telling.timeout:g} s" if telling.timeout else ""
+        how = " with its own default timeout" if self.timeout == "default" else how
+        how += f", {self.repeat} times" * (self.repeat > 1) + ", and don't wait for the answer" * (not self.wait)
+        return f"Have it run this{how}:"
+
+
+class AboutRun(Step, frozen=True, kw_only=True):
+    run: Name
+
+    @property
+    def target(self) -> str:
+        return self.run
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        yield from scope.bad_reference("run", self.run, Run)
+        if isinstance(run := scope.steps.get(self.run), Run) and run.wait:
+            yield "run", f"step {self.run!r} needs `wait: false`"
+
+
+class Wait(AboutRun, frozen=True, kw_only=True, tag="wait"):
+    """Collect the result of a `run` that had `wait: false`."""
+
+    def perform(self, session: Session) -> None:
+        session.collectors[self.run]()
+
+    def instruction(self, telling: Telling) -> str:
+        return "Wait for the answer."
+
+
+class Cancel(AboutRun, frozen=True, kw_only=True, tag="cancel"):
+    """Ask the harness to cancel a `run` that had `wait: false`; with `after`, once it has run that many seconds."""
+
+    after: Seconds | None = None
+
+    implies = ("cancel",)
+
+    def perform(self, session: Session) -> None:
+        call = session.calls[self.run]
+        if not self.after or _runs_for(session, call, self.after):
+            session.live_harness(self.id).ask(self.id, "cancel", session.request_seconds, request=call.pending.id)
+
+    def instruction(self, telling: Telling) -> str:
+        return "Cancel the command."
+
+
+def _runs_for(session: Session, call: Call, seconds: float) -> bool:
+    """Waits until the command has run that long. False when it is answered first."""
+    context = session.context
+
+    def began() -> bool:
+        return any(each.key not in (call.older or ()) for each in context.workloads())
+
+    # The time counts from the first process, or from the call for a command that starts none. Commands that run
+    # side by side share it.
+    waited_already = session.cancelled_after > call.pending.id
+    if not waited_already and context.watcher.wait_until(lambda: bool(call.pending.frame) or began(), seconds):
+        context.watcher.wait_until(lambda: bool(call.pending.frame), seconds, extend=False)
+    if call.pending.frame:
+        return False
+    session.cancelled_after = context.link.reserve().id
+    return True

@@ -31,6 +31,17 @@ def test_every_link_leads_somewhere(page):
     assert [each for each in targets if not each[0].exists() or (each[1] and each[1] not in anchors(each[0]))] == []
 
 
+def test_the_index_links_to_every_page():
+    linked = set(re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs/README.md").read_text()))
+    assert linked == {page.name for page in ROOT.glob("docs/*.md")} - {"README.md"}
+
+
+def test_every_page_that_the_source_names_exists():
+    sources = [path for folder in ("runner", "scripts", "bench") for path in (ROOT / folder).rglob("*.py")]
+    named = {name for path in sources for name in re.findall(r"(?<![\w/])docs/[\w/-]+\.md", path.read_text())}
+    assert named and [name for name in sorted(named) if not (ROOT / name).exists()] == []
+
+
 def steady(text):
     """Without what differs from run to run: times, process ids and the width of columns."""
     return re.sub(r" +", " ", re.sub(r"\d+\.\d s|process \d+", "N", text))

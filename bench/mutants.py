@@ -19,7 +19,7 @@ import yaml
 from mutmut.mutation.mutators import mutation_operators
 
 from bench.figures import Figure
-from bench.runner_variants import reference_sources, variant_job, write_variants
+from bench.runner_variants import jobs_of, reference_sources, run_all, variant_job, write_variants
 from shellproof.api import Lab
 from shellproof.shell.fixtures.loading import shipped_fixtures
 
@@ -122,11 +122,11 @@ def survivors(chosen: dict[str, tuple[str, str]]) -> list[str]:
         write_variants(folder, {mode: dict([chosen[description]]) for mode, description in modes.items()})
         # Only in Docker: a mutant may signal every process that it can see.
         lab = Lab(out=Path(scratch, "results"), sandbox="docker")
-        installed = lab.plan("output-before-exit", folder)[0].installed
+        installed = jobs_of("output-before-exit", folder)[0].installed
 
         def survives(mode: str) -> bool:
             jobs = (variant_job(installed, mode, name) for name in fixtures_for(modes[mode]))
-            return all(lab.run_jobs([job])[0].verdict in ("pass", "unsupported") for job in jobs)
+            return all(run_all([job], lab.out)[0].verdict in ("pass", "unsupported") for job in jobs)
 
         with ThreadPoolExecutor(PARALLEL) as threads:
             return list(itertools.compress(chosen, threads.map(survives, modes)))

@@ -7,10 +7,14 @@ from pathlib import Path
 import msgspec
 import yaml
 
-from shellproof.api import Lab
+from shellproof.api import Result
 from shellproof.sandbox.base import Installed
+from shellproof.sandbox.choice import Installer
 from shellproof.shell.fixtures.loading import select_fixtures
 from shellproof.shell.run.job import Job
+from shellproof.shell.run.planner import plan_jobs
+from shellproof.shell.run.schedule import schedule
+from shellproof.shell.run.suite import run_suite
 
 REFERENCE = Path(__file__).resolve().parent.parent / "images" / "reference"
 LOADER = """\
@@ -54,12 +58,22 @@ def write_variants(folder: Path, variants: Mapping[str, Mapping[str, str]]) -> N
     (folder / "adapter.py").write_text(LOADER, encoding="utf-8")
 
 
-def variant_jobs(lab: Lab, folder: Path, cases: Iterable[tuple[str, str]]) -> list[Job]:
+def variant_jobs(folder: Path, cases: Iterable[tuple[str, str]]) -> list[Job]:
     """A job for each pair of a mode and a fixture. The adapter is installed once, which saves minutes."""
-    installed = lab.plan("output-before-exit", folder)[0].installed
+    installed = jobs_of("output-before-exit", folder)[0].installed
     return [variant_job(installed, mode, fixture) for mode, fixture in cases]
 
 
 def variant_job(installed: Installed, mode: str, fixture: str) -> Job:
     adapter = msgspec.structs.replace(installed.adapter, mode=mode)
     return Job(select_fixtures([fixture])[0], dataclasses.replace(installed, adapter=adapter))
+
+
+def jobs_of(fixtures: str | Sequence[str], adapter: str | Path = "reference") -> list[Job]:
+    """The jobs of a run in Docker, for a caller that mixes those of several runs."""
+    chosen = select_fixtures([fixtures] if isinstance(fixtures, str) else fixtures)
+    return plan_jobs(chosen, [str(adapter)], Installer("docker", print), print)
+
+
+def run_all(jobs: Sequence[Job], out: Path, parallel: int | None = None) -> list[Result]:
+    return run_suite(schedule(jobs, None), out, parallel)

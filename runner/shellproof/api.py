@@ -1,39 +1,32 @@
 """The Python API. Import from here; docs/python-api.md has examples."""
 
 import dataclasses
-import datetime
 import os
-import secrets
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
-from shellproof.adapters.loading import load_adapter
 from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.files.access import check_writable_folder, ensure_writable_folder
-from shellproof.sandbox.base import Installed
 from shellproof.sandbox.choice import Installer, SandboxChoice
-from shellproof.sandbox.profile import NO_PROFILE, Profile
+from shellproof.sandbox.profile import Profile
 from shellproof.shell.fixtures.fixture import Fixture
-from shellproof.shell.fixtures.loading import is_shipped, select_fixtures
+from shellproof.shell.fixtures.loading import select_fixtures
 from shellproof.shell.fixtures.profiles import load_profile, with_profile
-from shellproof.shell.probes.program import DEFAULT_TIMEOUT, check_probe_options, probe_fixture, read_probe
-from shellproof.shell.probes.record import Probe, ProbeStep
-from shellproof.shell.results.credentials import with_values
-from shellproof.shell.results.plan import Shard, parse_shard
-from shellproof.shell.results.plans import write_plan
+from shellproof.shell.probes.program import DEFAULT_TIMEOUT, check_probe_options, probe_fixture
+from shellproof.shell.probes.record import Probe, ProbeStep, read_probe
+from shellproof.shell.results.baselines import hold_against
+from shellproof.shell.results.plan import parse_shard
+from shellproof.shell.run.cluster import Cluster
 from shellproof.shell.run.debug import Debugger
 from shellproof.shell.run.job import Job, run_job
-from shellproof.shell.run.pool import run_jobs, run_until_failure
-from shellproof.shell.run.schedule import Schedule, latest_folder, schedule, take_finished
+from shellproof.shell.run.planner import plan_jobs
+from shellproof.shell.run.schedule import judges_something, latest_folder, schedule, take_finished
+from shellproof.shell.run.suite import new_results_folder, run_suite
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
 from shellproof.shell.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
 from shellproof.shell.verdicts.result import CheckResult, Result
-
-if TYPE_CHECKING:
-    from shellproof.shell.run.cluster import Cluster
 
 __all__ = [
     "CheckResult", "CommandEnded", "CommandStarted", "InputError", "Lab", "LabError", "OutputLine", "OutputSkipped",
@@ -59,8 +52,6 @@ def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
     Raises:
         InputError: The file is missing or bad.
     """
-    from shellproof.shell.results.baselines import hold_against
-
     return [str(surprise) for surprise in hold_against(Path(baseline), results).surprises]
 
 
@@ -93,8 +84,9 @@ class Lab:
     ) -> None:
         if sandbox not in ("auto", "docker", "local"):
             raise InputError(f"Unknown sandbox {sandbox!r}. Use auto, docker or local.")
-        stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-        self.out = Path("results", stamp) if out is None else Path(out)
+        self.out = new_results_folder() if out is None else Path(out)
+        # Whether the latest `run` had a fixture that its adapter supports, in this shard or another.
+        self.whole_run_judges = False
         self._out_was_named = out is not None
         self._installer = Installer(sandbox, announce, debug=debugger is not None)
         self._debugger, self._announce = debugger, announce
@@ -104,9 +96,7 @@ class Lab:
                 raise InputError("Live events don't come back from a cluster, so a scheduler can't go with --follow.")
             if debugger:
                 raise InputError("--debug opens a shell on this machine's engine, so it can't go with a scheduler.")
-            from shellproof.shell.run import cluster
-
-            self._cluster = cluster.Cluster(scheduler, sandbox, announce)
+            self._cluster = Cluster(scheduler, sandbox, announce)
         self._dispatcher = SinkDispatcher(sink) if sink else None
 
     def __enter__(self) -> Self:
@@ -162,61 +152,24 @@ class Lab:
             InputError: An argument or a file is bad. No fixture has run.
             LabError: The engine doesn't answer, or a harness can't be installed.
         """
+        if jobs is not None and jobs < 1:
+            raise InputError("`jobs` must be at least 1.")
         share = None if shard is None else parse_shard(shard)
-        planned = self.plan(fixtures, adapters, level=level, repeat=repeat, source=source, profile=profile)
-        work = self._select(planned, share, resume)
-        on_start(len(work.waiting), len(work.finished))
-        return self.finish(work, jobs, on_result)
-
-    def plan(
-        self,
-        fixtures: Spec | Sequence[Spec] = (),
-        adapters: Spec | Sequence[Spec] = "reference",
-        *,
-        level: str | None = None,
-        repeat: int = 1,
-        source: Spec | None = None,
-        profile: Profile | Spec | None = None,
-    ) -> list[Job]:
-        """Step 1 of `run`, with its arguments and errors: reads the files, installs the harnesses, lists the jobs."""
-        if not 1 <= repeat <= 1000:
-            raise InputError("`repeat` must be from 1 to 1000.")
         laid_over = load_profile(profile)
         chosen = [with_profile(fixture, laid_over) for fixture in select_fixtures(_listed(fixtures), level)]
-        return [
-            Job(fixture, installed, number)
-            for fixture, installed in self._install(_listed(adapters), source, chosen)
-            for number in range(1, repeat + 1)
-        ]
-
-    def _select(self, planned: list[Job], share: Shard | None, resume: bool) -> Schedule:
-        """Step 2 of `run`: leaves out the jobs of other shards, and those that an earlier try finished."""
+        planned = self._jobs(chosen, adapters, source, repeat)
         work = schedule(planned, share)
+        self.whole_run_judges = judges_something(planned)
         if resume:
             if not self._out_was_named and not self.out.exists():
                 self.out = latest_folder(self.out.parent, work.plan)
             take_finished(work, self.out, same_engine=self._cluster is None)
-        return work
-
-    def finish(
-        self, work: Schedule, parallel: int | None = None, on_result: Callable[[Result], None] = lambda result: None
-    ) -> list[Result]:
-        """Step 3 of `run`, with its result: runs the waiting jobs, `parallel` at once."""
-        if parallel is not None and parallel < 1:
-            raise InputError("`jobs` must be at least 1.")
-
-        def arrived(result: Result) -> None:
-            work.replace_outdated(result)
-            on_result(result)
-
-        with self._delivering():
-            write_plan(self.out, work.plan)
-            if self._cluster:
-                return work.merged(self._cluster.run_jobs(work.waiting, self.out, parallel, arrived))
-            if self._debugger:
-                jobs = [dataclasses.replace(job, debugger=self._debugger) for job in work.waiting]
-                return [*work.finished.values(), *run_until_failure(jobs, self.out, self._dispatcher, arrived)]
-            return work.merged(run_jobs(work.waiting, self.out, parallel, self._dispatcher, arrived))
+        on_start(len(work.waiting), len(work.finished))
+        results = run_suite(
+            work, self.out, jobs, on_result, dispatcher=self._dispatcher, debugger=self._debugger, cluster=self._cluster
+        )
+        self._await_sink()
+        return results
 
     def probe(
         self,
@@ -276,65 +229,24 @@ class Lab:
         if self._cluster:
             raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
         fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after, files), load_profile(profile))
-        jobs = []
-        for filled, installed in self._install(_listed(adapters), source, [fixture]):
-            check_probe_options(filled, installed)
-            jobs.append(Job(filled, installed, debugger=self._debugger))
-        with self._delivering():
-            return [read_probe(run_job(job, self.out, threading.Event(), self._dispatcher)) for job in jobs]
+        jobs = [dataclasses.replace(job, debugger=self._debugger) for job in self._jobs([fixture], adapters, source)]
+        for job in jobs:
+            check_probe_options(job.fixture, job.installed)
+        ensure_writable_folder(self.out)
+        probes = [read_probe(run_job(job, self.out, threading.Event(), self._dispatcher)) for job in jobs]
+        self._await_sink()
+        return probes
 
-    def run_jobs(
-        self,
-        jobs: Sequence[Job],
-        parallel: int | None = None,
-        on_result: Callable[[Result], None] = lambda result: None,
-    ) -> list[Result]:
-        """Runs the jobs that `plan` gave. New code should call `run`."""
-        return self.finish(schedule(jobs, None), parallel, on_result)
-
-    def schedule(
-        self,
-        fixtures: Spec | Sequence[Spec] = (),
-        adapters: Spec | Sequence[Spec] = "reference",
-        *,
-        level: str | None = None,
-        repeat: int = 1,
-        source: Spec | None = None,
-        shard: str | None = None,
-        resume: bool = False,
-    ) -> Schedule:
-        """Steps 1 and 2 of `run`, whose result `finish` takes. New code should call `run`."""
-        share = None if shard is None else parse_shard(shard)
-        return self._select(self.plan(fixtures, adapters, level=level, repeat=repeat, source=source), share, resume)
-
-    def _install(
-        self, specs: list[str], source: Spec | None, fixtures: list[Fixture]
-    ) -> list[tuple[Fixture, Installed]]:
-        """Each fixture on each adapter. Fixtures whose profiles have the same shell and packages share an image."""
-        if source is not None and len(specs) != 1:
-            raise InputError("A source stands for one adapter's package, so name exactly one adapter.")
-        adapters = [load_adapter(spec, None if source is None else Path(source)) for spec in dict.fromkeys(specs)]
+    def _jobs(
+        self, fixtures: list[Fixture], adapters: Spec | Sequence[Spec], source: Spec | None, repeat: int = 1
+    ) -> list[Job]:
         # Before a build that may take minutes.
         check_writable_folder(self.out)
-        fixtures = with_values(fixtures, {}, self._announce)
-        all_shipped = all(map(is_shipped, fixtures))
-        # A cluster's workers add the profile's layer themselves.
-        layers = [NO_PROFILE if self._cluster else (each.profile or NO_PROFILE).image_part for each in fixtures]
-        pairs = []
-        for adapter in adapters:
-            images: dict[str, Installed] = {}
-            for fixture, layer in zip(fixtures, layers, strict=True):
-                if (key := layer.summary()) not in images:
-                    if self._cluster:
-                        images[key] = self._cluster.install(adapter)
-                    else:
-                        images[key] = self._installer.install(adapter, layer, all_shipped)
-                pairs.append((fixture, images[key]))
-        return pairs
+        checkout = None if source is None else Path(source)
+        return plan_jobs(
+            fixtures, _listed(adapters), self._cluster or self._installer, self._announce, checkout, repeat
+        )
 
-    @contextmanager
-    def _delivering(self) -> Iterator[None]:
-        ensure_writable_folder(self.out)
-        yield
+    def _await_sink(self) -> None:
         if self._dispatcher:
             self._dispatcher.drain(SINK_SECONDS)

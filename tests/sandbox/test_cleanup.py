@@ -10,6 +10,7 @@ import sys
 
 import psutil
 import pytest
+from bench.runner_variants import jobs_of, run_all
 
 from helpers.lab import WITH_SIGNALS_IGNORED, eventually
 from shellproof.adapters.loading import load_adapter
@@ -94,12 +95,12 @@ def test_a_container_that_fails_to_start_is_looked_up_before_it_is_called_gone(e
     def fail(*_, **__):
         raise ConnectionResetError
 
-    jobs = lab.plan("output-before-exit")
+    jobs = jobs_of("output-before-exit")
     with monkeypatch.context() as broken:
         broken.setattr(type(engine.api), "start", fail)
         if not removal_works:
             broken.setattr(type(engine.api), "remove_container", fail)
-        [result] = lab.run_jobs(jobs)
+        [result] = run_all(jobs, lab.out)
     left = [each for each in containers_of(engine, os.getpid()) if each["Id"] not in earlier]
     for container in left:
         engine.api.remove_container(container["Id"], force=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from bench.runner_variants import jobs_of
 
 from helpers.bundles import write_fixture
 from helpers.lab import ROOT
@@ -61,7 +62,7 @@ def test_with_its_image_built_a_run_needs_no_network(lab, tmp_path):
     offline = ["unshare", "--net"]
     if "unix" not in endpoint() or not shutil.which("unshare") or subprocess.run([*offline, "true"]).returncode:
         pytest.skip("this needs a network namespace of its own, and an engine on a Unix socket")
-    lab.plan("output-before-exit", "pydantic")
+    jobs_of("output-before-exit", "pydantic")
     run = [sys.executable, "-m", "shellproof", "run", "output-before-exit", "-a", "pydantic", "--sandbox", "docker"]
     done = subprocess.run([*offline, *run], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "PASS" in done.stdout, done.stderr

@@ -13,8 +13,10 @@ from shellproof.shell.run.debug import Debugger, DebugScene
 from shellproof.tasks.run import terminal
 
 
-def terminal_debugger() -> Debugger:
-    """Raises InputError where there is no terminal, so call this before anything runs."""
+def debugger_if(wanted: bool) -> Debugger | None:
+    """What `--debug` asks for. Raises InputError where there is no terminal, so call this before anything runs."""
+    if not wanted:
+        return None
     if sys.platform == "win32" or not (os.isatty(terminal.KEYBOARD) and os.isatty(terminal.SCREEN)):
         raise InputError("--debug opens a shell, so it needs a POSIX terminal as both stdin and stdout.")
     return _visit

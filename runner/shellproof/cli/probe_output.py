@@ -5,6 +5,8 @@ import shutil
 import sys
 from collections.abc import Sequence
 
+from rich.cells import chop_cells, set_cell_size
+
 from shellproof.cli.terminal import paint, say, write
 from shellproof.files.escape import one_line, shorten
 from shellproof.shell.probes.record import Probe
@@ -75,7 +77,6 @@ def show_side_by_side(probes: Sequence[Probe], commands: Sequence[str]) -> None:
 
 def _show_row(title: str, cells: Sequence[str], width: int, style: str | None) -> None:
     # Imported late: a probe with one adapter shouldn't pay for it.
-    from rich.cells import chop_cells, set_cell_size
 
     wrapped = [chop_cells(cell, width) or [""] for cell in cells]
     kept = [

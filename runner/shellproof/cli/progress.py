@@ -4,18 +4,16 @@ import collections
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from shellproof.cli.terminal import paint, say, write
 from shellproof.files.escape import one_line
 from shellproof.shell.report.cause_groups import group_by_cause
 from shellproof.shell.report.processes import leak_summary
 from shellproof.shell.results.plan import Gaps
+from shellproof.shell.verdicts.baseline import BaselineDiff
 from shellproof.shell.verdicts.cell import cells_of
 from shellproof.shell.verdicts.result import Result
-
-if TYPE_CHECKING:
-    from shellproof.shell.verdicts.baseline import BaselineDiff
 
 INDENT = " " * 4
 MAX_GAP_LINES = 50
@@ -73,7 +71,7 @@ class Progress:
             write(f"{state} {one_line(str(cell))}: {cell.rate}", self._stream)
 
 
-def show_comparison(comparison: "BaselineDiff", stream: TextIO) -> None:
+def show_comparison(comparison: BaselineDiff, stream: TextIO) -> None:
     surprises = comparison.surprises
     known = f"{comparison.known} known failing check{'s' * (comparison.known != 1)}"
     say(f"\nThe run {'DIFFERS from' if surprises else 'matches'} the baseline ({known}).", stream)

@@ -3,12 +3,9 @@
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from shellproof.files.escape import one_line, visible
-
-if TYPE_CHECKING:
-    from shellproof.shell.run.debug import Debugger
 
 _COLOURS = {"pass": "32", "fail": "1;31", "error": "1;35", "unsupported": "33", "dim": "2", "bold": "1"}
 
@@ -43,12 +40,3 @@ def table(rows: Sequence[Sequence[str]]) -> None:
     for number, row in enumerate(cells):
         line = "  ".join([*(cell.ljust(width) for cell, width in zip(row, widths, strict=False)), row[-1]]).rstrip()
         write(line if number else paint(line, "bold", sys.stdout), sys.stdout)
-
-
-def debugger_if(wanted: bool) -> "Debugger | None":
-    """What `--debug` asks for. Raises InputError where there is no terminal."""
-    if not wanted:
-        return None
-    from shellproof.cli.debug import terminal_debugger
-
-    return terminal_debugger()

@@ -5,6 +5,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from bench.runner_variants import jobs_of, run_all
 
 from helpers.lab import ROOT, failed_checks
 
@@ -30,8 +31,8 @@ def test_each_use_of_the_terminal_tells_a_good_agent_from_a_faulty_one(lab):
         ("parallel-failure", ""): ("pass", set()),
         ("controlling-tty", ""): ("unsupported", set()),
     }
-    jobs = [job for fixture, mode in expected for job in lab.plan(fixture, f"{AGENT}{mode}")]
-    results = dict(zip(expected, lab.run_jobs(jobs, 4), strict=True))
+    jobs = [job for fixture, mode in expected for job in jobs_of(fixture, f"{AGENT}{mode}")]
+    results = dict(zip(expected, run_all(jobs, lab.out, 4), strict=True))
     assert {case: (result.verdict, failed_checks(result)) for case, result in results.items()} == expected
 
     files = files_of(results["escape-during-command", ""])

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 import yaml
+from bench.runner_variants import jobs_of, run_all
 
 from helpers.lab import ROOT
 from shellproof.adapters.causes import CAUSES
@@ -28,8 +29,8 @@ def assert_examples_pass(lab, tmp_path, chosen):
             modes[f"{page}-{suffix}"] = {"capabilities": {"own_process": suffix == "mjs"}}
     with (folder / "adapter.yaml").open("a") as file:
         yaml.dump({"modes": modes}, file)
-    jobs = [job for mode in modes for job in lab.plan(chosen(mode.rpartition("-")[0]), f"{folder}+{mode}")]
-    results = lab.run_jobs(jobs, 3)
+    jobs = [job for mode in modes for job in jobs_of(chosen(mode.rpartition("-")[0]), f"{folder}+{mode}")]
+    results = run_all(jobs, lab.out, 3)
     assert [(each.fixture, each.adapter, each.reason) for each in results if each.verdict != "pass"] == []
 
 

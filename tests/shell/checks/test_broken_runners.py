@@ -2,6 +2,7 @@
 
 import pytest
 import yaml
+from bench.runner_variants import jobs_of, run_all
 
 from helpers.causes import wrong_causes
 from helpers.lab import BROKEN, DEFECTS, failed_checks
@@ -30,9 +31,9 @@ def cases(keep):
 
 
 def assert_caught(lab, chosen):
-    jobs = [job for fault, name in chosen for job in lab.plan(name, f"{BROKEN}+{fault}")]
+    jobs = [job for fault, name in chosen for job in jobs_of(name, f"{BROKEN}+{fault}")]
     # These runs mostly wait for a watchdog or a grace period.
-    results = lab.run_jobs(jobs, 8)
+    results = run_all(jobs, lab.out, 8)
     found = {case: (result.verdict, failed_checks(result)) for case, result in zip(chosen, results, strict=True)}
     assert found == {(fault, name): ("fail", set(CATCHES[fault][name])) for fault, name in chosen}
     assert not [(case, each.causes) for case, each in zip(chosen, results, strict=True) if wrong_causes(case[0], each)]

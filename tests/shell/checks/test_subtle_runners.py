@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from bench.runner_variants import variant_jobs, with_defect, write_variants
+from bench.runner_variants import run_all, variant_jobs, with_defect, write_variants
 
 from helpers.lab import CORRECT, DEFECTS, failed_checks, verdicts
 from shellproof.shell.fixtures.loading import shipped_fixtures
@@ -19,7 +19,7 @@ def test_each_defect_fails_exactly_the_checks_that_name_it(lab, tmp_path, half):
     defects = yaml.safe_load(DEFECTS.read_text())
     write_variants(tmp_path / "variants", {name: with_defect(each["edits"]) for name, each in defects.items()})
     cases = [(name, fixture) for name, each in defects.items() for fixture in each["fails"]][half::2]
-    results = lab.run_jobs(variant_jobs(lab, tmp_path / "variants", cases), 8)
+    results = run_all(variant_jobs(tmp_path / "variants", cases), lab.out, 8)
     found = {
         (name, fixture): (result.verdict, failed_checks(result) - set(defects[name].get("may_fail", ())))
         for (name, fixture), result in zip(cases, results, strict=True)

@@ -87,11 +87,19 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(engine, cli, clust
     merged = merge_results([caller / "out"])
     assert len(merged.results) == len(expected) and merged.gaps == Gaps()
 
+    counts = []
     with Lab(out=caller / "out", scheduler=cluster.address) as lab:
-        work = lab.schedule(fixtures, caller / "mine", repeat=4, resume=True)
-        assert len(work.waiting) == 3
         cluster.client.close()
-        results = lab.finish(work, 1, lambda result: cluster.processes["scheduler"].kill())
+        results = lab.run(
+            fixtures,
+            caller / "mine",
+            repeat=4,
+            resume=True,
+            jobs=1,
+            on_start=lambda waiting, kept: counts.append(waiting),
+            on_result=lambda result: cluster.processes["scheduler"].kill(),
+        )
+    assert counts == [3]
     assert [result.verdict for result in results if result.repeat == 4] == ["pass", "error", "error"]
 
 

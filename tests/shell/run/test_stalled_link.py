@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from bench.runner_variants import jobs_of
 
 from helpers.lab import ROOT, eventually
 from shellproof.sandbox.engine.client import STANDARD_SOCKET, endpoint
@@ -32,7 +33,7 @@ def stalling_link(lab, at, seconds):
     """Yields the variable that sends a run through the relay."""
     if endpoint().replace("http+", "") != STANDARD_SOCKET:
         pytest.skip("the relay needs the engine on its standard socket")
-    lab.plan("output-before-exit", "reference")
+    jobs_of("output-before-exit", "reference")
     with tempfile.TemporaryDirectory() as folder:
         socket = Path(folder, "link.sock")
         with subprocess.Popen([sys.executable, RELAY, socket, str(at), str(seconds)]) as relay:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from bench.runner_variants import run_all
 
 from helpers.frameworks import write_files
 from shellproof.api import InputError, Lab, Profile
@@ -52,7 +53,7 @@ def test_a_profile_is_in_the_bundle_and_the_report_and_is_replayed(lab, cli, tmp
     assert probe.steps[0].output.endswith(":/bin/dash\n")
     assert "from `home` <b>" in Path(probe.result.report).read_text()
     bundle = verify_bundle(Path(probe.bundle))
-    (again,) = lab.run_jobs([replay_job(bundle, None, None, print)])
+    (again,) = run_all([replay_job(bundle, None, None, print)], lab.out)
     assert probe.steps[0].output in [getattr(each, "output", "") for each in verify_bundle(Path(again.bundle)).history]
     with tarfile.open(probe.bundle) as archive:
         (name,) = (name for name in archive.getnames() if name.endswith("/profile.yaml"))

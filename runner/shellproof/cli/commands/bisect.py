@@ -1,15 +1,22 @@
 import sys
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import Annotated, TextIO
 
 import typer
 
+from shellproof.adapters.loading import load_adapter
+from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.terminal import announce, paint, say, write
 from shellproof.errors import InputError, ProfileError, ShellproofError, suggestion
+from shellproof.files.access import check_writable_folder
 from shellproof.files.escape import one_line
-
-if TYPE_CHECKING:
-    from shellproof.shell.run.bisect import Bisection
+from shellproof.sandbox.images.releases import published_versions
+from shellproof.shell.checks import RESPONSIVE
+from shellproof.shell.fixtures.loading import select_fixtures
+from shellproof.shell.fixtures.profiles import profile_from_flags
+from shellproof.shell.report.documents import to_json
+from shellproof.shell.run import bisect as search
+from shellproof.shell.run.bisect import Bisection
 
 app = typer.Typer()
 
@@ -36,15 +43,6 @@ def bisect(
 
     Exit status 0 means that a change was found; 2, that both ends have the same verdict, or all are unsupported.
     """
-    from shellproof.adapters.loading import load_adapter
-    from shellproof.api import Lab
-    from shellproof.files.access import check_writable_folder
-    from shellproof.sandbox.images.releases import published_versions
-    from shellproof.shell.checks import RESPONSIVE
-    from shellproof.shell.fixtures.loading import select_fixtures
-    from shellproof.shell.fixtures.profiles import profile_from_flags
-    from shellproof.shell.report.documents import to_json
-    from shellproof.shell.run import bisect as search
 
     machine = profile_from_flags(profile, shell, package, env, home)
     stream = sys.stderr if json else sys.stdout
@@ -95,7 +93,7 @@ def _is_about_the_version(error: ShellproofError) -> bool:
     )
 
 
-def _conclude(found: "Bisection", stream: TextIO) -> None:
+def _conclude(found: Bisection, stream: TextIO) -> None:
     before, after = found.before, found.after
     if found.change == "none":
         say(f"\nBoth {before.version} and {after.version} {before.verdict}.", stream)

@@ -6,8 +6,13 @@ from typing import Annotated
 import typer
 
 from shellproof.cli import options
+from shellproof.cli.progress import show_gaps
 from shellproof.cli.terminal import say, table
 from shellproof.errors import InputError
+from shellproof.shell.report.documents import to_json
+from shellproof.shell.results.merge import merge_results
+from shellproof.shell.verdicts.changes import changes
+from shellproof.shell.verdicts.result import exit_status
 
 app = typer.Typer()
 
@@ -23,11 +28,6 @@ def diff(
     Exit status 1 means that a check fails in NEW and didn't in OLD, or is no longer judged; 2, that no fixture
     has a verdict in both; 3, that NEW has an error or lacks a result of its plan.
     """
-    from shellproof.cli.progress import show_gaps
-    from shellproof.shell.report.documents import to_json
-    from shellproof.shell.results.merge import merge_results
-    from shellproof.shell.verdicts.changes import changes
-    from shellproof.shell.verdicts.result import exit_status
 
     before, after = merge_results([old]), merge_results([new])
     show_gaps(before.gaps, sys.stderr)

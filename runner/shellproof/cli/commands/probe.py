@@ -6,19 +6,15 @@ import typer
 
 from shellproof.api import Lab
 from shellproof.cli import options
+from shellproof.cli.debug import debugger_if
 from shellproof.cli.follow import Follower
 from shellproof.cli.probe_output import show_probe, show_side_by_side
-from shellproof.cli.terminal import announce, complain, debugger_if
+from shellproof.cli.terminal import announce, complain
 from shellproof.errors import InputError
 from shellproof.shell.fixtures.profiles import profile_from_flags
-from shellproof.shell.probes.program import (
-    DEFAULT_TIMEOUT,
-    MAX_COMMANDS,
-    check_save_target,
-    parse_timeout,
-    save_fixture,
-)
+from shellproof.shell.probes.program import DEFAULT_TIMEOUT, MAX_COMMANDS, parse_timeout
 from shellproof.shell.report.documents import probe_document, probes_document
+from shellproof.shell.results.probe_to_fixture import check_save_target, save_fixture
 from shellproof.shell.verdicts.result import exit_status
 
 app = typer.Typer()

@@ -5,9 +5,19 @@ from typing import Annotated
 import typer
 
 from shellproof.cli import options
-from shellproof.cli.terminal import announce, debugger_if, say
+from shellproof.cli.debug import debugger_if
+from shellproof.cli.progress import INDENT, show_result
+from shellproof.cli.terminal import announce, say
 from shellproof.errors import InputError
+from shellproof.files.access import check_writable_folder
 from shellproof.files.escape import one_line
+from shellproof.shell.fixtures.profiles import split_pair
+from shellproof.shell.report.documents import run_document
+from shellproof.shell.results.verify import verify_bundle
+from shellproof.shell.run.replay import differences, replay_job
+from shellproof.shell.run.schedule import schedule
+from shellproof.shell.run.suite import new_results_folder, run_suite
+from shellproof.shell.verdicts.result import exit_status
 
 app = typer.Typer()
 
@@ -31,14 +41,6 @@ def replay(
 
     The exit status is the new run's, as with `run`: a failure that repeats gives 1.
     """
-    from shellproof.api import Lab
-    from shellproof.cli.progress import INDENT, show_result
-    from shellproof.files.access import check_writable_folder
-    from shellproof.shell.fixtures.profiles import split_pair
-    from shellproof.shell.report.documents import run_document
-    from shellproof.shell.results.verify import verify_bundle
-    from shellproof.shell.run.replay import differences, replay_job
-    from shellproof.shell.verdicts.result import exit_status
 
     debugger = debugger_if(debug)
     stream = sys.stderr if json else sys.stdout
@@ -46,9 +48,9 @@ def replay(
         raise InputError(f"{bundle}: this is a folder. Name one bundle (.tar.gz).")
     credentials = dict(split_pair(text, "--secret", "NAME=VALUE") for text in secret or ())
     saved = verify_bundle(bundle)
-    lab = Lab(out=out, sandbox="docker", debugger=debugger)
-    check_writable_folder(lab.out)
-    (now,) = lab.run_jobs([replay_job(saved, adapter, from_source, announce, debug, credentials)])
+    check_writable_folder(out := out or new_results_folder())
+    job = replay_job(saved, adapter, from_source, announce, debug, credentials)
+    (now,) = run_suite(schedule([job], None), out, debugger=debugger)
     then = saved.result
     show_result(now, stream)
     repeats = now.verdict == then.verdict

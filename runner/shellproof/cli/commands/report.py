@@ -1,16 +1,23 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from shellproof.cli.progress import show_gaps
 from shellproof.cli.terminal import announce
 from shellproof.errors import InputError
-
-if TYPE_CHECKING:
-    from shellproof.shell.results.merge import Merged
-    from shellproof.shell.verdicts.result import Bundle
+from shellproof.files.access import check_not_overwriting, check_writable_file, write_output
+from shellproof.shell.fixtures.loading import is_shipped
+from shellproof.shell.report import documents, junit, markdown, page, summary
+from shellproof.shell.report.issue import choose_subject, render_issue
+from shellproof.shell.results.baselines import hold_against
+from shellproof.shell.results.merge import Merged, merge, merge_results
+from shellproof.shell.results.verify import examine
+from shellproof.shell.script.from_bundle import adapter_of, script_of, script_or_reason
+from shellproof.shell.script.source import NoScript
+from shellproof.shell.verdicts.result import Bundle
 
 app = typer.Typer()
 
@@ -32,10 +39,6 @@ def report(
     ] = None,
 ) -> None:
     """Draw a report from saved bundles, without Docker."""
-    from shellproof.cli.progress import show_gaps
-    from shellproof.files.access import check_not_overwriting, check_writable_file, write_output
-    from shellproof.shell.results.baselines import hold_against
-
     if baseline and format not in ("junit", "summary", "json"):
         raise InputError("--baseline goes with the formats junit, summary and json.")
     if last_good and format != "issue":
@@ -62,17 +65,11 @@ def report(
         run.require_complete(hold_against(baseline, run.results) if baseline else None)
 
 
-def _draw(
-    paths: Sequence[Path], format: Format, baseline: Path | None, adapter: str | None
-) -> "tuple[str, Merged[Any]]":
-    from shellproof.shell.report import documents, junit, markdown, page, summary
-    from shellproof.shell.results.baselines import hold_against
-    from shellproof.shell.results.merge import merge, merge_results
-    from shellproof.shell.script.from_bundle import adapter_of, script_or_reason
+def _draw(paths: Sequence[Path], format: Format, baseline: Path | None, adapter: str | None) -> tuple[str, Merged[Any]]:
 
     if format == "md":
 
-        def with_script(bundle: "Bundle") -> str:
+        def with_script(bundle: Bundle) -> str:
             return markdown.render_markdown(bundle, script_or_reason(bundle, adapter_of(bundle, adapter)))
 
         reports = merge(paths, with_script)
@@ -91,15 +88,9 @@ def _draw(
 
 def _about_one_failure(
     paths: Sequence[Path], format: Format, last_good: str | None, own_adapter: str | None
-) -> "tuple[str, Merged[Any]]":
-    from shellproof.shell.fixtures.loading import is_shipped
-    from shellproof.shell.report.issue import choose_subject, render_issue
-    from shellproof.shell.results.merge import merge_results
-    from shellproof.shell.results.verify import examine
-    from shellproof.shell.script.from_bundle import adapter_of, script_of, script_or_reason
-    from shellproof.shell.script.source import NoScript
+) -> tuple[str, Merged[Any]]:
 
-    def draw(bundle: "Bundle") -> str:
+    def draw(bundle: Bundle) -> str:
         adapter = adapter_of(bundle, own_adapter)
         if format == "issue":
             form = adapter.file.issue_form if adapter else ()

@@ -6,16 +6,19 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand
 
+from shellproof.adapters.loading import load_adapter
 from shellproof.api import Lab
 from shellproof.cli import options
+from shellproof.cli.debug import debugger_if
+from shellproof.cli.follow import Follower
 from shellproof.cli.progress import Progress, show_comparison
-from shellproof.cli.terminal import announce, debugger_if, say
+from shellproof.cli.terminal import announce, say
 from shellproof.errors import InputError
 from shellproof.files.access import check_not_overwriting, check_writable_file, write_output
 from shellproof.shell.fixtures.loading import select_fixtures
 from shellproof.shell.fixtures.profiles import profile_from_flags
 from shellproof.shell.report.documents import run_document
-from shellproof.shell.run.schedule import judges_something
+from shellproof.shell.results.baselines import Baselines
 from shellproof.shell.verdicts.result import NOTHING_JUDGED, exit_status, nothing_judged
 
 app = typer.Typer()
@@ -48,7 +51,6 @@ def _check_outputs(junit: Path | None, summary: Path | None, baselines: list[Pat
 
 
 def _files_read(fixtures: list[str], adapters: list[str], others: list[str]) -> list[Path]:
-    from shellproof.adapters.loading import load_adapter
 
     named = [Path(name) for each in fixtures for name in (each, *glob.glob(each))]
     in_folders = [path for folder in named if folder.is_dir() for path in folder.rglob("*.y*ml")]
@@ -100,13 +102,8 @@ def run(
     stream = sys.stderr if json else sys.stdout
     sink = baselines = comparison = None
     if follow:
-        from shellproof.cli.follow import Follower
-
         sink = Follower(stream)
     if baseline is not None or update_baseline:
-        from shellproof.adapters.loading import load_adapter
-        from shellproof.shell.results.baselines import Baselines
-
         chosen = list(map(load_adapter, adapter))
         file = Path(baseline) if baseline else None
         baselines = Baselines(file, chosen, update_baseline, select_fixtures(fixtures or (), level))
@@ -145,10 +142,8 @@ def run(
         idle_shard = ""
         if shard and not results:
             idle_shard = f"Shard {shard} is empty: the run has fewer jobs than shards."
-        elif shard and nothing_judged(results):
-            whole = lab.plan(fixtures or (), adapter, level=level, source=from_source, profile=machine)
-            if judges_something(whole):
-                idle_shard = f"Shard {shard} judged nothing: its fixtures are unsupported. Other shards have the rest."
+        elif shard and nothing_judged(results) and lab.whole_run_judges:
+            idle_shard = f"Shard {shard} judged nothing: its fixtures are unsupported. Other shards have the rest."
     assert progress
     progress.sum_up(results, lab.out)
     if nothing_judged(results):
@@ -164,6 +159,7 @@ def run(
         # Before any other file: on a full disk, this may be the only record of the errors.
         if json:
             print(run_document(results, comparison))
+    # These load Jinja, which a run otherwise does while its first container starts.
     if junit:
         from shellproof.shell.report.junit import render_junit
 

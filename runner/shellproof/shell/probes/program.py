@@ -1,9 +1,6 @@
 """A probe is a fixture made on the spot, with commands and no checks."""
 
-import os
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -11,16 +8,9 @@ import msgspec
 from shellproof.adapters.capabilities import Need, unmet_need
 from shellproof.adapters.declaration import overlay
 from shellproof.errors import InputError
-from shellproof.files.access import check_writable_file, write_atomically
 from shellproof.sandbox.base import Installed
-from shellproof.shell import checks
 from shellproof.shell.fixtures.fixture import Fixture
-from shellproof.shell.history import Asked, Noted, Snapshot
-from shellproof.shell.placeholders import PLACEHOLDER
-from shellproof.shell.probes.record import Probe, ProbeStep
-from shellproof.shell.results.bundle import fixture_yaml, read_bundle
 from shellproof.shell.steps import Cancel, Look, Run, Step, Wait
-from shellproof.shell.verdicts.result import Bundle, Leftovers
 
 DEFAULT_TIMEOUT = 10.0
 MAX_SECONDS = 3600
@@ -111,97 +101,3 @@ def check_probe_options(fixture: Fixture, installed: Installed) -> None:
             able = [name for name, capabilities in variants.items() if not unmet_need([need], capabilities)]
             hint = f" {adapter.file.name}+{able[0]} can." if able and not adapter.mode else ""
             raise InputError(f"{adapter.label} can't be probed with {_FLAGS[need]}: {reason}.{hint}")
-
-
-def read_probe(bundle: Bundle) -> Probe:
-    evidence = bundle.evidence()
-    snapshots = evidence.all(Snapshot)
-    steps, unanswered = [], []
-    for position, step in enumerate(each for each in bundle.fixture.steps if isinstance(each, Run)):
-        if (answer := evidence.last_word(step.id)) is None:
-            unanswered += [position] if evidence.all(Asked, step.id) else []
-            continue
-        start = evidence.asked(answer).t
-        after = next((each for each in snapshots if each.label and each.t >= answer.t), None)
-        during = [each for each in snapshots if start < each.t <= (after or answer).t]
-        earlier = {process.key for each in snapshots if each.t <= start for process in each.processes}
-        seen = {process.key for each in during for process in evidence.roles.workloads(each.processes)}
-        steps.append(
-            ProbeStep(
-                command=step.command,
-                outcome=answer.outcome,
-                exit_code=answer.exit_code,
-                output=answer.output,
-                raw=answer.raw,
-                seconds=round(evidence.seconds(answer), 3),
-                processes_seen=len(seen - earlier),
-                alive_after=evidence.roles.workloads(after.processes) if after else (),
-                position=position,
-            )
-        )
-    left = bundle.result.after_steps or Leftovers()
-    return Probe(
-        steps=tuple(steps),
-        survivors=left.processes,
-        listeners=left.listeners,
-        notes=tuple(dict.fromkeys(note.text for note in evidence.all(Noted))),
-        platform=evidence.capabilities.platform,
-        bundle=bundle.result.bundle,
-        result=bundle.result,
-        unanswered=tuple(unanswered),
-        omits_exit_code_0=evidence.capabilities.exit_codes == "nonzero",
-    )
-
-
-def check_save_target(path: Path) -> None:
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists already; --save overwrites nothing.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path.parent}: no such folder")
-    check_writable_file(path)
-
-
-def save_fixture(path: Path, probe: Probe, commands: Sequence[str], timeout: Timeout) -> None:
-    name = re.sub(r"[^a-z0-9]+", "-", path.stem.lower()).strip("-")[:64] or "my-fixture"
-    header = "# For completion in an editor: shellproof schema fixture > fixture.schema.json\n"
-    header += "# yaml-language-server: $schema=fixture.schema.json\n"
-    write_atomically(path, (header + fixture_yaml(_fixture_to_edit(probe, commands, timeout, name))).encode())
-
-
-def _fixture_to_edit(probe: Probe, commands: Sequence[str], timeout: Timeout, name: str) -> Fixture:
-    """The probe's commands, with checks for what a good harness would do with them."""
-    ran = read_bundle(Path(probe.bundle)).fixture
-    steps: list[Step] = [
-        Run(
-            id=step.id,
-            command=step.command,
-            literal=bool(PLACEHOLDER.search(step.command)),
-            timeout=timeout,
-            within=step.within,
-            wait=step.wait,
-        )
-        if isinstance(step, Run)
-        else step
-        for step in ran.steps
-        if not isinstance(step, Look)
-    ]
-    expected: list[checks.Check] = []
-    for number in range(1, len(commands) + 1):
-        step = f"command-{number}"
-        seen = probe.steps[number - 1] if number <= len(probe.steps) else None
-        if "cancel" in ran.needs:
-            expected.append(checks.Returns(id=f"{step}-returns", step=step, outcome=("stopped", "exited")))
-        elif seen and seen.outcome in ("timed-out", "still-running", "hung"):
-            expected.append(checks.TimesOut(id=f"{step}-times-out", step=step))
-        else:
-            expected.append(checks.Returns(id=f"{step}-returns", step=step))
-            if seen and seen.exit_code is not None:
-                expected.append(checks.ExitCode(id=f"{step}-status", step=step, equals=seen.exit_code))
-    # A quick command is often over before the host looks, and its absence would then prove nothing.
-    if probe.survivors or any(step.outcome != "exited" and step.processes_seen for step in probe.steps):
-        steps.append(Look(id="afterwards", idle=True))
-        expected.append(checks.NoSurvivors(id="nothing-survives", step="afterwards"))
-    contract = "The commands end as expected and leave nothing running. (Say here what a harness owes its user.)"
-    plain = {"format": 1, "name": name, "level": "extended", "contract": contract, "platform": probe.platform}
-    parts = {"needs": ran.needs, "files": ran.files, "profile": ran.profile, "steps": steps, "checks": expected}
-    return msgspec.convert(plain | msgspec.to_builtins(parts), Fixture)

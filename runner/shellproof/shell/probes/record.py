@@ -3,8 +3,9 @@
 from msgspec import Struct
 
 from shellproof.sandbox.processes import Listener, Process
-from shellproof.shell.history import Outcome
-from shellproof.shell.verdicts.result import Result
+from shellproof.shell.history import Asked, Noted, Outcome, Snapshot
+from shellproof.shell.steps import Run
+from shellproof.shell.verdicts.result import Bundle, Leftovers, Result
 
 
 class ProbeStep(Struct, frozen=True, kw_only=True):
@@ -38,3 +39,43 @@ class Probe(Struct, frozen=True, kw_only=True):
 
     def step_at(self, position: int) -> ProbeStep | None:
         return next((step for step in self.steps if step.position == position), None)
+
+
+def read_probe(bundle: Bundle) -> Probe:
+    evidence = bundle.evidence()
+    snapshots = evidence.all(Snapshot)
+    steps, unanswered = [], []
+    for position, step in enumerate(each for each in bundle.fixture.steps if isinstance(each, Run)):
+        if (answer := evidence.last_word(step.id)) is None:
+            unanswered += [position] if evidence.all(Asked, step.id) else []
+            continue
+        start = evidence.asked(answer).t
+        after = next((each for each in snapshots if each.label and each.t >= answer.t), None)
+        during = [each for each in snapshots if start < each.t <= (after or answer).t]
+        earlier = {process.key for each in snapshots if each.t <= start for process in each.processes}
+        seen = {process.key for each in during for process in evidence.roles.workloads(each.processes)}
+        steps.append(
+            ProbeStep(
+                command=step.command,
+                outcome=answer.outcome,
+                exit_code=answer.exit_code,
+                output=answer.output,
+                raw=answer.raw,
+                seconds=round(evidence.seconds(answer), 3),
+                processes_seen=len(seen - earlier),
+                alive_after=evidence.roles.workloads(after.processes) if after else (),
+                position=position,
+            )
+        )
+    left = bundle.result.after_steps or Leftovers()
+    return Probe(
+        steps=tuple(steps),
+        survivors=left.processes,
+        listeners=left.listeners,
+        notes=tuple(dict.fromkeys(note.text for note in evidence.all(Noted))),
+        platform=evidence.capabilities.platform,
+        bundle=bundle.result.bundle,
+        result=bundle.result,
+        unanswered=tuple(unanswered),
+        omits_exit_code_0=evidence.capabilities.exit_codes == "nonzero",
+    )

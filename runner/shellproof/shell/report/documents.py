@@ -1,24 +1,21 @@
 """The JSON documents that the commands print. Their keys are an interface: add to them, and never take away."""
 
+import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import msgspec
 
 from shellproof.files.types import Verdict
 from shellproof.shell.probes.record import Probe
+from shellproof.shell.verdicts.baseline import BaselineDiff
 from shellproof.shell.verdicts.cell import cells_of
 from shellproof.shell.verdicts.result import Result
-
-if TYPE_CHECKING:
-    from shellproof.shell.verdicts.baseline import BaselineDiff
 
 JSON_FORMAT = 1
 
 
 def to_json(**contents: object) -> str:
-    import json
-
     # ASCII alone, so that no control character of a harness's reaches a terminal.
     return json.dumps({"format": JSON_FORMAT, **msgspec.to_builtins(contents)}, indent=2)
 
@@ -35,7 +32,7 @@ def plain_result(result: Result) -> dict[str, Any]:
     return plain
 
 
-def run_document(results: Iterable[Result], comparison: "BaselineDiff | None" = None, **more: object) -> str:
+def run_document(results: Iterable[Result], comparison: BaselineDiff | None = None, **more: object) -> str:
     results = list(results)
     rates = [
         {"fixture": cell.fixture, "adapter": cell.adapter, "version": cell.version, "runs": len(cell.results)}

@@ -137,6 +137,7 @@ def _record(
 
 
 def _save(bundle: Bundle, files: dict[str, str], stem: Path, adapter: ChosenAdapter) -> Bundle:
+    # Jinja takes a tenth of a single run to load, so the pool does that while the container starts.
     from shellproof.shell.report.markdown import render_markdown
 
     script = None

@@ -12,6 +12,7 @@ from shellproof.shell.fixtures.support import unsupported_reason
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import plan_name
+from shellproof.shell.results.verify import verify_bundle
 from shellproof.shell.run.job import JOURNAL_SUFFIX, Job, describe_setup, file_prefix, saved_fixture
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.result import Bundle, Result
@@ -64,7 +65,6 @@ def latest_folder(parent: Path, plan: Plan) -> Path:
 
 def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
     """Fills `work.finished` from the bundles in `out`. Errors, and results of changed inputs, aren't kept."""
-    from shellproof.shell.results.verify import verify_bundle
 
     names: dict[str, list[Path]] = {}
     for path in sorted(out.glob(f"*{SUFFIX}")):

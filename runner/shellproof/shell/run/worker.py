@@ -77,6 +77,7 @@ def _install(order: Order, profile: Profile, shipped_fixtures: bool) -> Installe
 
 
 def _unpacked(files: Tree) -> Path:
+    # It takes 30 ms to load, and every run imports this module.
     from filelock import FileLock
 
     folder = cache_dir() / "adapters" / digest(files)

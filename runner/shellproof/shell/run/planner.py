@@ -1,0 +1,48 @@
+"""Turns fixtures and the names of adapters into jobs, and installs the harnesses that those need."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from shellproof.adapters.loading import load_adapter
+from shellproof.errors import InputError
+from shellproof.sandbox.base import Announce, Installed
+from shellproof.sandbox.choice import Installer
+from shellproof.sandbox.profile import NO_PROFILE
+from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.loading import is_shipped
+from shellproof.shell.results.credentials import with_values
+from shellproof.shell.run.cluster import Cluster
+from shellproof.shell.run.job import Job
+
+MAX_REPEATS = 1000
+
+
+def plan_jobs(
+    fixtures: Sequence[Fixture],
+    specs: Sequence[str],
+    installer: Installer | Cluster,
+    announce: Announce,
+    source: Path | None = None,
+    repeat: int = 1,
+) -> list[Job]:
+    """Each fixture on each adapter. Fixtures whose profiles have the same shell and packages share an image."""
+    if not 1 <= repeat <= MAX_REPEATS:
+        raise InputError(f"`repeat` must be from 1 to {MAX_REPEATS}.")
+    if source is not None and len(specs) != 1:
+        raise InputError("A source stands for one adapter's package, so name exactly one adapter.")
+    adapters = [load_adapter(spec, source) for spec in dict.fromkeys(specs)]
+    fixtures = with_values(fixtures, {}, announce)
+    all_shipped = all(map(is_shipped, fixtures))
+    jobs = []
+    for adapter in adapters:
+        images: dict[str, Installed] = {}
+        for fixture in fixtures:
+            # A cluster's workers add the profile's layer themselves.
+            layer = NO_PROFILE if isinstance(installer, Cluster) else (fixture.profile or NO_PROFILE).image_part
+            if (key := layer.summary()) not in images:
+                if isinstance(installer, Cluster):
+                    images[key] = installer.install(adapter)
+                else:
+                    images[key] = installer.install(adapter, layer, all_shipped)
+            jobs += [Job(fixture, images[key], number) for number in range(1, repeat + 1)]
+    return jobs

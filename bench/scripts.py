@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench.figures import Figure
+from bench.runner_variants import jobs_of, run_all
 from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.api import Lab
 from shellproof.sandbox.container import create_container
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.engine.ownership import remove_container
 from shellproof.sandbox.images.chain import HARNESS_DIR, ensure_image, harness_recipe
-from shellproof.shell.evidence import Evidence
 from shellproof.shell.fixtures.loading import shipped_fixtures
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 from shellproof.shell.results.bundle import find_bundles
@@ -68,13 +68,13 @@ def record_failures(out: str) -> None:
     for path in (adapter.folder / OWN_BASELINE for adapter in shipped_adapters()):
         for label, known in read_baseline(path).items() if path.exists() else ():
             cases |= {(fixture, label) for fixture in core & known.fails.keys()}
-    lab.run_jobs([job for fixture, harness in sorted(cases) for job in lab.plan(fixture, harness)])
+    run_all([job for fixture, harness in sorted(cases) for job in jobs_of(fixture, harness)], lab.out)
 
 
 def is_about_a_process(bundle: Bundle) -> bool:
     """Whether a process outlived its end, or the harness hung."""
     failed = {check.id for check in bundle.result.failures}
-    breakdown = Evidence(bundle.fixture, bundle.manifest.setup, bundle.history).breakdown
+    breakdown = bundle.evidence().breakdown
     kinds = {type(check).__name__ for check in bundle.fixture.checks if check.id in failed}
     return bool(kinds.intersection(PROCESS_CHECKS) or (breakdown and breakdown.outcome == "hung"))
 

@@ -143,6 +143,8 @@ def test_what_a_task_says_is_taken_over(tmp_path):
         ({"environment/docker-compose.yaml": ""}, "Docker Compose"),
         ({"environment/Dockerfile": "FROM debian:13"}, "the working folder /."),
         ({"environment/Dockerfile": "FROM x\nRUN cat <<END\nEND"}, "Dockerfile:2: BuildKit's syntax"),
+        ({"environment/Dockerfile": "FROM x\nCOPY \\\n\n# a\n --link a b"}, "Dockerfile:2: BuildKit's syntax"),
+        ({"environment/Dockerfile": "FROM x\nENTRYPOINT\\\n serve"}, "Dockerfile:2: an ENTRYPOINT"),
         ({"environment/Dockerfile": "FROM x\nENTRYPOINT serve"}, "Dockerfile:2: an ENTRYPOINT"),
         ({"tests/test.sh": "\napt-get install x", "solution/solve.sh": None}, "test.sh:2: `apt-get install`"),
         ({"tests/test.sh": None}, "test.sh: can't read it"),

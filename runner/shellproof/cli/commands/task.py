@@ -2,11 +2,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
+import msgspec
 import typer
 
-from shellproof.cli import options
+from shellproof.cli import options, task_runs
 from shellproof.cli.terminal import announce, say
 from shellproof.errors import InputError, LabError
+from shellproof.files.access import write_output
+from shellproof.files.escape import visible
+from shellproof.files.yaml_file import read_text
+from shellproof.tasks.load.file import MAX_PROMPT_BYTES
+from shellproof.tasks.load.loading import load_task
+from shellproof.tasks.load.setup import Options, make_setup, options_for
+from shellproof.tasks.record import read_record
+from shellproof.tasks.report.loading import open_run
+from shellproof.tasks.report.outputs import check_output
+from shellproof.tasks.run.batch import Batch
+from shellproof.tasks.run.summary import summary
+from shellproof.tasks.run.terminal import has_terminal
+from shellproof.tasks.traffic.atif import as_atif
+from shellproof.tasks.traffic.text import as_text
+from shellproof.tasks.verify.check import check_task
 
 app = typer.Typer(name="task", help="Run agents on tasks, judge their work, and compare them.", no_args_is_help=True)
 
@@ -58,14 +74,6 @@ def run(
     Exit status 1 means that a task wasn't solved, or that an agent failed, met the time limit or departed from the
     recording. 3 means that the lab or the model's provider failed, or that the verifier gave no verdict.
     """
-    from shellproof.cli import task_runs
-    from shellproof.files.yaml_file import read_text
-    from shellproof.tasks.load.file import MAX_PROMPT_BYTES
-    from shellproof.tasks.load.loading import load_task
-    from shellproof.tasks.load.setup import Options, make_setup, options_for
-    from shellproof.tasks.run.batch import Batch
-    from shellproof.tasks.run.terminal import has_terminal
-
     many = len(configs) > 1 or len(agent or ()) > 1 or repeat is not None or resume
     if prompt is not None and prompt_file:
         raise InputError("Give --prompt or --prompt-file, not both.")
@@ -103,17 +111,11 @@ def check(
     json: options.JsonOption = False,
 ) -> None:
     """Show that a task fails untouched, and passes with its solution. Exit status 1 means that it doesn't."""
-    import msgspec
-
-    from shellproof.cli.task_runs import show_check
-    from shellproof.tasks.load.loading import load_task
-    from shellproof.tasks.verify.check import check_task
-
     found = check_task(load_task(config), announce, network)
     if json:
         print(msgspec.json.encode(found).decode())
     else:
-        show_check(found)
+        task_runs.show_check(found)
     raise typer.Exit(0 if found.sound else 1)
 
 
@@ -129,9 +131,7 @@ def compare(
 
     Exit status 3 means that no run has a verdict.
     """
-    from shellproof.cli.task_runs import show_comparison
-
-    if not show_comparison(folders, output or (), json):
+    if not task_runs.show_comparison(folders, output or (), json):
         raise LabError("Nothing was judged: none of these runs has a verdict.")
 
 
@@ -142,13 +142,6 @@ def transcript(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: standard output.")] = None,
 ) -> None:
     """Print a run's conversation: prompts, answers, tool calls and their results."""
-    from shellproof.files.access import write_output
-    from shellproof.files.escape import visible
-    from shellproof.tasks.report.loading import open_run
-    from shellproof.tasks.report.outputs import check_output
-    from shellproof.tasks.traffic.atif import as_atif
-    from shellproof.tasks.traffic.text import as_text
-
     saved = open_run(results)
     if not saved.turns:
         raise InputError(f"{results}: {saved.problem or 'the agent asked the model nothing'}")
@@ -168,9 +161,6 @@ def transcript(
 @app.command()
 def verify(results: ResultsArgument) -> None:
     """Check a run's artifacts against the checksums in its run.json, and show its summary again."""
-    from shellproof.tasks.record import read_record
-    from shellproof.tasks.run.summary import summary
-
     say(summary(record := read_record(results), results))
     if not record.checksums:
         raise LabError("Nothing was verified: run.json names no file.")

@@ -1,17 +1,28 @@
 import math
 import os
+import secrets
 import shlex
+import shutil
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
 from shellproof.cli.comparisons import check_outputs
 from shellproof.cli.options import JsonOption
 from shellproof.cli.terminal import announce, say
 from shellproof.errors import InputError, LabError
+from shellproof.files.secrets import names_in
+from shellproof.grading.cases.case import find_cases, load_case
+from shellproof.grading.cases.version import load_version, load_versions
+from shellproof.grading.patch.apply import read_patch
+from shellproof.grading.records import AgentUsage, Grade
 from shellproof.grading.report.render import TEMPLATES
+from shellproof.grading.run.runs import RunFolder
+from shellproof.guest.task.treediff import diff_stats
 
+# What needs the `grading` extra is imported inside its command, so that `shellproof --help` works without the extra.
 app = typer.Typer()
 tests = typer.Typer(help="Grade the unit tests that an agent writes, and compare agent versions.", no_args_is_help=True)
 app.add_typer(tests, name="tests")
@@ -68,7 +79,6 @@ def new_case(
 def check(case: Annotated[str, typer.Option(help=CASE_HELP)], json: JsonOption = False) -> None:
     """Grade a case's gold patch and an empty one. Exit status: 0 the case is sound; 1 it isn't."""
     from shellproof.cli import grades
-    from shellproof.grading.cases.case import load_case
     from shellproof.grading.measures.grader import Grader
     from shellproof.grading.run.soundness import check_case
 
@@ -94,14 +104,9 @@ def prepare(
     demonstration: Demonstration = False,
 ) -> None:
     """Make a clean workspace with the version's .github and a task file. With --agent, also run the agent."""
-    import shutil
-
-    from shellproof.grading.cases.case import load_case
-    from shellproof.grading.cases.version import load_version
     from shellproof.grading.measures.grader import Grader
     from shellproof.grading.run import workflow
     from shellproof.grading.run.agent import Agent, run_agent
-    from shellproof.grading.run.runs import RunFolder
 
     folder, loaded, version = RunFolder.named(runs_dir, run_id), load_case(case), load_version(agent_version)
     if not agent and (scripted or model_script or model):
@@ -144,10 +149,7 @@ def capture(
     cost: Spent = None,
 ) -> None:
     """Save the workspace's diff: with new files, and without those that prepare put there."""
-    from shellproof.grading.records import AgentUsage
     from shellproof.grading.run import workflow
-    from shellproof.grading.run.runs import RunFolder
-    from shellproof.guest.task.treediff import diff_stats
 
     folder = RunFolder.existing(runs_dir, run_id)
     with folder.locked():
@@ -174,18 +176,9 @@ def evaluate(
     json: JsonOption = False,
 ) -> None:
     """Grade a run's patch in fresh containers. Exit status: 0 it counts; 1 it doesn't; 2 broken case; 3 lab failure."""
-    import secrets
-
-    import msgspec
-
     from shellproof.cli import grades
-    from shellproof.files.secrets import names_in
-    from shellproof.grading.cases.case import load_case
-    from shellproof.grading.cases.version import load_version
     from shellproof.grading.measures.grader import Grader
-    from shellproof.grading.patch.apply import read_patch
     from shellproof.grading.run import workflow
-    from shellproof.grading.run.runs import RunFolder
 
     given = read_patch(patch) if patch else None
     if patch and given and names_in(text := given.decode(errors="replace")) and patch.with_name("run.json").is_file():
@@ -257,10 +250,7 @@ def run(
 ) -> None:
     """Run and grade every case for every version, then compare. Run it again to resume."""
     from shellproof.cli import grades
-    from shellproof.grading.cases.case import find_cases, load_case
-    from shellproof.grading.cases.version import load_versions
     from shellproof.grading.measures.grader import Grader
-    from shellproof.grading.records import Grade
     from shellproof.grading.run import batch
     from shellproof.grading.run.agent import Agent
 

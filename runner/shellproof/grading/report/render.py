@@ -36,5 +36,6 @@ def _cells(group: GradeGroup) -> list[str]:
 def _columns(row: GradeRow) -> dict[str, object]:
     """Each gate's status has a column of its own."""
     columns = msgspec.structs.asdict(row) | {"effective_by": " ".join(row.effective_by)}
-    statuses = {gate.id: gate.status for gate in columns.pop("gates")}
+    del columns["gates"]
+    statuses = {gate.id: gate.status for gate in row.gates}
     return columns | {f"gate_{name.replace('-', '_')}": statuses.get(name) for name in _GATES}

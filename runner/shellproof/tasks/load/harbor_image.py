@@ -1,12 +1,15 @@
 """The image of a Harbor task: its own Dockerfile, with what the lab needs on top."""
 
 import dataclasses
+import io
 import os
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+
+from dockerfile_parse import DockerfileParser  # type: ignore[import-untyped]
 
 from shellproof.errors import InputError
 from shellproof.files.yaml_file import read_text
@@ -121,16 +124,15 @@ def _recipe(task: Path, text: str, context: dict[str, bytes], workdir: str) -> R
 
 def _instructions(text: str) -> Iterator[tuple[int, str, str]]:
     """Each instruction of a Dockerfile: its first line's number, its word in capitals, and the rest."""
-    joined, first = "", 0
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip()[:1] in ("", "#"):
-            continue
-        first, joined = first if joined else number, joined + line.rstrip().removesuffix("\\")
-        if not line.rstrip().endswith("\\"):
-            word, *rest = joined.split()
-            joined = ""
-            if rest:
-                yield first, word.upper(), " ".join(rest)
+    # Docker reads on past a blank line in an instruction. The parser does so only past a comment.
+    commented = re.sub(r"(?m)^[ \t\r]*$", "#", text)
+    for each in DockerfileParser(fileobj=io.BytesIO(commented.encode())).structure:
+        word, *rest = f"{each['instruction']} {each['value']}".split()
+        if word.endswith("\\"):
+            # The parser doesn't join a line that breaks straight after its first word, or within it.
+            word, *rest = re.sub(r"\\[ \t\r]*\n", "", each["content"]).split() or [""]
+        if rest and word != "COMMENT":
+            yield each["startline"] + 1, word.upper(), " ".join(rest)
 
 
 def _named_images(text: str) -> Iterator[str]:

@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+from dotenv.parser import parse_stream
+
 from shellproof.errors import InputError
 from shellproof.files.yaml_file import read_text
 from shellproof.tasks.load.task import Task
@@ -56,8 +58,6 @@ class HostVariables:
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:
-    from dotenv.parser import parse_stream
-
     values = {}
     for entry in parse_stream(io.StringIO(read_text(path))):
         if entry.error:

@@ -59,6 +59,7 @@ def show(data: bytes) -> None:
 @contextlib.contextmanager
 def joined(send: Callable[[Frame], None], on_hangup: Callable[[], None]) -> Iterator[None]:
     """In raw mode every key, Ctrl-C and Ctrl-D too, is the container's."""
+    # Windows has neither module.
     import termios
     import tty
 

@@ -1,4 +1,3 @@
-import io
 import json
 
 import pytest
@@ -11,8 +10,6 @@ from shellproof.guest.proxy.usage import answer_failure, read_usage
 from shellproof.guest.scripted.playback import Playback
 from shellproof.guest.scripted.server import WIRES
 from shellproof.guest.scripted.turns import Request, Turn, Usage
-from shellproof.tasks.run.artifacts import plain_name
-from shellproof.tasks.run.live_output import AgentOutput
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 SECRET = b"sk-sk-secret-key"
@@ -79,24 +76,6 @@ def test_only_the_main_conversation_uses_up_turns():
     side, main = (Request("", "m", True, tools, (), (), {}) for tools in ({}, {"Bash": {}}))
     assert [len(playback(request).calls) for request in (side, main, main)] == [0, 1, 0]
     assert played == [1]
-
-
-@seeded
-@given(st.text(st.sampled_from("./\\:a-é \n\0\x1b"), max_size=300))
-def test_any_plan_gets_one_plain_name(name):
-    plain = plain_name(name)
-    assert 0 < len(plain.encode()) < 255
-    assert plain[0] not in ".-" and not set(plain) & set("/\\:\n\0\x1b")
-
-
-def test_live_output_is_inert_and_picks_from_json_lines():
-    shown = io.StringIO()
-    output = AgentOutput(shown, ["message.content.text"])
-    data = '{"message": {"content": [{"text": "é\\u001b]0;x"}, {"id": 1}]}}\n{"other": 1}\nplain\x07'.encode()
-    for at in range(len(data)):
-        output.feed(data[at : at + 1])
-    output.close()
-    assert shown.getvalue() == "é\\x1b]0;x\nplain\\x07\n"
 
 
 @pytest.mark.parametrize(

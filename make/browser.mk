@@ -4,4 +4,4 @@
 browser: | ready ## Install Chromium for the tests of web pages (root, on Debian)
 	@bash scripts/browser.sh
 
-test bench: browser
+test test-heavy bench: browser

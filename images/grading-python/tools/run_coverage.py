@@ -50,6 +50,7 @@ class Recorder:
 
 
 def write_reach_report(tests: dict[str, dict[str, Any]], path: str) -> None:
+    # This imports pytest, which must wait until coverage is measured.
     from shellproof_selection import report_id
 
     root = ElementTree.Element("reach")
@@ -70,6 +71,7 @@ def main() -> int:
     # The project's own settings could leave out a target, or fail the run for a low percentage.
     meter = coverage.Coverage(data_file=None, config_file=False, branch=True, include=list(map(glob.escape, targets)))
     meter.start()
+    # A target may be something that pytest itself imports.
     import pytest
 
     recorder = Recorder(meter)

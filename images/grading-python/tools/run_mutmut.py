@@ -38,6 +38,7 @@ class Trial:
         items[:] = [item for item in items if item.nodeid in self._tests]
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        # Only `preload_pytest` may import pytest before a mutant is in place.
         from shellproof_selection import report_id
 
         if report.failed:

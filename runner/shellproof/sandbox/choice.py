@@ -95,10 +95,8 @@ class Installer:
         return install_locally(adapter, self._announce)
 
     def _connect(self) -> "Engine":
-        from shellproof.sandbox.engine.client import Engine
-        from shellproof.sandbox.engine.ownership import sweep
+        # The local sandbox must start without the Docker SDK.
+        from shellproof.sandbox.engine.ownership import connect
 
-        if self._engine is None:
-            self._engine = Engine()
-            sweep(self._engine)
+        self._engine = self._engine or connect()
         return self._engine

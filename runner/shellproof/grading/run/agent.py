@@ -69,7 +69,7 @@ def run_agent(folder: RunFolder, case: Case, version: Version, agent: Agent, ann
 
 def _work(folder: RunFolder, workspace: Path, case: Case, version: Version, agent: Agent, announce: Announce) -> bytes:
     """Runs the agent, notes what it used, and returns its changes to the workspace."""
-    # Slow to load, and of no use to a run by hand.
+    # This takes a tenth of a second to import, which a run by hand needn't wait for.
     from shellproof.tasks.headless import run_headless
 
     out, changes = folder.path / "agent", io.BytesIO()

@@ -12,6 +12,7 @@ class IdleMeter:
 
     def has_room(self) -> bool:
         """Whether the CPUs have room. It is true at most once a sample, so the next sample includes the new work."""
+        # This takes 10 ms to import, and a run of one fixture never asks.
         import psutil
 
         previous, now = self._sampled, time.monotonic()

@@ -36,6 +36,7 @@ def _start_time(pid: int) -> str | None:
         except (FileNotFoundError, ProcessLookupError):
             return None
         return None if fields[0] == b"Z" else fields[19].decode()
+    # This takes 10 ms to import, which a run on Linux needn't wait for.
     import psutil
 
     try:

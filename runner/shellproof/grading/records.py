@@ -91,7 +91,7 @@ class Gate(Struct, frozen=True):
     evidence: str = ""
 
 
-class Step(Struct, frozen=True):
+class GradeStep(Struct, frozen=True):
     name: str
     status: int | None
     seconds: float
@@ -122,7 +122,7 @@ class Grade(Struct, frozen=True, kw_only=True):
     fingerprints: dict[str, str] = {}
     new_tests: int = 0
     meaningful_tests: int = 0
-    steps: tuple[Step, ...] = ()
+    steps: tuple[GradeStep, ...] = ()
     # Grades from before this field existed were made by the first rules.
     rules: int = 1
     tests: tuple[GradedTest, ...] = ()

@@ -29,9 +29,9 @@ from shellproof.grading.records import (
     Gate,
     Grade,
     GradedTest,
+    GradeStep,
     Outcome,
     Rejected,
-    Step,
 )
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.ownership import connect
@@ -112,11 +112,11 @@ class Grader:
     def grade(self, case: Case, patch: bytes, listener: Listener = lambda name, finished: None) -> Grade:
         """Grades a unified diff. `listener` hears of each command. A fault of the case or the lab is an outcome too."""
         gates: dict[str, Gate] = {}
-        steps: list[Step] = []
+        steps: list[GradeStep] = []
         found = _Findings()
 
         def note(name: str, finished: CommandResult) -> None:
-            steps.append(Step(name, finished.status, round(finished.seconds, 3)))
+            steps.append(GradeStep(name, finished.status, round(finished.seconds, 3)))
             listener(name, finished)
 
         outcome: Outcome

@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from shellproof.files.patterns import matches_in_case
+from shellproof.files.patterns import matches, matches_in_case
 from shellproof.grading.new_case.python_requirements import Metadata
 from shellproof.grading.new_case.split import Split
 from shellproof.grading.trees import Files, text_of
@@ -20,6 +20,7 @@ IMAGE_PYTHON = "3.13"
 # Old code meets removed modules and new warnings on a new Python, so a commit gets one of its own time. Few versions
 # are used, so that cases share them.
 _PYTHON_BEFORE = ((date(2021, 10, 1), "3.9"), (date(2024, 6, 1), "3.11"))
+_USUAL_NAMES = ("test_*", "*_test.py", "conftest.py")
 # Each major release of pytest drops things that older suites use, such as `setup()` methods.
 _PYTEST_BEFORE = ((date(2024, 2, 1), "pytest<8"), (date(2025, 11, 1), "pytest<9"))
 _MARKS_A_PROJECT = ("pyproject.toml", "setup.py")
@@ -136,12 +137,6 @@ def _pytest_options(metadata: Metadata, split: Split, root: str) -> Iterator[str
     if used and all(matches_in_case(path, used) for path in split.tests) and (root or "testpaths" not in settings):
         yield from ("-o", f"testpaths={' '.join(used)}")
     sources = [PurePosixPath(path).name for path in split.tests if path.endswith(".py")]
-    unusual = sorted(
-        {
-            name
-            for name in sources
-            if "test" in name and not matches_in_case(name, ("test_*", "*_test.py", "conftest.py"))
-        }
-    )
+    unusual = sorted({name for name in sources if "test" in name and not matches(name, _USUAL_NAMES)})
     if unusual and "python_files" not in settings:
         yield from ("-o", f"python_files=test_*.py *_test.py {' '.join(unusual)}")

@@ -10,11 +10,11 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from shellproof.files.patterns import matches_in_case
+from shellproof.files.patterns import matches
 from shellproof.grading.trees import Files, text_of
 
-_REQUIREMENTS_FILES = ("*requirements*.txt", "*requirements*.in", "requirements/*", "test*/*requirements*.txt")
-_CI_FILES = (".github/workflows/*", ".travis.yml")
+_REQUIREMENTS_FILES = ("/*requirements*.txt", "/*requirements*.in", "requirements/*", "test*/*requirements*.txt")
+_CI_FILES = (".github/workflows/*", "/.travis.yml")
 
 
 class Metadata:
@@ -62,9 +62,7 @@ class Metadata:
         groups += [(name, list(each.get("dependencies", ()))) for name, each in self._environments()]
         groups += self.toml("tool", "pdm", "dev-dependencies").items()
         groups += [("dev", list(self.toml("tool", tool, "dev-dependencies"))) for tool in ("poetry", "uv", "rye")]
-        groups += [
-            (path, self._requirements_file(path)) for path in self._files if matches_in_case(path, _REQUIREMENTS_FILES)
-        ]
+        groups += [(path, self._requirements_file(path)) for path in self._files if matches(path, _REQUIREMENTS_FILES)]
         groups.append(("test", [line for each in self._tox("deps") for line in self._requirements_line(each, "")]))
         groups += [("test", self._dependency_group(name)) for name in self._tox("dependency_groups")]
         groups.append(("scripts", self._installed_by_scripts()))
@@ -75,7 +73,7 @@ class Metadata:
         """Some projects name their tests' packages only where nox or their CI installs them."""
         calls = re.findall(r"\.install\(([^)]*)", self.text("noxfile.py"))
         found = [each[1] for call in calls for each in re.findall(r"""(["'])(.+?)\1""", call)]
-        for path in (path for path in self._files if matches_in_case(path, _CI_FILES)):
+        for path in (path for path in self._files if matches(path, _CI_FILES)):
             for line in re.findall(r"pip3? install (.*)", self.text(path)):
                 found += [word.strip("'\"") for word in re.split(r"[;&|#]", line)[0].split()]
         return found

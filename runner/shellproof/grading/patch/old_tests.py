@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from shellproof.files.patterns import matches_in_case
 from shellproof.grading.cases.case import CaseFile
 from shellproof.grading.patch import python_tests
-from shellproof.grading.patch.reading import LITERAL, Check, Reading, Strength, tokens, words
+from shellproof.grading.patch.reading import LITERAL, Claim, Reading, Strength, tokens, words
 from shellproof.grading.patch.sources import SUFFIXES, Sources
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import Files, text_of, with_changes
@@ -102,7 +102,7 @@ def _pair_up(
     return pairs, [now for namesakes in waiting.values() for now in namesakes]
 
 
-def _without(checks: Iterable[Check], others: Iterable[Check]) -> list[Check]:
+def _without(checks: Iterable[Claim], others: Iterable[Claim]) -> list[Claim]:
     spare, left = Counter((check.text, check.strength) for check in others), []
     for check in checks:
         spare[check.text, check.strength] -= 1
@@ -111,7 +111,7 @@ def _without(checks: Iterable[Check], others: Iterable[Check]) -> list[Check]:
     return left
 
 
-def _judge_update(was: Reading, now: Reading | None, gained: dict[Reading, list[Check]], edits: Edits) -> None:
+def _judge_update(was: Reading, now: Reading | None, gained: dict[Reading, list[Claim]], edits: Edits) -> None:
     """A test that the fix breaks may expect anything new, and may drop the one check that no longer holds."""
     lost = _without(was.checks, now.checks if now else ())
     if now and was.meaningful and not now.meaningful:
@@ -136,7 +136,7 @@ def _judge_update(was: Reading, now: Reading | None, gained: dict[Reading, list[
 
 
 def _judge_edit(
-    was: Reading, now: Reading | None, gained: dict[Reading, list[Check]], tables: set[str], edits: Edits
+    was: Reading, now: Reading | None, gained: dict[Reading, list[Claim]], tables: set[str], edits: Edits
 ) -> None:
     if now is None and was.kind != "test":
         # If anything still needs this helper or table, the suite fails.
@@ -195,7 +195,7 @@ def _subjects(text: str) -> set[str]:
     return {name for name in re.findall(r"([\w$]+)\(", LITERAL.sub("0", text)) if not _NOT_THE_SUBJECT.fullmatch(name)}
 
 
-def _can_replace(old: Check, new: Check) -> bool:
+def _can_replace(old: Claim, new: Claim) -> bool:
     """Whether the new check is about the same code, and not provably weaker."""
     subjects = _subjects(old.text)
     if new.strength < old.strength or (subjects and not subjects & _subjects(new.text)):

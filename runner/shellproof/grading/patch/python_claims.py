@@ -74,7 +74,7 @@ def _module_names(module: ast.Module) -> tuple[set[str], set[str]]:
     return shared, {alias.asname or alias.name.partition(".")[0] for alias in imports}
 
 
-class Scope:
+class FunctionScope:
     """What the names in one test are known to hold."""
 
     def __init__(self, function: Function, module: ast.Module) -> None:

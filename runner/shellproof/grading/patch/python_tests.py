@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from shellproof.grading.patch.python_claims import Function, Scope, bindings, claim_of, last_name, strength_of
-from shellproof.grading.patch.reading import Check, Reading, Strength, inline
+from shellproof.grading.patch.python_claims import Function, FunctionScope, bindings, claim_of, last_name, strength_of
+from shellproof.grading.patch.reading import Claim, Reading, Strength, inline
 
 _EXPECTS = re.compile(r"raises|warns|deprecated_call|assert(?:Raises|Warns|Logs|NoLogs)\w*")
 _MOCK_ASSERTION = re.compile(r"assert_(?:called|not_called|any_|has_|awaited|not_awaited)\w*")
@@ -20,13 +20,13 @@ _COMPARES_WHOLE = re.compile(r"(?i)(?<!not)(?<!not_)equals?$|allclose|_with$")
 Helpers = Mapping[str, tuple[Function, ast.Module]]
 
 
-class PythonAssertion(NamedTuple):
+class Asserted(NamedTuple):
     node: ast.stmt | ast.expr
     strength: Strength
     # What it claims, where that says it better than the node does.
     claim: Sequence[ast.AST] = ()
 
-    def at_most(self, strength: Strength) -> "PythonAssertion":
+    def at_most(self, strength: Strength) -> "Asserted":
         return self._replace(strength=min(self.strength, strength))
 
 
@@ -141,10 +141,10 @@ def _read_function(path: str, classes: Sequence[ast.ClassDef], function: Functio
     nodes = list(ast.walk(function))
     values = sorted((value.end_lineno or 0, name, ast.unparse(value)) for name, value in bindings(nodes))
 
-    def check(each: PythonAssertion) -> Check:
+    def check(each: Asserted) -> Claim:
         line = each.node.lineno
         text = inline("; ".join(map(ast.unparse, each.claim or [each.node])), (v[1:] for v in values if v[0] < line))
-        return Check(text, each.strength, line, ast.unparse(each.node).splitlines()[0])
+        return Claim(text, each.strength, line, ast.unparse(each.node).splitlines()[0])
 
     bare = copy.copy(function)
     bare.body = function.body[bool(ast.get_docstring(function)) :] or [ast.Pass()]
@@ -169,33 +169,29 @@ class _Search:
     """Finds the assertions of one function."""
 
     def __init__(
-        self,
-        function: Function,
-        module: ast.Module,
-        helpers: Helpers,
-        seen: dict[str, list[PythonAssertion]] | None = None,
+        self, function: Function, module: ast.Module, helpers: Helpers, seen: dict[str, list[Asserted]] | None = None
     ) -> None:
-        self.scope = Scope(function, module)
+        self.scope = FunctionScope(function, module)
         self._function = function
         self._helpers = helpers
         # A helper is searched once for each test, so helpers may call each other.
         self._seen = {function.name: []} if seen is None else seen
 
-    def within(self, body: Sequence[ast.stmt], most: Strength = Strength.DETAILED) -> Iterator[PythonAssertion]:
+    def within(self, body: Sequence[ast.stmt], most: Strength = Strength.DETAILED) -> Iterator[Asserted]:
         """The assertions that can be reached. None is stronger than `most`."""
         for node in body:
             yield from (each.at_most(most) for each in self._statement(node))
             if isinstance(node, ast.Return | ast.Raise | ast.Continue | ast.Break):
                 return
 
-    def _statement(self, node: ast.stmt) -> Iterator[PythonAssertion]:
+    def _statement(self, node: ast.stmt) -> Iterator[Asserted]:
         match node:
             case ast.Assert(ast.Constant(value)):
-                yield PythonAssertion(node, Strength.SHAPE if value else Strength.EXACT)
+                yield Asserted(node, Strength.SHAPE if value else Strength.EXACT)
             case ast.Assert(claim):
                 yield from self._claims(node, claim)
             case ast.Raise(ast.expr() as error) if last_name(error) == "AssertionError":
-                yield PythonAssertion(node, Strength.EXACT)
+                yield Asserted(node, Strength.EXACT)
             case ast.If(ast.Constant(value), body, otherwise) | ast.While(ast.Constant(value), body, otherwise):
                 yield from self.within(body if value else otherwise)
             case ast.If(_, body, otherwise):
@@ -230,35 +226,33 @@ class _Search:
             case _:
                 yield from self._calls(node, [node])
 
-    def _claims(self, node: ast.stmt | ast.expr, claim: ast.expr) -> Iterator[PythonAssertion]:
+    def _claims(self, node: ast.stmt | ast.expr, claim: ast.expr) -> Iterator[Asserted]:
         """`a and b` is two checks, so that dropping one of them shows."""
         for part in claim.values if isinstance(claim, ast.BoolOp) and isinstance(claim.op, ast.And) else [claim]:
-            yield PythonAssertion(node, strength_of(part) if self.scope.is_meaningful(part) else Strength.SHAPE, [part])
+            yield Asserted(node, strength_of(part) if self.scope.is_meaningful(part) else Strength.SHAPE, [part])
 
-    def _calls(self, node: ast.AST, governed: Sequence[ast.stmt]) -> Iterator[PythonAssertion]:
+    def _calls(self, node: ast.AST, governed: Sequence[ast.stmt]) -> Iterator[Asserted]:
         for call in (each for each in ast.walk(node) if isinstance(each, ast.Call)):
             name = last_name(call)
             if _EXPECTS.fullmatch(name):
-                yield PythonAssertion(
-                    call, self._expectation(call, governed), [call, *(s for s in governed if s is not node)]
-                )
+                yield Asserted(call, self._expectation(call, governed), [call, *(s for s in governed if s is not node)])
             elif _MOCK_ASSERTION.fullmatch(name):
                 strength = Strength.EXACT if _COMPARES_WHOLE.search(name) else Strength.LOOSE
-                yield PythonAssertion(call, Strength.SHAPE if self._does_nothing_real(self._function) else strength)
+                yield Asserted(call, Strength.SHAPE if self._does_nothing_real(self._function) else strength)
             elif name in self._helpers:
                 if inner := self._in_helper(name):
-                    yield PythonAssertion(call, max(each.strength for each in inner))
+                    yield Asserted(call, max(each.strength for each in inner))
             elif name.startswith("assert"):
                 claim = claim_of(call)
                 if claim is None or not self.scope.is_meaningful(claim):
-                    yield PythonAssertion(call, Strength.SHAPE)
+                    yield Asserted(call, Strength.SHAPE)
                 elif isinstance(claim, ast.Compare | ast.BoolOp) and "Almost" not in name:
                     yield from self._claims(call, claim)
                 else:
                     is_whole = _COMPARES_WHOLE.search(name) and "Almost" not in name
-                    yield PythonAssertion(call, Strength.EXACT if is_whole else Strength.LOOSE)
+                    yield Asserted(call, Strength.EXACT if is_whole else Strength.LOOSE)
             elif _just_fails(call):
-                yield PythonAssertion(call, Strength.EXACT)
+                yield Asserted(call, Strength.EXACT)
 
     def _expectation(self, call: ast.Call, governed: Sequence[ast.stmt]) -> Strength:
         """The strength of a call such as `pytest.raises`, around the statements that it governs."""
@@ -270,7 +264,7 @@ class _Search:
         has_message = "Regex" in last_name(call) or any(each.arg == "match" for each in call.keywords)
         return Strength.DETAILED if has_message else Strength.EXACT
 
-    def _in_helper(self, name: str) -> list[PythonAssertion]:
+    def _in_helper(self, name: str) -> list[Asserted]:
         if name not in self._seen:
             self._seen[name] = []
             helper, module = self._helpers[name]

@@ -29,7 +29,7 @@ class Strength(IntEnum):
 
 
 @dataclass(frozen=True)
-class Check:
+class Claim:
     """One assertion."""
 
     # Without layout, and with each local variable replaced by its value, so that renaming one changes nothing.
@@ -56,7 +56,7 @@ class Reading:
     line: int = 0
     # Its code, without comments and layout.
     source: str = ""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Claim, ...] = ()
     # How many inputs its lists of parameters hold, and how many statements leave it early.
     rows: int = 0
     exits: int = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from shellproof.grading.parsers import Language, Node, Parser
-from shellproof.grading.patch.reading import Check, Reading, Strength, inline
+from shellproof.grading.patch.reading import Claim, Reading, Strength, inline
 
 FUNCTIONS = (
     *("method_declaration", "constructor_declaration", "lambda_expression"),
@@ -140,7 +140,7 @@ def _is_muted(node: Node, function: Node, swallows: Callable[[Node], bool]) -> b
     return False
 
 
-def _checks(definition: Definition, assertions: Sequence[Assertion], swallows: Callable[[Node], bool]) -> list[Check]:
+def _checks(definition: Definition, assertions: Sequence[Assertion], swallows: Callable[[Node], bool]) -> list[Claim]:
     function, checks = definition.node, []
     constants = _constants(function)
     bindings = [(node.end_byte, name, code(value)) for node, name, value in _bindings(function)]
@@ -152,7 +152,7 @@ def _checks(definition: Definition, assertions: Sequence[Assertion], swallows: C
             strength = min(strength, Strength.CONDITIONAL)
         text = inline(code(node), ((name, value) for end, name, value in bindings if end <= node.start_byte))
         quote = " ".join((node.text or b"").decode(errors="replace").split())[:200]
-        checks.append(Check(text, strength, node.start_point.row + 1, quote))
+        checks.append(Claim(text, strength, node.start_point.row + 1, quote))
     return checks
 
 
@@ -189,7 +189,7 @@ def read_definitions(
     calls = [[call for call in found if called_name(call) in helpers] for found in calls]
     strengths: dict[str, Strength] = {}
 
-    def checks_of(index: int, known: Mapping[str, Strength]) -> list[Check]:
+    def checks_of(index: int, known: Mapping[str, Strength]) -> list[Claim]:
         direct = [each for each in own[index] if each.node not in calls[index]]
         through = [Assertion(call, known[name], ()) for call in calls[index] if (name := called_name(call)) in known]
         return _checks(definitions[index], sorted(direct + through, key=lambda each: each.node.start_byte), swallows)
@@ -202,7 +202,7 @@ def read_definitions(
     return [_reading(each, checks_of(index, strengths)) for index, each in enumerate(definitions)]
 
 
-def _reading(definition: Definition, checks: list[Check]) -> Reading:
+def _reading(definition: Definition, checks: list[Claim]) -> Reading:
     path, line = definition.path, definition.node.start_point.row + 1
     good = [check for check in checks if check.strength > Strength.SHAPE]
     if shown := good or checks:

@@ -2,6 +2,7 @@
 
 RESULTS=FOLDER takes the failures among saved results. Without it, the core level's known failures and the public cases
 are run first. A script must exit 1, and 0 on any other version that passes the same fixture among the results.
+JOBS=N runs that many scripts at once.
 """
 
 import os
@@ -18,13 +19,15 @@ from shellproof.api import Lab
 from shellproof.sandbox.container import create_container
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.engine.ownership import remove_container
-from shellproof.sandbox.images.chain import HARNESS_DIR, ensure_image, harness_recipe
+from shellproof.sandbox.images.chain import HARNESS_DIR, ensure_image, harness_recipe, pack_tree
+from shellproof.sandbox.images.staging import terminal_emulator_tree
 from shellproof.shell.fixtures.loading import shipped_fixtures
+from shellproof.shell.report.issue import MAX_SCRIPT
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 from shellproof.shell.results.bundle import find_bundles
 from shellproof.shell.results.verify import verify_bundle
 from shellproof.shell.script.from_bundle import adapter_of, script_of
-from shellproof.shell.script.source import NoScript
+from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
 PUBLIC_CASES = {
@@ -39,7 +42,7 @@ LEFT_BEHIND = 99
 # Beside the script's own leftovers, only the container's init, this shell and `pgrep` itself can be there.
 RUN = f"""
 export PATH={HARNESS_DIR}/bin:{HARNESS_DIR}/node_modules/.bin:$PATH HOME=/sandbox/home
-cd /sandbox/work && printenv SCRIPT >repro.py && env -u SCRIPT timeout {SECONDS} python3 repro.py
+cd /sandbox/work && PYTHONPATH=/opt/emulator timeout {SECONDS} python3 /opt/repro.py
 status=$?
 sleep 1
 [ "$(pgrep -c .)" -le 3 ] || {{ ps -ef; exit {LEFT_BEHIND}; }}
@@ -52,9 +55,13 @@ def run_script(engine: Engine, script: str, harness: str) -> tuple[int, str]:
     adapter = load_adapter(harness)
     image = ensure_image(engine, harness_recipe(adapter), lambda news: print(news, file=sys.stderr))
     host = {"auto_remove": False, "log_config": {"type": "json-file"}}
-    options = {"environment": {"SCRIPT": script}, "stdin_open": False}
+    # It stands for what `uv run` would install for a terminal interface.
+    emulator = {name.replace("lab/adapter", "emulator"): data for name, data in terminal_emulator_tree().items()}
+    files = {"repro.py": script.encode(), **(emulator if '"pyte"' in script.partition('"""')[0] else {})}
+    options = {"stdin_open": False}
     container = create_container(engine, image, ["sh", "-c", RUN], adapter.file.limits, host, **options)
     try:
+        engine.api.put_archive(container, "/opt", pack_tree(files).read())
         engine.api.start(container)
         status = engine.api.wait(container, timeout=SECONDS + 60)["StatusCode"]
         return status, engine.api.logs(container).decode(errors="replace")
@@ -87,7 +94,7 @@ def measure() -> Iterator[Figure]:
     failures = {
         (b.result.fixture, b.result.adapter, b.result.version): b for b in bundles if b.result.verdict == "fail"
     }
-    trials, refused, lines = [], [], {True: [0], False: [0]}
+    trials, refused, lengths = [], [], {True: [0], False: [0]}
     for (fixture, label, version), bundle in sorted(failures.items()):
         try:
             script = script_of(bundle, adapter_of(bundle, None)).text
@@ -95,7 +102,7 @@ def measure() -> Iterator[Figure]:
             print(f"  no script: {fixture} on {label} {version}: {refusal}")
             refused.append(bundle.fixture.level)
             continue
-        lines[bundle.manifest.setup.capabilities.own_process].append(script.count("\n"))
+        lengths[bundle.manifest.setup.capabilities.own_process].append(len(script))
         results = (each.result for each in bundles if (each.result.fixture, each.result.adapter) == (fixture, label))
         fixed = {each.version for each in results if each.verdict == "pass"} - {version}
         trials += [(fixture, f"{label}@{each}", script, int(each == version)) for each in (version, *sorted(fixed))]
@@ -103,7 +110,7 @@ def measure() -> Iterator[Figure]:
     wrong = 0
     if os.environ.get("SCRIPTS") != "count":
         engine = Engine()
-        with ThreadPoolExecutor(2) as pool:
+        with ThreadPoolExecutor(int(os.environ.get("JOBS", "2"))) as pool:
             outcomes = pool.map(lambda trial: run_script(engine, trial[2], trial[1]), trials)
             for (fixture, harness, _, wanted), (status, output) in zip(trials, outcomes, strict=True):
                 print(f"  {'ok' if status == wanted else 'WRONG'}: exit {status}: {fixture} on {harness}", flush=True)
@@ -119,8 +126,8 @@ def measure() -> Iterator[Figure]:
         "%",
         20,
     )
-    yield Figure("longest script for a library", max(lines[False]), "lines")
-    yield Figure("longest script for an agent or a server", max(lines[True]), "lines")
+    yield Figure("longest script for a library", max(lengths[False]), "characters", MAX_SCRIPT)
+    yield Figure("longest script for an agent or a server", max(lengths[True]), "characters", MAX_SCRIPT)
     about = [bundle.result for bundle in failures.values() if is_about_a_process(bundle)]
     unexplained = sum(not result.causes for result in about)
     yield Figure(f"of {len(about)} survivors and hangs, those with no cause", _share(unexplained, len(about)), "%", 20)

@@ -39,6 +39,7 @@ settings:
     .claude.json:
       mcpServers: {lab: {command: "{mcp_server}", args: []}}
   program: claude
+  wire: anthropic
   shell_tool: Bash
   units: {Bash.timeout: milliseconds}
 modes:

@@ -26,6 +26,7 @@ settings:
           updatedAt: "2026-01-01T00:00:00.000Z"
           tokenSource: manual
   program: '/\.?cline --yolo'
+  wire: chat
   shell_tool: run_commands
 notes:
   - A scripted model calls the tool, and results are what Cline told that model.

@@ -38,6 +38,7 @@ settings:
       [mcp_servers.lab]
       command = "{mcp_server}"
   program: '^\S*codex\S* exec '
+  wire: responses
   shell_tool: exec_command
   units: {exec_command.yield_time_ms: '\bms\b|milliseconds'}
 versions:

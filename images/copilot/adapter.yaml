@@ -34,6 +34,7 @@ settings:
     .copilot/mcp-config.json:
       mcpServers: {lab: {type: local, command: "{mcp_server}", args: [], tools: ["*"]}}
   program: '/copilot -p '
+  wire: chat
   shell_tool: bash
   units: {bash.initial_wait: '\bseconds'}
 modes:

@@ -40,6 +40,7 @@ settings:
     .gemini/settings.json:
       mcpServers: {lab: {command: "{mcp_server}", args: []}}
   program: gemini
+  wire: gemini
   shell_tool: run_shell_command
 modes:
   tui:

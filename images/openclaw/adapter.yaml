@@ -32,6 +32,7 @@ settings:
             timeoutSeconds: 600
             models: [{id: mock, name: mock}]
   program: openclaw
+  wire: chat
   shell_tool: exec
   units: {exec.timeoutSeconds: '\bseconds', exec.yieldMs: Milliseconds}
   warm_up: true

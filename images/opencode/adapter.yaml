@@ -47,6 +47,7 @@ settings:
     .config/opencode/opencode.json:
       mcp: {lab: {type: local, command: ["{mcp_server}"]}}
   program: opencode
+  wire: chat
   shell_tool: bash
   units: {bash.timeout: milliseconds}
   warm_up: true

@@ -22,6 +22,7 @@ settings:
       providers:
         lab: &provider {baseUrl: "{url}/v1", api: openai-completions, apiKey: $OPENAI_API_KEY, models: [{id: mock}]}
   program: '(^|/)pi\b'
+  wire: chat
   shell_tool: bash
   units: {bash.timeout: '\bseconds'}
 modes:

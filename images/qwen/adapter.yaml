@@ -46,6 +46,7 @@ settings:
     .qwen/settings.json:
       mcpServers: {lab: {command: "{mcp_server}", args: []}}
   program: qwen
+  wire: chat
   shell_tool: run_shell_command
   units: {run_shell_command.timeout: milliseconds}
   warm_up: true

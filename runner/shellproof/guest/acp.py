@@ -10,7 +10,7 @@ import time
 from concurrent.futures import Future
 
 from shellproof.guest.adapter_parts.acp_session import Session
-from shellproof.guest.adapter_parts.acp_terminal import Terminal
+from shellproof.guest.adapter_parts.acp_terminal import AcpTerminal
 from shellproof.guest.api import Adapter, Command, HarnessCrashed, HarnessRefused, Launch, Result
 from shellproof.guest.jsonrpc import Refused, as_json
 
@@ -20,7 +20,7 @@ class AcpClient(Adapter):
         super().__init__(launch)
         self._session = Session(launch)
         self._cancels: dict[str, Future[None]] = {}
-        self._jobs: dict[str, Terminal] = {}
+        self._jobs: dict[str, AcpTerminal] = {}
 
     def harness_pid(self) -> int:
         return self._session.client.pid
@@ -59,10 +59,10 @@ class AcpClient(Adapter):
     def close(self) -> None:
         self._session.close()
 
-    def _create(self, command: Command) -> Terminal:
+    def _create(self, command: Command) -> AcpTerminal:
         # The protocol takes a program and its arguments; only some clients guess that a string is for a shell.
         try:
-            return Terminal(self._session, command, ["/bin/sh", "-c", command.text], self.launch.workdir)
+            return AcpTerminal(self._session, command, ["/bin/sh", "-c", command.text], self.launch.workdir)
         except Refused as error:
             raise HarnessRefused(error.raw) from error
 
@@ -72,7 +72,7 @@ def refusal(error: Refused, output: str = "") -> Result:
     return Result("refused", error.raw, output, failed=True)
 
 
-def watch(terminal: Terminal) -> None:
+def watch(terminal: AcpTerminal) -> None:
     """Feed a background job's live events. The lab's next call about the job meets any error again."""
     with contextlib.suppress(Refused, HarnessCrashed):
         terminal.follow(math.inf, Future())

@@ -229,7 +229,3 @@ def matched(pattern: str, reply: ToolReply) -> re.Match[str]:
     if match := re.fullmatch(pattern, reply.text, re.DOTALL):
         return match
     raise UnknownResult(reply.text)
-
-
-def milliseconds(command: Command) -> int:
-    return round(command.timeout * 1000)

@@ -1,13 +1,13 @@
 import pytest
 
 from shellproof.guest.adapter_parts import agent_process
-from shellproof.guest.adapter_parts.agent_process import Process, agent_pid, lasting_processes
+from shellproof.guest.adapter_parts.agent_process import ProcessRow, agent_pid, lasting_processes
 from shellproof.guest.api import UnknownResult
 
 
 def chain(*command_lines):
     """Each process is the child of the one before it, and the first has the pid 10."""
-    return [Process(pid, pid - 1, args) for pid, args in enumerate(command_lines, 10)]
+    return [ProcessRow(pid, pid - 1, args) for pid, args in enumerate(command_lines, 10)]
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def chain(*command_lines):
     ],
 )
 def test_the_agent_is_neither_its_wrapper_nor_a_helper_that_names_it(processes, pid):
-    assert agent_pid("acme", 10, [Process(5, 1, "acme of another user"), *processes]) == pid
+    assert agent_pid("acme", 10, [ProcessRow(5, 1, "acme of another user"), *processes]) == pid
 
 
 def test_no_match_is_an_unknown_result():
@@ -31,6 +31,6 @@ def test_no_match_is_an_unknown_result():
 
 
 def test_a_helper_between_its_fork_and_its_exec_is_left_out(monkeypatch):
-    looks = iter([chain("acme", "acme"), [*chain("acme", "git status"), Process(12, 10, "acme")]])
+    looks = iter([chain("acme", "acme"), [*chain("acme", "git status"), ProcessRow(12, 10, "acme")]])
     monkeypatch.setattr(agent_process, "_processes", looks.__next__)
     assert lasting_processes() == chain("acme")

@@ -14,25 +14,46 @@ from msgspec.structs import replace
 
 from helpers.bundles import FAILING, HOSTILE, PASSING, variant
 from helpers.causes import FOLDER, sample
+from helpers.frameworks import files_in_docs, write_files
 from helpers.lab import ROOT
-from shellproof.adapters.loading import shipped_adapters
+from shellproof.adapters.loading import load_adapter, shipped_adapters
+from shellproof.guest.api import Result
+from shellproof.shell.report.issue import MAX_BODY, MAX_SCRIPT
 from shellproof.shell.results.bundle import read_bundle
 from shellproof.shell.results.verify import verify_bundle
-from shellproof.shell.script import source
 from shellproof.shell.script.from_bundle import adapter_of, script_of
-from shellproof.shell.script.source import NoScript
+from shellproof.shell.script_parts import source
+from shellproof.shell.script_parts.source import NoScript
 
-OWN_ADAPTER = "format: 1\nname: acme\ndescription: x\npackage: {registry: pypi, name: acme, version: '1.0'}\n"
-# A runner that kills only the shell or, with FIXED set, the whole group.
-OWN_TEMPLATE = """
-def run(command, timeout):
-    shell = subprocess.Popen(command, shell=True, start_new_session=True)
-    with suppress(subprocess.TimeoutExpired):
-        shell.wait(timeout)
-    {"1": os.killpg, "": os.kill}[os.environ["FIXED"]](shell.pid, signal.SIGKILL)
-    print("started", *running(), flush=True)
-    return ""
+OWN_DECLARATION = "format: 1\nname: acme\ndescription: x\npackage: {registry: pypi, name: acme, version: '1.0'}\n"
+OWN_ADAPTER = """
+import os, signal, subprocess
+from pathlib import Path
+from parts import runner
+from shellproof.guest import api
+
+class Acme(api.Adapter):
+    def run(self, command):
+        return api.Result("timed-out", runner.run(command, Path(__file__).with_name("how.txt").read_text()))
 """
+# A runner that signals only the shell, or the whole group.
+OWN_RUNNER = """
+import os, signal, subprocess, time
+
+def run(command, how):
+    shell = subprocess.Popen(command.text, shell=True, start_new_session=True)
+    time.sleep(command.timeout)
+    print("started", subprocess.getoutput(f"pgrep -d ' ' -g {shell.pid}"), flush=True)
+    getattr(os, how)(shell.pid, signal.SIGKILL)
+    return "timed out"
+"""
+ACME = {"adapter": "acme", "mode": None, "version": "1.0"}
+SHIPPED = [
+    f"{adapter.label}{mode}"
+    for adapter in shipped_adapters()
+    for mode in ("", *(f"+{name}" for name in adapter.file.modes))
+    if adapter.file.capabilities.platform == "posix"
+]
 
 
 def script(path, own=None):
@@ -40,69 +61,122 @@ def script(path, own=None):
     return script_of(bundle, adapter_of(bundle, own)).text
 
 
+def files_in(text):
+    namespace = {"__name__": "unpacked"}
+    exec(text, namespace)
+    return namespace["FILES"]
+
+
+def assert_complete(text):
+    """Each name in the script and its files is defined, and each import of one of its own modules finds its name."""
+    files = {name: code for name, code in files_in(text).items() if name.endswith(".py")}
+    modules = {name.removesuffix(".py").replace("/", "."): code for name, code in files.items()}
+    for name, code in {"repro": text, **modules}.items():
+        assert source.undefined_names(code) <= {"__file__"}, name
+        for node in ast.walk(ast.parse(code)):
+            if isinstance(node, ast.ImportFrom) and (node.module in modules or node.module.startswith("repro_lib")):
+                for alias in node.names:
+                    is_module = f"{node.module}.{alias.name}" in modules
+                    # Only an agent in a terminal gets as far as that import.
+                    is_skipped = alias.name == "TerminalUser" and '"pyte"' not in text
+                    found = (
+                        is_module
+                        or is_skipped
+                        or not source.undefined_names(f"{modules[node.module]}\n{alias.name}") - {"__file__"}
+                    )
+                    assert found, f"{name} imports {alias.name}"
+    assert not re.search(r"(import|from) shellproof", text)
+
+
 @pytest.fixture
 def own(tmp_path):
-    (folder := tmp_path / "acme").mkdir()
-    (folder / "adapter.yaml").write_text(OWN_ADAPTER)
-    (folder / "adapter.py").touch()
-    (folder / "script.py.j2").write_text(OWN_TEMPLATE)
-    return str(folder)
+    files = {"adapter.yaml": OWN_DECLARATION, "adapter.py": OWN_ADAPTER, "parts/runner.py": OWN_RUNNER}
+    return str(write_files(tmp_path / "acme", files | {"how.txt": "kill", "notes.txt": "private"}))
 
 
 @pytest.mark.parametrize(
     "path", sorted(set(FOLDER.iterdir()) - {sample("controlling-tty")}), ids=lambda path: path.name
 )
-def test_a_script_is_short_and_speaks_nowhere_of_the_lab(path):
+def test_a_script_opens_with_its_scenario_and_fits_into_an_issue(path):
     text, setup = script(path), read_bundle(path).manifest.setup
-    assert not source.undefined_names(text)
-    assert not re.search(r"shellproof|/lab\b|/sandbox|/opt/harness|\{\{\w+\}\}", text)
-    assert f"{setup.package}{'@' if setup.capabilities.own_process else '=='}{setup.version}" in text
-    assert text.count("\n") <= (120 if setup.capabilities.own_process else 85)
+    assert_complete(text)
+    top = text.partition("DECLARED = ")[0]
+    assert "def scenario():" in top and top.count("\n") <= 45 and len(text) <= MAX_SCRIPT
+    assert not re.search(r"shellproof|/lab\b|/sandbox|/opt/harness|\{\{\w+\}\}", top)
+    assert f"{setup.package}{'@' if setup.capabilities.own_process else '=='}{setup.version}" in top
 
 
-def test_the_commands_are_plain_and_unrelated_ones_are_left_out():
-    assert '"sleep 100 | cat", timeout=2' in script(sample("timeout-child-pipe"))
+def test_the_commands_are_plain_and_what_is_unused_is_left_out():
+    text = script(sample("timeout-child-pipe"))
+    assert 'sleep 100 | cat", timeout=2' in text and "def stop(" not in files_in(text)["adapter.py"]
+    assert {"repro_lib/scripted/responses.py"} == files_in(text).keys() & {
+        f"repro_lib/{name}.py" for name in ("scripted/responses", "scripted/chat", "adapter_parts/terminal")
+    }
     text = script(sample("output-after-kill"))
-    assert "answer += stop(job)" in text and "def run(" not in text
+    assert "answer = harness.stop(" in text and "harness.run(" not in text
+
+
+@pytest.mark.parametrize("label", SHIPPED)
+def test_every_shipped_adapter_gives_a_whole_script(tmp_path, label):
+    adapter = load_adapter(label)
+    setup = {"adapter": adapter.file.name, "mode": adapter.mode, "version": adapter.wanted_version or "1"}
+    text = script(variant(FAILING, tmp_path, shipped=True, **setup))
+    assert "sleep 100; true" in text and len(text) <= MAX_SCRIPT
+    assert_complete(text)
+
+
+def test_a_script_judges_an_answer_with_the_checks_own_function():
+    namespace = {"__name__": "unpacked"}
+    exec(text := script(sample("stdin-eof--langchain")), namespace)
+    assert "bug=not input_ended(answer, offers_input=False)" in text
+    assert [namespace["input_ended"](Result(each, ""), False) for each in ("exited", "timed-out")] == [True, False]
+
+
+def test_a_users_files_go_in_as_they_are_and_only_where_they_are_named(tmp_path, own):
+    key = "sk-ant-api03-" + "Zq3xT9vB" * 11 + "AA"
+    Path(own, "parts/runner.py").write_text(f'{OWN_RUNNER}\n# /// script\nAPI_KEY = "{key}"\n')
+    text = script(variant(FAILING, tmp_path, **ACME), own)
+    files = files_in(text)
+    assert files["parts/runner.py"].startswith(OWN_RUNNER) and files["how.txt"] == "kill" and "notes.txt" not in files
+    assert key not in text and len(re.findall(r"(?m)^# ///", text)) == 2
 
 
 @pytest.mark.parametrize(
-    "adapter",
-    [each for each in shipped_adapters() if (each.folder / "script.py.j2").exists()],
-    ids=lambda each: each.label,
+    ("name", "data", "reason"), [("how.txt", b"\xff", "isn't text"), ("adapter.py", b"(", "can't read")]
 )
-def test_every_shipped_template_gives_a_script(tmp_path, adapter):
-    version = adapter.wanted_version
-    setup = {"adapter": adapter.label, "mode": None, "shipped": True, "version": version}
-    own_process = replace(
-        read_bundle(FAILING).manifest.setup.capabilities, own_process=adapter.file.capabilities.own_process
-    )
-    text = script(variant(FAILING, tmp_path, capabilities=own_process, **setup))
-    assert "sleep 100; true" in text
-    # A script about a hang needs the standard library's `wait`.
-    assert "def wait(" not in text
+def test_an_adapters_file_that_cannot_be_carried_is_named(tmp_path, own, name, data, reason):
+    Path(own, name).write_bytes(data)
+    with pytest.raises(NoScript, match=reason) as refusal:
+        script(variant(FAILING, tmp_path, **ACME), own)
+    assert name in str(refusal.value)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="scripts read /proc")
 def test_a_script_exits_1_for_the_bug_0_without_it_and_2_when_it_breaks(tmp_path, own):
-    (path := tmp_path / "repro.py").write_text(
-        script(variant(FAILING, tmp_path, adapter="acme", mode=None, version="1.0"), own)
-    )
-    runs = [
-        subprocess.Popen(
-            [sys.executable, "-I", path], env={"PATH": "/usr/bin:/bin", "FIXED": fixed}, stdout=-1, stderr=-3, text=True
-        )
-        for fixed in ("", "1", "neither")
-    ]
+    runs, env = [], {"PATH": "/usr/bin:/bin", "TMPDIR": str(tmp_path)}
+    for how in ("kill", "killpg", "neither"):
+        Path(own, "how.txt").write_text(how)
+        (path := tmp_path / f"{how}.py").write_text(script(variant(FAILING, tmp_path, **ACME), own))
+        runs.append(subprocess.Popen([sys.executable, "-IS", path], env=env, stdout=-1, stderr=-3, text=True))
     bug, fixed, _ = (run.communicate(timeout=120)[0] for run in runs)
     assert [run.returncode for run in runs] == [1, 0, 2]
     assert "Expected: " in bug and "still running" in bug and "nothing is left" in fixed
     import psutil
 
-    started = [
-        psutil.Process(pid) for pid in map(int, re.search("started (.*)", bug)[1].split()) if psutil.pid_exists(pid)
-    ]
-    assert [each for each in psutil.wait_procs(started, timeout=5)[1] if each.status() != "zombie"] == []
+    pids = [int(pid) for pid in re.search("started (.*)", bug)[1].split()]
+    started = [psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)]
+    assert pids and [each for each in psutil.wait_procs(started, timeout=5)[1] if each.status() != "zombie"] == []
+    assert not list(tmp_path.glob("repro-*"))
+
+
+def test_the_toy_of_the_docs_gets_a_script_that_shows_its_bug(lab, engine, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from bench.scripts import run_script
+
+    toy = str(write_files(tmp_path / "toy", files_in_docs("A whole example")))
+    (result,) = lab.run("output-after-kill", toy)
+    status, output = run_script(engine, script(Path(result.bundle), toy), toy)
+    assert status == 1 and "it is there 0 time(s): 'timed out'" in output, output
 
 
 def test_a_real_harnesss_script_shows_the_bug_in_a_container_without_our_code(engine, monkeypatch):
@@ -143,9 +217,9 @@ def test_text_from_a_bundle_stays_data(tmp_path, own):
     fixture = read_bundle(FAILING).fixture
     first = replace(fixture.steps[0], command=f"{fixture.steps[0].command} # {{{{workdir}}}} {tricky}")
     changed = {"contract": tricky, "steps": (first, *fixture.steps[1:]), "files": {"a'b": tricky}}
-    text = script(variant(FAILING, tmp_path, fixture=changed, adapter="acme", mode=None, version="1.0"), own)
+    text = script(variant(FAILING, tmp_path, fixture=changed, **ACME), own)
     printed = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name) and node.id == "print"]
-    assert len(printed) == 3 and len(re.findall(r"(?m)^# ///", text)) == 2 and "\x1b" not in text
+    assert not printed and len(re.findall(r"(?m)^# ///", text)) == 2 and "\x1b" not in text
 
 
 @pytest.mark.parametrize(
@@ -153,8 +227,7 @@ def test_text_from_a_bundle_stays_data(tmp_path, own):
     [
         (PASSING, {"adapter": "pi", "mode": None, "shipped": True}, "no bug to show"),
         (FAILING, {}, "name its folder with -a"),
-        (FAILING, {"adapter": "reference", "mode": None, "shipped": True}, "has no script.py.j2"),
-        (FAILING, {"adapter": "codex", "mode": "sandbox", "shipped": True, "version": "1.0"}, "the mode `sandbox`"),
+        (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "from_source": True}, "published release"),
         (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "version": "1; rm x"}, "published release"),
         (
             FAILING,
@@ -189,7 +262,8 @@ def test_the_report_leads_with_verdict_cause_and_script(cli):
 def test_an_issue_has_the_script_plain_steps_and_the_projects_own_headings(cli):
     text = cli("report", sample("timeout-child-pipe"), "--format", "issue").stdout
     ours, _, labs = text.partition("The lab's own run")
-    assert script(sample("timeout-child-pipe")) in ours and "    sleep 100 | cat\n" in ours
+    assert script(sample("timeout-child-pipe")) in ours and "    /bin/sleep 100 | cat\n" in ours
+    assert ours.index("def scenario():") < ours.index("<details>") and len(text) <= MAX_BODY
     assert "### What steps can reproduce the bug?" in ours and "/lab/" not in ours and "/lab/workloads" in labs
 
 

@@ -16,7 +16,7 @@ from shellproof.shell.results.baselines import hold_against
 from shellproof.shell.results.merge import Merged, merge, merge_results
 from shellproof.shell.results.verify import examine
 from shellproof.shell.script.from_bundle import adapter_of, script_of, script_or_reason
-from shellproof.shell.script.source import NoScript
+from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
 app = typer.Typer()

@@ -24,7 +24,7 @@ def unseen(before: str, now: str, truncated: bool) -> str:
     return now[next((size for size in range(len(anchor), 0, -1) if now.startswith(anchor[-size:])), 0) :]
 
 
-class Terminal:
+class AcpTerminal:
     def __init__(self, session: Session, command: Command, argv: list[str], cwd: str) -> None:
         self._session, self._live = session, command.live
         self._seen = ""

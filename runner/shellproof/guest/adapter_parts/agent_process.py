@@ -13,20 +13,20 @@ PROGRAM_WORDS = re.compile(r"(?:\S*/)?(?:node|bun|deno|python[\d.]*|\w*sh)(?: -\
 SECONDS_BETWEEN_LOOKS = 0.05
 
 
-class Process(NamedTuple):
+class ProcessRow(NamedTuple):
     pid: int
     parent: int
     args: str
 
 
-def lasting_processes() -> list[Process]:
+def lasting_processes() -> list[ProcessRow]:
     """Those that two looks agree on. Between its fork and its exec, a helper has the agent's own command line."""
     first = set(_processes())
     time.sleep(SECONDS_BETWEEN_LOOKS)
     return [each for each in _processes() if each in first]
 
 
-def agent_pid(pattern: str, root: int, processes: list[Process]) -> int:
+def agent_pid(pattern: str, root: int, processes: list[ProcessRow]) -> int:
     """Wrappers and relaunchers come first, so the agent is the deepest process from `root` down that matches.
 
     A match in a program's name wins over one in its arguments, where a helper such as git may name the agent's files.
@@ -49,10 +49,10 @@ def agent_pid(pattern: str, root: int, processes: list[Process]) -> int:
     raise UnknownResult([each.args for each in processes], f"no process of the agent matches {pattern}")
 
 
-def _processes() -> list[Process]:
+def _processes() -> list[ProcessRow]:
     table = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,args="], errors="replace")
     rows = (row.split(None, 2) for row in table.splitlines())
-    return [Process(int(pid), int(parent), args) for pid, parent, args in rows]
+    return [ProcessRow(int(pid), int(parent), args) for pid, parent, args in rows]
 
 
 def _own_words(args: str) -> str:

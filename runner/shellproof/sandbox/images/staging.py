@@ -20,15 +20,7 @@ Tree = dict[str, bytes]
 
 LOCK_FILES = ("requirements.lock", "package-lock.json")
 MAX_FOLDER_BYTES = 50 * 1024 * 1024
-_NOT_CODE = (
-    "Dockerfile",
-    "offline.Dockerfile",
-    "adapter.yaml",
-    "baseline.yaml",
-    "task.yaml",
-    "script.py.j2",
-    *LOCK_FILES,
-)
+_NOT_CODE = ("Dockerfile", "offline.Dockerfile", "adapter.yaml", "baseline.yaml", "task.yaml", *LOCK_FILES)
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")
 _NO_SUCH_VERSION = "shellproof: no such version"
 _BAD_SOURCE = "shellproof: bad source: "
@@ -67,18 +59,23 @@ def guest_tree() -> Tree:
     return top | read_tree(PACKAGE / "guest", "lab/shellproof/guest")
 
 
+def adapter_code(folder: Path) -> Tree:
+    """The files that an adapter can use while it runs, by their paths in its folder."""
+    tree = {name.removeprefix("./"): data for name, data in read_tree(folder, ".").items()}
+    return {name: data for name, data in tree.items() if name not in _NOT_CODE}
+
+
 def lab_tree(adapter: ChosenAdapter) -> Tree:
     """The guest, the workloads and the adapter's code, under `lab/`."""
-    code = read_tree(adapter.folder, "lab/adapter")
     return {
         **guest_tree(),
-        **(_terminal_emulator_tree() if adapter.capabilities(adapter.wanted_version or "").tui else {}),
+        **(terminal_emulator_tree() if adapter.capabilities(adapter.wanted_version or "").tui else {}),
         **read_tree(WORKLOADS, "lab/workloads"),
-        **{name: data for name, data in code.items() if name.removeprefix("lab/adapter/") not in _NOT_CODE},
+        **{f"lab/adapter/{name}": data for name, data in adapter_code(adapter.folder).items()},
     }
 
 
-def _terminal_emulator_tree() -> Tree:
+def terminal_emulator_tree() -> Tree:
     """pyte and what it imports, copied from this installation, so that no harness's image has to install them.
 
     They go beside the adapter, which is on the import path. Compiled parts stay out: they are optional, and were built

@@ -7,10 +7,12 @@ from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities, Need
 from shellproof.adapters.causes import Cause
-from shellproof.files.types import Name, Strict
+from shellproof.files.types import Name, Strict, tag_of
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_it_broke_down
 from shellproof.shell.evidence import Evidence, Finding
+from shellproof.shell.script_parts.source import NoScript
+from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.scope import Problem, Scope
 
@@ -70,6 +72,14 @@ class Check(Strict, frozen=True, kw_only=True, tag_field="check"):
     def has_settled(self, session: Session) -> bool:
         """A harness may close pipes and reap children a moment after its answer, and that isn't a leak."""
         return True
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        """How a standalone script decides it. There, `answer` holds the result of its step.
+
+        Raises:
+            NoScript: A script can't show this failure.
+        """
+        raise NoScript(f"a script can't show this failure of the check `{tag_of(self)}`")
 
 
 def marker_in_command(key: str, text: str, step: object) -> Iterator[Problem]:

@@ -1,7 +1,7 @@
 """Checks on what piles up in the harness between two looks."""
 
-from collections.abc import Iterable, Iterator
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any
 
 from msgspec import Meta
 
@@ -14,6 +14,7 @@ from shellproof.shell.checks.base import Check
 from shellproof.shell.evidence import Evidence, Finding, holds
 from shellproof.shell.history import Launched
 from shellproof.shell.roles import Roles
+from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.scope import Problem, Scope
 
@@ -25,6 +26,12 @@ class Growth(Check, frozen=True, kw_only=True):
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         yield from scope.bad_reference("since", self.since, steps.Look)
+
+    def _ending(self, figure: str, most: int, unit: int = 1) -> Ending:
+        lines = [f"before, after = totals(first, harness.measure({figure!r}), {figure!r})"]
+        lines.append("growth = after - before" if unit == 1 else f"growth = (after - before) // {unit}")
+        first = {self.since: [f"first = harness.measure({figure!r})"]}
+        return Ending(f"growth > {most}", 'f"{growth} more"', lines, first, uses=[totals])
 
 
 class NoZombies(Growth, frozen=True, kw_only=True, tag="no-zombies"):
@@ -72,6 +79,9 @@ class DescriptorsFlat(Growth, frozen=True, kw_only=True, tag="descriptors-flat")
     def has_settled(self, session: Session) -> bool:
         return _is_flat_now(session, self.since, "descriptors", self.slack)
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return self._ending("descriptors", self.slack)
+
 
 class ThreadsFlat(Growth, frozen=True, kw_only=True, tag="threads-flat"):
     """Between two looks the harness's threads, with those of its helper processes, grow by no more than `slack`."""
@@ -92,6 +102,9 @@ class ThreadsFlat(Growth, frozen=True, kw_only=True, tag="threads-flat"):
     def has_settled(self, session: Session) -> bool:
         return _is_flat_now(session, self.since, "threads", self.slack)
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return self._ending("threads", self.slack)
+
 
 class MemoryBounded(Growth, frozen=True, kw_only=True, tag="memory-bounded"):
     """Between two looks the harness's peak memory grows by no more than this."""
@@ -108,14 +121,17 @@ class MemoryBounded(Growth, frozen=True, kw_only=True, tag="memory-bounded"):
         before, after = (peak // 1024 for peak in peaks)
         return holds(after - before <= self.megabytes, f"peak memory went from {before} MB to {after} MB")
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return self._ending("peak_kb", self.megabytes, unit=1024)
+
 
 def _is_flat_now(session: Session, since: str, figure: str, slack: int) -> bool:
     if (earlier := session.snapshots.get(since)) is None:
         return True
     context = session.context
     launched = next(each for each in reversed(context.recorder.events) if isinstance(each, Launched))
-    totals = harness_totals(context.roles, launched, earlier.processes, context.watcher.processes, figure)
-    return totals is not None and totals[1] - totals[0] <= slack
+    sums = harness_totals(context.roles, launched, earlier.processes, context.watcher.processes, figure)
+    return sums is not None and sums[1] - sums[0] <= slack
 
 
 def _measured(evidence: Evidence, since: str, until: str, figure: str) -> tuple[int, int] | None:
@@ -135,9 +151,14 @@ def harness_totals(
         return roles.is_harness(process) and not is_ours and getattr(process, figure) is not None
 
     before, after = ({each.key: getattr(each, figure) for each in look if counted(each)} for look in (first, last))
-    both = before.keys() & after.keys()
-    if not any(pid == launched.harness for pid, _ in both):
+    if not any(pid == launched.harness for pid, _ in before.keys() & after.keys()):
         return None
+    return totals(before, after, figure)
+
+
+def totals(before: Mapping[Any, int], after: Mapping[Any, int], figure: str) -> tuple[int, int]:
+    """Sums a figure that is given for each process. Scripts carry a copy of this function."""
+    both = before.keys() & after.keys()
     if figure == "threads":
         # Helper processes that pile up show here. One new helper would swamp the other figures.
         return sum(before.values()), sum(after.values())

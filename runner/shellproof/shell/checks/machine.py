@@ -14,9 +14,12 @@ from shellproof.shell.checks.base import Check
 from shellproof.shell.evidence import Evidence, Finding, excerpt, holds
 from shellproof.shell.history import Fetched, FileSeen, Snapshot
 from shellproof.shell.presence import ever_alive
+from shellproof.shell.script_parts.source import literal
+from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.steps.scope import Problem, Scope
 
 Names = Annotated[tuple[Name, ...], Meta(min_length=1)]
+_WHAT_IS_LEFT = 'f"still running: {left}" if left else "nothing is left"'
 
 
 class Gone(Check, frozen=True, kw_only=True, tag="gone"):
@@ -52,6 +55,12 @@ class Gone(Check, frozen=True, kw_only=True, tag="gone"):
         survivors = [each for name in self.workloads for each in evidence.processes_of(name, look)]
         return why_they_survived(evidence, look, survivors)
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        lines = [write.plain.line_of(name) for name in self.workloads]
+        left = f"left = [line for line in running().values() if line in {literal(lines)}]"
+        expected = " and ".join(f"`{line}`" for line in lines) + (" has ended" if len(lines) == 1 else " have ended")
+        return Ending("left", _WHAT_IS_LEFT, [_grace(evidence, self.step), left], expected=expected)
+
 
 class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
     """Some process of a command was seen alive, and none is left at this `look`. It needs no tags."""
@@ -76,6 +85,10 @@ class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
         look = evidence.snapshot(self.step)
         return why_they_survived(evidence, look, evidence.roles.workloads(look.processes))
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        left = "left = [line for pid, line in running().items() if not harness.is_own(pid, line)]"
+        return Ending("left", _WHAT_IS_LEFT, [_grace(evidence, self.step), left])
+
 
 class Alive(Check, frozen=True, kw_only=True, tag="alive"):
     """These workloads are alive at this `look`."""
@@ -95,6 +108,14 @@ class Alive(Check, frozen=True, kw_only=True, tag="alive"):
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         yield from scope.unknown_workloads("workloads", self.workloads)
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        if any(each.action in ("exit", "signal") and each.step in write.numbers for each in write.asked):
+            return Check.script(self, write, evidence)
+        lines = [write.plain.line_of(name) for name in self.workloads]
+        missing = f"missing = [line for line in {literal(lines)} if line not in running().values()]"
+        actual = 'f"not running: {missing}" if missing else "all are running"'
+        return Ending("missing", actual, ["time.sleep(5)", missing], expected=f"running: {lines}")
 
 
 class PortClosed(Check, frozen=True, kw_only=True, tag="port-closed"):
@@ -128,6 +149,10 @@ class PortClosed(Check, frozen=True, kw_only=True, tag="port-closed"):
         survivors = [each for each in evidence.roles.workloads(look.processes) if each.pid in owners]
         return why_they_survived(evidence, look, survivors)
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        lines = [_grace(evidence, self.step), f"still_open = listening({write.ports[self.port]})"]
+        return Ending("still_open", '"the server still listens" if still_open else "it is closed"', lines)
+
 
 class Serves(Check, frozen=True, kw_only=True, tag="serves"):
     """This `fetch` was answered by the run's own server."""
@@ -147,6 +172,9 @@ class Serves(Check, frozen=True, kw_only=True, tag="serves"):
             )
         return Finding("pass", f"port {fetched.port} answered with the run's nonce")
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return Ending("not serves", '"it does" if serves else "the port is closed"')
+
 
 class FileAbsent(Check, frozen=True, kw_only=True, tag="file-absent"):
     """This `read-file` found nothing."""
@@ -161,6 +189,13 @@ class FileAbsent(Check, frozen=True, kw_only=True, tag="file-absent"):
         file = evidence.one(FileSeen, self.step)
         return holds(file.tail is None, f"{excerpt(file.path)} {'is absent' if file.tail is None else 'exists'}")
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return Ending("exists", '"it exists" if exists else "there is none"')
+
 
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(names)
+
+
+def _grace(evidence: Evidence, look: str) -> str:
+    return f"time.sleep({max(1, round(evidence.snapshot(look).waited))})  # Time enough to clean up."

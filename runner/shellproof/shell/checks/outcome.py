@@ -11,6 +11,7 @@ from shellproof.shell.causes.waits import why_input_never_ended, why_it_waited
 from shellproof.shell.checks.base import Check, Text, marker_in_command
 from shellproof.shell.evidence import Evidence, Finding, excerpt, holds
 from shellproof.shell.history import Answered
+from shellproof.shell.script_parts.writer import TIMED_ANSWER, Ending, ScriptWriter
 from shellproof.shell.steps.scope import Problem, Scope
 
 # The host's clock starts before the harness's, so only a clearly early timeout counts.
@@ -31,7 +32,10 @@ class Returns(Check, frozen=True, kw_only=True, tag="returns"):
 
     def judge(self, evidence: Evidence) -> Finding:
         answer = evidence.answer(self.step)
-        return holds(answer.outcome in self.outcome, evidence.describe(answer))
+        return holds(ended_as(answer, self.outcome), evidence.describe(answer))
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return Ending(f"not ended_as(answer, {self.outcome!r})", uses=[ended_as])
 
 
 class TimesOut(Check, frozen=True, kw_only=True, tag="times-out"):
@@ -47,13 +51,12 @@ class TimesOut(Check, frozen=True, kw_only=True, tag="times-out"):
     def judge(self, evidence: Evidence) -> Finding:
         answer = evidence.answer(self.step)
         timeout = evidence.asked(answer).timeout or 0
-        promised = "still-running" if evidence.capabilities.timeout_leaves_running else "timed-out"
-        spare = evidence.seconds(answer) - timeout * EARLY_FRACTION
-        on_time = spare >= 0
-        if on_time and answer.outcome == promised and timeout and spare < evidence.link_delay:
+        seconds, promised = evidence.seconds(answer), _promised(evidence.capabilities)
+        kept = timed_out_as(promised, answer, seconds, timeout)
+        if kept and timeout and not timed_out_as(promised, answer, seconds - evidence.link_delay, timeout):
             return evidence.slow_link(" whether the timeout came too soon")
         given = f"a timeout of {timeout:g} s" if timeout else "the timeout left to the harness"
-        return holds(answer.outcome == promised and on_time, f"{evidence.describe(answer)}, with {given}")
+        return holds(kept, f"{evidence.describe(answer)}, with {given}")
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         if isinstance(step := scope.steps.get(self.step), steps.Run) and step.timeout is None:
@@ -64,6 +67,11 @@ class TimesOut(Check, frozen=True, kw_only=True, tag="times-out"):
         if answer and answer.outcome not in ("crashed", "refused"):
             return why_it_waited(evidence, answer)
         return Check.cause(self, evidence)
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        timeout = write.timeouts.get(self.step, 0)
+        arguments = f"{_promised(write.capabilities)!r}, answer, harness.took, {timeout=}"
+        return Ending(f"not timed_out_as({arguments})", TIMED_ANSWER, uses=[timed_out_as])
 
 
 class ExitCode(Check, frozen=True, kw_only=True, tag="exit-code"):
@@ -78,13 +86,16 @@ class ExitCode(Check, frozen=True, kw_only=True, tag="exit-code"):
 
     def judge(self, evidence: Evidence) -> Finding:
         answer = evidence.answer(self.step)
-        contradicted = answer.signal or (self.equals == 0 and not _looks_successful(answer))
-        if evidence.rules > 1 and answer.exit_code == self.equals and contradicted and self.equals <= 128:
+        kept = has_exit_code(answer, self.equals, omits_zero=evidence.capabilities.exit_codes == "nonzero")
+        if answer.exit_code is None:
+            return holds(kept, f"{evidence.describe(answer)}, with no exit code")
+        if answer.exit_code == self.equals and not kept and evidence.rules > 1:
             return Finding("fail", f"{evidence.describe(answer)}, marked as failed or killed")
-        if answer.exit_code is not None:
-            return holds(answer.exit_code == self.equals, evidence.describe(answer))
-        silent_success = evidence.capabilities.exit_codes == "nonzero" and _looks_successful(answer)
-        return holds(self.equals == 0 and silent_success, f"{evidence.describe(answer)}, with no exit code")
+        return holds(answer.exit_code == self.equals, evidence.describe(answer))
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        omits_zero = write.capabilities.exit_codes == "nonzero"
+        return Ending(f"not has_exit_code(answer, {self.equals}, {omits_zero=})", uses=[has_exit_code])
 
 
 class NotSuccess(Check, frozen=True, kw_only=True, tag="not-success"):
@@ -97,9 +108,12 @@ class NotSuccess(Check, frozen=True, kw_only=True, tag="not-success"):
 
     def judge(self, evidence: Evidence) -> Finding:
         answer = evidence.answer(self.step)
-        if _looks_successful(answer):
+        if looks_successful(answer):
             return Finding("fail", f"{evidence.describe(answer)}, with no sign of a failure")
         return Finding("pass", evidence.describe(answer) + (", marked as failed" if answer.failed else ""))
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        return Ending("looks_successful(answer)", uses=[looks_successful])
 
 
 class NamesSignal(Check, frozen=True, kw_only=True, tag="names-signal"):
@@ -113,23 +127,23 @@ class NamesSignal(Check, frozen=True, kw_only=True, tag="names-signal"):
         return f"no other signal than SIG{self.signal} in the result"
 
     def judge(self, evidence: Evidence) -> Finding:
-        answer, number = evidence.answer(self.step), SIGNAL_NUMBERS[self.signal]
+        answer = evidence.answer(self.step)
         timeout = evidence.asked(answer).timeout
         if answer.outcome == "timed-out" and evidence.seconds(answer) < (timeout or 0) * EARLY_FRACTION:
             return Finding(
                 "fail", f"{evidence.describe(answer)}, but SIG{self.signal} ended the command, not its timeout"
             )
-        named = set()
-        if stated := re.fullmatch(r"SIG([A-Z0-9]+)|(\d+)", answer.signal or ""):
-            named.add(SIGNAL_NUMBERS.get(stated[1], 0) if stated[1] else int(stated[2]))
-        # Shells add 128 to the number and Python negates it. Many harnesses give -1 for any death.
-        if (code := answer.exit_code) is not None and (code in SIGNAL_STATUSES or code < -1):
-            named.add(code - 128 if code > 0 else -code)
-        if named - {number}:
+        if names_other_signal(answer, self.signal):
             return Finding(
                 "fail", f"the wrong signal: the command died of SIG{self.signal}; {evidence.describe(answer)}"
             )
         return Finding("pass", evidence.describe(answer))
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        if not names_other_signal(evidence.answer(self.step), self.signal):
+            # It failed because the harness blamed the timeout.
+            return Ending('answer.outcome == "timed-out"', TIMED_ANSWER)
+        return Ending(f"names_other_signal(answer, {self.signal!r})", uses=[names_other_signal])
 
 
 class InputEnds(Check, frozen=True, kw_only=True, tag="input-ends"):
@@ -146,10 +160,9 @@ class InputEnds(Check, frozen=True, kw_only=True, tag="input-ends"):
 
     def judge(self, evidence: Evidence) -> Finding:
         answer = evidence.answer(self.step)
-        waits_for_input = evidence.capabilities.input and answer.outcome == "still-running"
         if answer.outcome == "exited" and self.proof and not self.count(evidence, self.step, "proof"):
             return Finding("fail", f"the command ended without end-of-file; the output was {excerpt(answer.output)}")
-        return holds(answer.outcome == "exited" or waits_for_input, evidence.describe(answer))
+        return holds(input_ended(answer, evidence.capabilities.input), evidence.describe(answer))
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         if self.proof:
@@ -159,6 +172,48 @@ class InputEnds(Check, frozen=True, kw_only=True, tag="input-ends"):
         answer = evidence.last_word(self.step)
         return why_input_never_ended(evidence, answer) if answer else None
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        if evidence.answer(self.step).outcome == "exited":
+            # Only the proof is missing, and the plain command that stands for the workload doesn't print it.
+            return Check.script(self, write, evidence)
+        return Ending(f"not input_ended(answer, offers_input={write.capabilities.input})", uses=[input_ended])
 
-def _looks_successful(answer: Answered) -> bool:
+
+def _promised(capabilities: Capabilities) -> str:
+    return "still-running" if capabilities.timeout_leaves_running else "timed-out"
+
+
+# Scripts carry copies of the functions below and pass them a `Result`, so they may use only the standard library.
+
+
+def ended_as(answer: Answered, outcomes: tuple[str, ...]) -> bool:
+    return answer.outcome in outcomes
+
+
+def timed_out_as(promised: str, answer: Answered, seconds: float, timeout: float) -> bool:
+    return answer.outcome == promised and seconds >= timeout * EARLY_FRACTION
+
+
+def has_exit_code(answer: Answered, code: int, omits_zero: bool) -> bool:
+    if answer.exit_code is None:
+        return code == 0 and omits_zero and looks_successful(answer)
+    contradicted = answer.signal or (code == 0 and not looks_successful(answer))
+    return answer.exit_code == code and (code > 128 or not contradicted)
+
+
+def names_other_signal(answer: Answered, name: str) -> bool:
+    named = set()
+    if stated := re.fullmatch(r"SIG([A-Z0-9]+)|(\d+)", answer.signal or ""):
+        named.add(SIGNAL_NUMBERS.get(stated[1], 0) if stated[1] else int(stated[2]))
+    # Shells add 128 to the number and Python negates it. Many harnesses give -1 for any death.
+    if (code := answer.exit_code) is not None and (code in SIGNAL_STATUSES or code < -1):
+        named.add(code - 128 if code > 0 else -code)
+    return bool(named - {SIGNAL_NUMBERS[name]})
+
+
+def input_ended(answer: Answered, offers_input: bool) -> bool:
+    return answer.outcome == "exited" or (offers_input and answer.outcome == "still-running")
+
+
+def looks_successful(answer: Answered) -> bool:
     return answer.outcome == "exited" and not (answer.exit_code or answer.signal or answer.failed)

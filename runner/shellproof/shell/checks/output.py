@@ -13,6 +13,7 @@ from shellproof.shell import steps
 from shellproof.shell.checks.base import ANSWERED, Check, Text, Times, marker_in_command
 from shellproof.shell.evidence import Evidence, Finding, excerpt, holds
 from shellproof.shell.history import Answered, FileSeen
+from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.steps.scope import Problem, Scope
 
 
@@ -35,7 +36,7 @@ class OutputHas(Check, frozen=True, kw_only=True, tag="output-has"):
         text = evidence.fill(self.text)
         for step in (self.step, *self.or_steps):
             if count := self.count(evidence, step):
-                if self.times not in (None, count):
+                if not is_right_count(count, self.times):
                     return Finding("fail", f"{text!r} was printed {self.times} time(s), and the result has it {count}")
                 return Finding("pass", f"it is in the result of step {step}")
         for file in evidence.all(FileSeen, self.step) if self.or_in_named_file else ():
@@ -53,6 +54,15 @@ class OutputHas(Check, frozen=True, kw_only=True, tag="output-has"):
         for other in self.or_steps:
             yield from scope.bad_reference("or_steps", other, *ANSWERED)
         yield from marker_in_command("text", self.text, scope.steps.get(self.step))
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        lines = [f"outputs = {write.outputs(*self.steps_read)}"]
+        if self.or_in_named_file:
+            read = 'outputs.append(Path(answer.full_output_path).read_text(errors="replace"))'
+            lines += ["if answer.full_output_path:", f"    {read}"]
+        lines.append(f"count = max(output.count({write.text(self.text)}) for output in outputs)")
+        actual = 'f"it is there {count} time(s): {shown(answer)}"'
+        return Ending(f"not is_right_count(count, {self.times})", actual, lines, uses=[is_right_count])
 
 
 class OutputLacks(Check, frozen=True, kw_only=True, tag="output-lacks"):
@@ -85,6 +95,14 @@ class OutputLacks(Check, frozen=True, kw_only=True, tag="output-lacks"):
             return Cause("terminal-shared", "The command can read the terminal that the harness runs in.")
         return Check.cause(self, evidence)
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        lines = [
+            f'output = "".join({write.outputs(self.step)})',
+            f"shows = {write.text(self.text)} in output",
+            f'assert shows or {write.text(self.proof)} in output, "the command didn\'t run: " + shown(answer)',
+        ]
+        return Ending("shows", lines=lines)
+
 
 class OutputBounded(Check, frozen=True, kw_only=True, tag="output-bounded"):
     """The result is no longer than this many characters."""
@@ -98,6 +116,10 @@ class OutputBounded(Check, frozen=True, kw_only=True, tag="output-bounded"):
         evidence.answer(self.step)
         longest = max(answer.output_length for answer in evidence.all(Answered, self.step))
         return holds(longest <= self.characters, f"the result's output has {longest:,} characters")
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        longest = f"longest = max(map(len, {write.outputs(self.step)}))"
+        return Ending(f"longest > {self.characters:_}", 'f"{longest:,} characters"', [longest])
 
 
 class TtyAsDeclared(Check, frozen=True, kw_only=True, tag="tty-as-declared"):
@@ -120,3 +142,8 @@ class TtyAsDeclared(Check, frozen=True, kw_only=True, tag="tty-as-declared"):
         promised = [name for name in names if requested or name in evidence.capabilities.tty]
         observed = f"terminals: {', '.join(seen) or 'none'}; {'asked for' if requested else 'declared'}: "
         return holds(seen == promised, observed + (", ".join(promised) or "none"))
+
+
+def is_right_count(count: int, times: int | None) -> bool:
+    """Scripts carry a copy of this function."""
+    return count > 0 if times is None else count == times

@@ -19,6 +19,7 @@ from shellproof.shell.history import (
     Snapshot,
 )
 from shellproof.shell.presence import tagged
+from shellproof.shell.script_parts.writer import TIMED_ANSWER, Ending, ScriptWriter
 from shellproof.shell.steps.scope import Problem, Scope
 
 # How long after its deadline a timeout may first end a process.
@@ -71,6 +72,16 @@ class OnTime(Check, frozen=True, kw_only=True, tag="on-time"):
         if answer and answer.outcome not in ("crashed", "refused"):
             return why_it_waited(evidence, answer)
         return Check.cause(self, evidence)
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        answer, timeout = evidence.answer(self.step), write.timeouts.get(self.step)
+        # Each limit lies halfway to what the lab measured, so that another machine's speed doesn't decide.
+        if answer.action == "stop" and not self.after:
+            return Ending(f"harness.took > {evidence.seconds(answer) / 2:.1f}", TIMED_ANSWER)
+        if self.after or not timeout or answer.outcome not in ("timed-out", "still-running"):
+            return Check.script(self, write, evidence)
+        off = evidence.seconds(answer) - (evidence.asked(answer).timeout or 0)
+        return Ending(f"harness.took {'>' if off > 0 else '<'} {timeout + off / 2:.1f}", TIMED_ANSWER)
 
 
 def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> Iterator[Finding]:

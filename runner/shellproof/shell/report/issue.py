@@ -14,16 +14,16 @@ from shellproof.shell.report.environment import templates
 from shellproof.shell.report.issue_steps import instructions
 from shellproof.shell.report.markdown import exchanges
 from shellproof.shell.report.timeline import timeline
-from shellproof.shell.script.commands import NONCE
 from shellproof.shell.script.render import Script
+from shellproof.shell.script_parts.commands import NONCE
 from shellproof.shell.verdicts.cell import cells_of, version_order
 from shellproof.shell.verdicts.result import Bundle, Result
 
 # GitHub's limits are in characters. Counting the body in bytes keeps it within them however they are counted.
 MAX_TITLE = 256
 MAX_BODY = 65_000
-# A script that is cut short is of no use, so a longer one is left out.
-MAX_SCRIPT = 20_000
+# A script that is cut short is of no use, so one that leaves too little room for the rest is left out.
+MAX_SCRIPT = 56_000
 DEFAULT_FORM = (
     IssueField(heading="", holds=("summary",)),
     IssueField(heading="Version", holds=("version",)),

@@ -7,10 +7,10 @@ from shellproof.files.escape import md_code
 from shellproof.shell import steps
 from shellproof.shell.evidence import Evidence
 from shellproof.shell.history import Asked, Skipped
-from shellproof.shell.script.commands import PlainCommands
 from shellproof.shell.script.render import Script
 from shellproof.shell.script.scenario import Scenario, scenario_of
-from shellproof.shell.script.source import NoScript
+from shellproof.shell.script_parts.commands import PlainCommands
+from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.steps.base import Telling
 from shellproof.shell.verdicts.result import Bundle
 

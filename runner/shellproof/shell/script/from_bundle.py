@@ -10,7 +10,7 @@ from shellproof.adapters.loading import load_adapter, shipped_adapter_folders
 from shellproof.errors import InputError
 from shellproof.shell.fixtures.rules import problems
 from shellproof.shell.script.render import Script, render_script
-from shellproof.shell.script.source import NoScript
+from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
 

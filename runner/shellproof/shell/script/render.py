@@ -1,50 +1,67 @@
-"""Puts a standalone script together from a bundle, the adapter's `script.py.j2` and the shared templates."""
+"""Puts a standalone script together: the scenario first, and then the adapter's own code, which drives the harness."""
 
-import functools
+import ast
 import json
 import re
+import shlex
 import textwrap
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-import jinja2
-import jinja2.sandbox
 import msgspec
 
 from shellproof.adapters.declaration import ChosenAdapter
-from shellproof.errors import InputError
 from shellproof.files.escape import one_line
 from shellproof.files.secrets import MARKER, Secrets, names_in, stand_in
+from shellproof.files.yaml_file import read_text
 from shellproof.sandbox.profile import NO_PROFILE
-from shellproof.shell import checks, steps
-from shellproof.shell.script import source
-from shellproof.shell.script.commands import MODEL_KEY, PlainCommands
-from shellproof.shell.script.endings import Ending, Wording, ending_of
+from shellproof.shell.script import inline
+from shellproof.shell.script.body import body_of, indented, writer_for
 from shellproof.shell.script.scenario import Scenario, scenario_of
-from shellproof.shell.script.source import NoScript
-from shellproof.shell.script.statements import Statements, refuse_unknown_options
-from shellproof.shell.steps.order import needs_in_order
+from shellproof.shell.script_parts import source
+from shellproof.shell.script_parts.commands import MODEL_KEY, PlainCommands
+from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
-HARNESS_TEMPLATE = "script.py.j2"
-_TEMPLATES = Path(__file__).parent / "templates"
-_IMPORTS = "# the imports go here"
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+_-]{0,63}")
-_INVOCATIONS = {
-    "pypi": "uv run repro.py",
-    "npm": "npx --package={name}@{version} -- python3 repro.py",
-    "conda-forge": "pixi exec --spec {name}=={version} -- python3 repro.py",
-}
-_SETTING_PLACEHOLDERS = {
-    "{url}": "{{URL}}", "{home}": "{{HOME}}", "{workdir}": "{{WORK}}", "{key}": MODEL_KEY,
-    "{harness}/node_modules/.bin/": "",
-}  # fmt: skip
+# The Python of the lab's images, on which the harness is known to install.
+_PYTHON = "3.13"
+_FRAME = '''\
+{dependencies}"""{harness} doesn't keep to this:
+{contract}
+
+Run on Linux with `{invocation}`.{system_packages}
+It needs no key and no model. Exit status: 1 the bug shows, 0 it doesn't, 2 this script broke.
+"""
+{imports}
+
+
+{scenario}
+
+
+{predicates}# The rest only drives the harness. adapter.py makes the calls to it, and reads its answers.
+DECLARED = {declared}
+FILES = {{}}
+{files}
+if __name__ == "__main__":
+    root = Path(tempfile.mkdtemp(prefix="repro-")).resolve()
+    for name, text in FILES.items():
+        (root / "code" / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / "code" / name).write_text(text, encoding="utf-8")
+        (root / "code" / name).chmod(0o755)
+    sys.path.insert(0, str(root / "code"))
+    from {library}.standalone import {helpers}
+
+    WORK = str(root / "work")
+    main(scenario, root)
+'''
+_USED_BY_FRAME = {"Path", "sys", "tempfile", "main"}
 
 
 @dataclass(frozen=True)
 class Script:
     text: str
+    # The function at its top, which is all that most readers need.
+    head: str
     scenario: Scenario
     # Has translated the scenario's commands, exactly as the script spells them.
     plain: PlainCommands
@@ -57,11 +74,10 @@ def render_script(bundle: Bundle, adapter: ChosenAdapter) -> Script:
 
     Args:
         bundle: A verified bundle whose fixture keeps the rules for fixture files.
-        adapter: The bundle's adapter, in the bundle's mode. Its folder holds the harness's part of the script.
+        adapter: The bundle's adapter, in the bundle's mode.
 
     Raises:
         NoScript: With the reason, where there can be no script.
-        InputError: The adapter's template is broken.
     """
     _refuse_unfit(bundle, adapter)
     failures = bundle.result.failures
@@ -72,9 +88,6 @@ def render_script(bundle: Bundle, adapter: ChosenAdapter) -> Script:
             return _script(bundle, adapter, scenario_of(bundle, failure))
         except NoScript as refusal:
             refusals.append(refusal)
-        except (jinja2.TemplateError, SyntaxError, UnicodeDecodeError) as error:
-            line = f":{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-            raise InputError(f"{adapter.folder / HARNESS_TEMPLATE}{line}: {error}") from None
     raise refusals[0]
 
 
@@ -82,148 +95,103 @@ def _refuse_unfit(bundle: Bundle, adapter: ChosenAdapter) -> None:
     setup, result = bundle.manifest.setup, bundle.result
     if result.verdict != "fail" or not result.failures:
         raise NoScript(f"the verdict is `{result.verdict}`, so there is no bug to show")
-    if not (adapter.folder / HARNESS_TEMPLATE).is_file():
-        raise NoScript(f"the adapter {adapter.file.name} has no {HARNESS_TEMPLATE}")
-    if setup.from_source or not adapter.file.package or not _VERSION.fullmatch(setup.version):
+    if setup.capabilities.platform != "posix":
+        raise NoScript("a script runs on Linux, and this harness runs Windows commands")
+    if setup.from_source or (adapter.file.package and not _VERSION.fullmatch(setup.version)):
         raise NoScript("the run didn't use a published release, which a script could name")
     if (needed := (bundle.fixture.profile or NO_PROFILE).image_part) != NO_PROFILE:
         raise NoScript(f"a script can't install the profile's {needed.summary()}")
 
 
 def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Script:
-    setup, launch, package = bundle.manifest.setup, scenario.launch, adapter.file.package
-    assert package
-    refuse_unknown_options(launch)
-    texts = PlainCommands(scenario.evidence.ports).text
-    profile = bundle.fixture.profile or NO_PROFILE
-    harness_env = {name: texts(value) for name, value in (profile.env | launch.harness_env).items()}
-    environment, settings = _environment(adapter.folder), adapter.settings(setup.version)
-    harness = environment.get_template(HARNESS_TEMPLATE).make_module(
-        {
-            "mode": setup.mode,
-            "settings": _filled(settings if adapter.shipped else Secrets().hide_data(settings)),
-            "key": MODEL_KEY,
-            "cwd": launch.cwd or setup.capabilities.cwd[0],
-            "env": None if launch.env is None else {name: texts(value) for name, value in launch.env.items()},
-            "harness_env": harness_env,
-            "home": list(profile.home),
-            "pty": launch.pty,
-            "timeout": min(filter(None, map(scenario.timeout_of, scenario.todo)), default=None),
-        }
-    )
-    if setup.mode and setup.mode not in getattr(harness, "modes", ()):
-        raise NoScript(f"a script can't drive {setup.adapter} in the mode `{setup.mode}`")
-    overlaps = any("concurrent" in needs for _, needs in needs_in_order(scenario.todo))
-    if overlaps and not getattr(harness, "concurrent", False):
-        raise NoScript(f"a script makes one call to {setup.adapter} at a time, and this fixture's calls overlap")
-    plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, getattr(harness, "sleep", "sleep"))
-    write = Statements(scenario, plain, getattr(harness, "pid", "os.getpid()"), getattr(harness, "runner_pid", ""))
-    ending = ending_of(write, Wording(getattr(harness, "timed_out", ""), getattr(harness, "exit_code", "")))
-    inside, outside = _statements(write, ending, can_close="def close(" in str(harness))
-    is_python = package.registry == "pypi"
-    requirements = [f"{package.name}=={setup.version}", *(e.replace("{version}", setup.version) for e in package.also)]
-    commands = " ".join(step.command for step in scenario.todo if isinstance(step, steps.CommandStep))
-    invocation = _INVOCATIONS[package.registry].format(name=package.name, version=setup.version)
-    text = environment.get_template("frame.py.j2").render(
-        name=package.name,
-        version=setup.version,
-        dependencies=requirements if is_python else None,
-        python=getattr(harness, "python", "3.11"),
-        contract=_docstring_text(bundle.fixture.contract) if bundle.fixture.checks else "Each command gets an answer.",
+    fixture, version, package = bundle.fixture, bundle.manifest.setup.version, adapter.file.package
+    # Several agents decline a command that starts with the word `sleep`, or treat it differently at its timeout.
+    sleep = "/bin/sleep" if adapter.file.kind == "agent" else "sleep"
+    plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, sleep)
+    statements, ending = body_of(scenario, writer_for(scenario, fixture, plain))
+    head = "\n".join(["def scenario():", *indented([*_preamble(bundle, statements), *statements])])
+    predicates = "".join(f"{each}\n\n\n" for each in inline.copies_of(ending.uses))
+    imports, helpers = source.standard_imports(source.undefined_names(f"{head}\n{predicates}") | _USED_BY_FRAME)
+    files = inline.gather(adapter, version, inline.names_in_code(ast.parse(head)) | {"main"})
+    invocation, dependencies = _installation(adapter, version)
+    text = _FRAME.format(
+        dependencies=_inline_metadata(dependencies),
+        harness=f"{package.name} {version}" if package else adapter.file.name,
+        contract=_docstring_text(fixture.contract) if fixture.checks else "Each command gets an answer.",
         invocation=invocation,
-        imports=_IMPORTS,
-        files={name: texts(content) for name, content in bundle.fixture.files.items()},
-        home={name: texts(content) for name, content in profile.home.items()},
-        ports=[port for name, port in scenario.evidence.ports.items() if f"{{{{port:{name}}}}}" in commands],
-        path_first=launch.path_first,
-        harness_env=harness_env,
-        key=MODEL_KEY if "dummy-key" in commands or "{{model-key}}" in commands else None,
-        key_variable=getattr(harness, "key_variable", None),
-        idle_stdin=isinstance(scenario.check, checks.InputEnds) and not setup.capabilities.own_process,
-        own_process=setup.capabilities.own_process,
-        harness=str(harness).strip(),
-        inside=inside,
-        outside=[*outside, *ending.lines],
-        ending=ending,
-        lacking=names_in(msgspec.json.encode(bundle.fixture).decode()),
+        system_packages=_system_packages(adapter),
+        imports=imports,
+        scenario=head,
+        predicates=predicates,
+        declared=source.literal(_declared(adapter, version, "".join(files.values()))),
+        files="".join(
+            f"\nFILES[{source.string(name, False)}] = {source.block(each)}\n" for name, each in files.items()
+        ),
+        library=inline.LIBRARY,
+        helpers=", ".join(sorted(helpers - {"DECLARED", "WORK"})),
     )
-    text = MARKER.sub(lambda marker: stand_in(marker[1]), text)
-    return Script(_finished(text, setup.adapter), scenario, plain, invocation)
+    text, head = (MARKER.sub(lambda marker: stand_in(marker[1]), each) for each in (text, head))
+    return Script(text, head, scenario, plain, invocation)
 
 
-def _statements(write: Statements, ending: Ending, can_close: bool) -> tuple[list[str], list[str]]:
-    """Those that run in a child process that plays the application, and those that run in the script itself.
-
-    A library ends with the process that holds it. To look at what it leaves, the script must outlive that process.
-    """
-    scenario = write.scenario
-
-    def lines(todo: tuple[steps.Step, ...]) -> list[str]:
-        own = (ending.instead[step.id] if step.id in ending.instead else write.of(step) for step in todo)
-        return [line for step, its in zip(todo, own, strict=True) for line in (*ending.before.get(step.id, ()), *its)]
-
-    todo = scenario.todo
-    end = next((n for n, step in enumerate(todo) if isinstance(step, steps.Exit | steps.Signal)), None)
-    if end is None or scenario.evidence.capabilities.own_process:
-        return [], lines(todo)
-    if ending.instead or ending.before:
-        raise NoScript("a script can't judge a library's answers and its exit in one run")
-    collected = {step.run for step in todo[:end] if isinstance(step, steps.Wait)}
-    pending = [
-        step for step in todo[:end] if isinstance(step, steps.Run) and not step.wait and step.id not in collected
+def _preamble(bundle: Bundle, statements: list[str]) -> list[str]:
+    lacking = names_in(msgspec.json.encode(bundle.fixture).decode())
+    notes = [
+        f"The credential {name} wasn't saved. If it matters, put it in place of {stand_in(name)}." for name in lacking
     ]
-    if isinstance(last := todo[end], steps.Exit):
-        if pending:
-            raise NoScript("a script can't end a library while one of its calls is under way")
-        return [*lines(todo[:end]), *["close()"] * can_close, "sys.exit()"], [
-            "assert os.waitpid(application, 0)[1] == 0",
-            *lines(todo[end + 1 :]),
-        ]
-    assert isinstance(last, steps.Signal)
-    refuse_unknown_options(last)
-    if end < 2 or not isinstance(todo[end - 1], steps.Look):
-        raise NoScript("a script can't tell when to signal the application, as no `look` comes before the signal")
-    if pending == [todo[end - 2]]:
-        inside = [*lines(todo[: end - 2]), write.call(pending[0])]
-    else:
-        inside = [*lines(todo[: end - 1]), "time.sleep(60)"]
-    kill = f"os.kill(application, signal.SIG{last.signal})"
-    return [*inside, "sys.exit()"], [*lines(todo[end - 1 : end]), kill, *lines(todo[end + 1 :])]
+    ports = [port for port in bundle.evidence().ports.values() if any(str(port) in each for each in statements)]
+    return [
+        *(f"print({source.string(note)})" for note in notes),
+        *(f'assert not listening({port}), "port {port} is taken"' for port in ports),
+    ]
 
 
-def _finished(text: str, harness: str) -> str:
-    text = source.without_unused_functions(text)
-    imports, missing = source.standard_imports(source.undefined_names(text))
-    if missing:
-        raise NoScript(f"the {HARNESS_TEMPLATE} of {harness} doesn't define `{min(missing)}`")
-    text = re.sub(f"(?m)^{_IMPORTS}$", lambda _: imports, text)
-    return re.sub(r"\n\n+", "\n\n", text).rstrip() + "\n"
+def _declared(adapter: ChosenAdapter, version: str, code: str) -> dict[str, object]:
+    """What `Driver` needs of adapter.yaml. Capabilities that the code never names are left out."""
+    settings = msgspec.to_builtins(adapter.settings(version))
+    capabilities = msgspec.structs.asdict(adapter.capabilities(version))
+    package = adapter.file.package
+    markers = {"npm": f"node_modules/{package.name}", "conda-forge": "conda-meta"} if package else {}
+    launch = {
+        "version": version if package else adapter.unpackaged_version,
+        "mode": adapter.mode,
+        "settings": settings if adapter.shipped else Secrets().hide_data(settings),
+        "capabilities": {key: each for key, each in capabilities.items() if re.search(f"['\"]{key}['\"]", code)},
+        "cwd": capabilities["cwd"][0],
+        "model_key": MODEL_KEY,
+    }
+    return {"launch": launch, "helpers": adapter.file.helpers, "marker": package and markers.get(package.registry)}
+
+
+def _installation(adapter: ChosenAdapter, version: str) -> tuple[str, list[str]]:
+    """The command that installs the harness and runs the script, and the Python packages that the script names."""
+    # A terminal interface's screen is read with pyte.
+    dependencies, prefix = ["pyte"] if adapter.capabilities(version).tui else [], ""
+    if package := adapter.file.package:
+        also = [each.replace("{version}", version) for each in package.also]
+        if package.registry == "pypi":
+            dependencies += [f"{package.name}=={version}", *also]
+        elif package.registry == "npm":
+            options = [f"--package={each}" for each in (f"{package.name}@{version}", *also)]
+            prefix = shlex.join(["npx", *["--ignore-scripts"] * (not package.install_scripts), *options, "--"]) + " "
+        else:
+            prefix = f"pixi exec --spec {package.name}=={version} -- "
+    return prefix + ("uv run repro.py" if dependencies else "python3 repro.py"), dependencies
+
+
+def _inline_metadata(dependencies: list[str]) -> str:
+    lines = ["/// script", f'requires-python = ">={_PYTHON}"', f"dependencies = {json.dumps(dependencies)}", "///"]
+    return "".join(f"# {line}\n" for line in lines) if dependencies else ""
+
+
+def _system_packages(adapter: ChosenAdapter) -> str:
+    dockerfile = adapter.folder / "Dockerfile"
+    lists = re.findall(r"apt-get install([^&;]*)", read_text(dockerfile)) if dockerfile.is_file() else []
+    names = [word for word in " ".join(lists).split() if re.fullmatch(r"[a-z0-9][a-z0-9.+-]+", word)]
+    return f"\nIt may need these packages of Debian's: {', '.join(names)}." if names else ""
 
 
 def _docstring_text(text: str) -> str:
     """A line that starts with `#` could pass for the script's list of dependencies, even inside a docstring."""
     escaped = one_line(" ".join(text.split()), 600).replace("\\", "\\\\").replace('"', '\\"').replace("#", "\\x23")
     return textwrap.fill(escaped, source.WIDTH - 10, break_long_words=False, break_on_hyphens=False)
-
-
-def _filled(value: Any) -> Any:
-    """An adapter's settings, with the lab's placeholders turned into the script's."""
-    if isinstance(value, dict):
-        return {_filled(key): _filled(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_filled(each) for each in value]
-    for placeholder, replacement in _SETTING_PLACEHOLDERS.items() if isinstance(value, str) else ():
-        value = value.replace(placeholder, replacement)
-    return value
-
-
-@functools.lru_cache(maxsize=32)
-def _environment(folder: Path) -> jinja2.Environment:
-    environment = jinja2.sandbox.SandboxedEnvironment(
-        loader=jinja2.FileSystemLoader([_TEMPLATES, folder], encoding="utf-8-sig"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"py": source.literal, "json": json.dumps}
-    return environment

@@ -50,7 +50,7 @@ def scenario_of(bundle: Bundle, failure: CheckResult) -> Scenario:
     if check is None or (answer and answer.outcome in ("hung", "crashed")):
         check, breakdown = None, evidence.breakdown
     if check:
-        judged = (*getattr(check, "or_steps", ()), *filter(None, [getattr(check, "since", None)]), check.step)
+        judged = (*filter(None, [getattr(check, "since", None)]), *check.steps_read[1:], check.step)
     else:
         judged = (breakdown.step if breakdown and breakdown.step in evidence.steps else list(evidence.steps)[-1],)
     skipped = {each.step for each in evidence.all(Skipped)}

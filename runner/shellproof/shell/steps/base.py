@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from shellproof.adapters.capabilities import Need
-from shellproof.files.types import Name, Strict
+from shellproof.files.types import Name, Strict, tag_of
+from shellproof.shell.script_parts.source import NoScript, string
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.scope import Problem, Scope
 
@@ -53,6 +55,13 @@ class Step(Strict, frozen=True, kw_only=True, tag_field="do"):
         """A sentence of Markdown that tells a person to do the same."""
         raise NotImplementedError
 
+    def script(self, write: ScriptWriter) -> list[str]:
+        """The Python statements that do the same in a standalone script. Raises NoScript where there are none."""
+        raise NoScript(f"a script can't do the step `{tag_of(self)}`")
+
+    def unscriptable(self, key: str) -> NoScript:
+        return NoScript(f"step {self.id} uses `{key}`, which a script can't reproduce")
+
 
 class CommandStep(Step, frozen=True, kw_only=True):
     command: str
@@ -64,3 +73,6 @@ class CommandStep(Step, frozen=True, kw_only=True):
 
     def filled_command(self, session: Session) -> str:
         return self.command if self.literal else session.context.fill(self.command)
+
+    def command_literal(self, write: ScriptWriter) -> str:
+        return string(self.command, variables=False) if self.literal else string(write.plain.command(self.command))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.base import Step, Telling
 from shellproof.shell.steps.launch import LaunchStep
@@ -17,6 +18,9 @@ class Exit(Step, frozen=True, kw_only=True, tag="exit"):
 
     def instruction(self, telling: Telling) -> str:
         return "Let the harness exit normally."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        return ["harness.close()"]
 
 
 class Signal(Step, frozen=True, kw_only=True, tag="signal"):
@@ -35,3 +39,8 @@ class Signal(Step, frozen=True, kw_only=True, tag="signal"):
 
     def instruction(self, telling: Telling) -> str:
         return "Close the harness's terminal." if self.close_terminal else f"Send SIG{self.signal} to the harness."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        if self.close_terminal:
+            raise self.unscriptable("close_terminal")
+        return [f"os.kill(harness.pid, signal.SIG{self.signal})"]

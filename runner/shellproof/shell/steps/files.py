@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shellproof.files.escape import md_code
 from shellproof.shell.history import Did
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.base import Step, Telling
 from shellproof.shell.steps.scope import Problem, Scope, outside_workdir
@@ -28,6 +29,9 @@ class Touch(AboutFile, frozen=True, kw_only=True, tag="touch"):
     def instruction(self, telling: Telling) -> str:
         return f"Create the file {md_code(telling.plain(self.path))}."
 
+    def script(self, write: ScriptWriter) -> list[str]:
+        return [f"Path({write.text(self.path)}).touch()"]
+
 
 class ReadFile(AboutFile, frozen=True, kw_only=True, tag="read-file"):
     """Record whether a file exists in the working directory, and its end."""
@@ -37,3 +41,6 @@ class ReadFile(AboutFile, frozen=True, kw_only=True, tag="read-file"):
 
     def instruction(self, telling: Telling) -> str:
         return f"Look for the file {md_code(telling.plain(self.path))}."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        return [f"exists = Path({write.text(self.path)}).exists()"] if self.id in write.judged else []

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shellproof.files.types import Name
 from shellproof.shell.history import Action, Answered
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import JOB_POLL_SECONDS, REQUEST_SECONDS, Session
 from shellproof.shell.steps.base import CommandStep, Step, Telling
 from shellproof.shell.steps.scope import Problem, Scope
@@ -24,6 +25,9 @@ class Start(CommandStep, frozen=True, kw_only=True, tag="start"):
 
     def instruction(self, telling: Telling) -> str:
         return "Have it start this as a background job:"
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        return [f"{write.variable(self.id)} = harness.start({self.command_literal(write)})"]
 
 
 class AboutJob(Step, frozen=True, kw_only=True):
@@ -67,6 +71,10 @@ class Poll(AboutJob, frozen=True, kw_only=True, tag="poll"):
     def instruction(self, telling: Telling) -> str:
         return f"Ask it about {self._job_in_words(telling)}."
 
+    def script(self, write: ScriptWriter) -> list[str]:
+        pause = [f"time.sleep({POLL_AGAIN_SECONDS})"] if self.until_ended or self.until_output else []
+        return [*pause, write.keeping(self.id, f"harness.poll({write.variable(self.job)})")]
+
 
 class Stop(AboutJob, frozen=True, kw_only=True, tag="stop"):
     """Ask the harness to stop a job."""
@@ -78,3 +86,6 @@ class Stop(AboutJob, frozen=True, kw_only=True, tag="stop"):
 
     def instruction(self, telling: Telling) -> str:
         return f"Have it stop {self._job_in_words(telling)}."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        return [write.keeping(self.id, f"harness.stop({write.variable(self.job)})")]

@@ -11,6 +11,8 @@ from shellproof.adapters.capabilities import CwdMode, Need
 from shellproof.files.escape import md_code
 from shellproof.files.types import Seconds
 from shellproof.sandbox.profile import DEFAULT_SHELL
+from shellproof.shell.script_parts.source import literal
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.context import AttemptContext
 from shellproof.shell.session.harness import Harness
 from shellproof.shell.session.session import Session
@@ -135,3 +137,16 @@ class LaunchStep(Step, frozen=True, kw_only=True, tag="launch"):
                     yield "with live output on" + ", and a callback that raises" * (value == "faulty")
                 case _:
                     yield f"with {md_code(key)} set to {md_code(telling.plain(str(value)))}"
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        options = {**write.setup}
+        for key, value in msgspec.to_builtins(self).items():
+            if key in ("env", "harness_env"):
+                # This step's variables are laid over the profile's.
+                options[key] = write.setup.get(key, {}) | write.plain.texts(value)
+            elif key in ("cwd", "path_first", "pty"):
+                options[key] = value
+            elif key not in ("do", "id", "needs"):
+                raise self.unscriptable(key)
+        arguments = "".join(f", {key}={literal(value)}" for key, value in options.items())
+        return [f"harness = Driver(DECLARED{arguments})"]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from shellproof.files.types import Name, Seconds
 from shellproof.shell.history import Fetched
+from shellproof.shell.script_parts.source import string
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.base import Step, Telling
 from shellproof.shell.steps.scope import Problem, Scope
@@ -67,6 +69,19 @@ class Look(Step, frozen=True, kw_only=True, tag="look"):
             return f"Wait until the {'server listens' if self.listening else 'command runs'}."
         return "Wait a few seconds, and look at the processes and the open ports."
 
+    def script(self, write: ScriptWriter) -> list[str]:
+        if self.live_output:
+            raise self.unscriptable("live_output")
+        if self.id in write.judged:
+            # The check does its own looking.
+            return []
+        if self.listening:
+            return [f"wait_until(lambda: listening({write.ports[name]}))" for name in self.listening]
+        if self.alive:
+            lines = (string(write.plain.line_of(name)) for name in self.alive)
+            return [f"wait_until(lambda: {line} in running().values())" for line in lines]
+        return ["time.sleep(1)"] if self.idle and write.numbers[self.id] > 1 else []
+
 
 class Fetch(Step, frozen=True, kw_only=True, tag="fetch"):
     """Send an HTTP request to a loopback port, from outside the harness."""
@@ -82,3 +97,6 @@ class Fetch(Step, frozen=True, kw_only=True, tag="fetch"):
 
     def instruction(self, telling: Telling) -> str:
         return f"Connect to port {telling.ports.get(self.port, 0)}."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        return [f"serves = listening({write.ports[self.port]})"] if self.id in write.judged else []

@@ -10,6 +10,8 @@ from shellproof.adapters.capabilities import Need
 from shellproof.files.types import Name, Seconds
 from shellproof.shell.history import Answered
 from shellproof.shell.presence import late_workloads
+from shellproof.shell.script_parts.source import NoScript
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.harness import Call
 from shellproof.shell.session.session import JOB_POLL_SECONDS, AttemptSpoilt, Session
 from shellproof.shell.steps.base import CommandStep, Step, Telling
@@ -86,6 +88,19 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
         how += f", {self.repeat} times" * (self.repeat > 1) + ", and don't wait for the answer" * (not self.wait)
         return f"Have it run this{how}:"
 
+    def script(self, write: ScriptWriter) -> list[str]:
+        if self.timeout == "default":
+            raise NoScript(f"step {self.id} leaves the timeout to the harness, and a script always gives one")
+        arguments = self.command_literal(write)
+        if timeout := write.timeouts.get(self.id):
+            arguments += f", timeout={timeout:g}"
+        if write.together[self.id] > 1:
+            arguments += f", together={write.together[self.id]}"
+        if not self.wait:
+            return [f"{write.variable(self.id, 'call')} = harness.begin({arguments})"]
+        lines = _collecting(write, self.id, f"harness.run({arguments})")
+        return [f"for _ in range({self.repeat}):", *(f"    {line}" for line in lines)] if self.repeat > 1 else lines
+
 
 class AboutRun(Step, frozen=True, kw_only=True):
     run: Name
@@ -109,6 +124,9 @@ class Wait(AboutRun, frozen=True, kw_only=True, tag="wait"):
     def instruction(self, telling: Telling) -> str:
         return "Wait for the answer."
 
+    def script(self, write: ScriptWriter) -> list[str]:
+        return _collecting(write, self.run, f"{write.variable(self.run, 'call')}.result()")
+
 
 class Cancel(AboutRun, frozen=True, kw_only=True, tag="cancel"):
     """Ask the harness to cancel a `run` that had `wait: false`; with `after`, once it has run that many seconds."""
@@ -124,6 +142,11 @@ class Cancel(AboutRun, frozen=True, kw_only=True, tag="cancel"):
 
     def instruction(self, telling: Telling) -> str:
         return "Cancel the command."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        if self.after:
+            raise self.unscriptable("after")
+        return [f"harness.cancel({write.variable(self.run, 'call')})"]
 
 
 def _runs_for(session: Session, call: Call, seconds: float) -> bool:
@@ -142,3 +165,13 @@ def _runs_for(session: Session, call: Call, seconds: float) -> bool:
         return False
     session.cancelled_after = context.link.reserve().id
     return True
+
+
+def _collecting(write: ScriptWriter, run: str, expression: str) -> list[str]:
+    """A script's statements that take a run's answer, and stop the command where the lab had to."""
+    if write.was_asked(run, "stop"):
+        answer, later = write.variable(run), write.variable(run, "later")
+        return [f"{answer} = {expression}", f"{later} = harness.stop_if_running({answer})"]
+    if run in write.judged and write.was_asked(run, "poll"):
+        raise NoScript(f"the harness answered step {run} in parts, at times of its own choosing")
+    return [write.keeping(run, expression)]

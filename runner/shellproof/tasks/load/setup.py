@@ -276,7 +276,7 @@ def _check_prompt(setup: TaskSetup) -> None:
     if (prompt := setup.options.prompt) is None:
         return
     if not setup.agent.file.headless:
-        raise InputError(f"{setup.agent.name} runs only interactively: its {setup.agent.path.name} has no `headless` command.")
+        raise InputError(f"{setup.agent.name} runs only interactively: it has no `headless` command.")
     if not prompt.strip():
         raise InputError("The prompt is empty.")
     if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in prompt):

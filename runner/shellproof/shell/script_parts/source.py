@@ -8,16 +8,8 @@ import sys
 from shellproof.errors import InputError
 
 WIDTH = 110
-# `{{NAME}}` in a text stands for the script's variable of that name. Only these can be named.
-_VARIABLE = re.compile(r"\{\{(WORK|HOME|URL)\}\}")
-_IMPORTED_FROM = {
-    "BaseHTTPRequestHandler": "http.server",
-    "Path": "pathlib",
-    "ThreadPoolExecutor": "concurrent.futures",
-    "ThreadingHTTPServer": "http.server",
-    "suppress": "contextlib",
-    "wait": "concurrent.futures",
-}
+# This stands for the script's variable that holds the working directory.
+_VARIABLE = re.compile(r"\{\{(WORK)\}\}")
 
 
 class NoScript(InputError):
@@ -25,7 +17,7 @@ class NoScript(InputError):
 
 
 def string(text: str, variables: bool = True) -> str:
-    """A string literal. With `variables`, it is an f-string where the text names one of the script's variables."""
+    """A string literal. With `variables`, it is an f-string where the text names the working directory."""
     parts = _VARIABLE.split(text) if variables else [text]
     if len(parts) == 1:
         return _quoted(text)
@@ -56,17 +48,14 @@ def literal(value: object, indent: int = 0) -> str:
     return brackets[0] + line + brackets[1]
 
 
-def without_unused_functions(source: str) -> str:
-    """Removes each function that nothing else refers to, so that a template can define them all."""
-    while True:
-        tree = ast.parse(source)
-        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-        nodes = [inner for node in tree.body for inner in (node.body if isinstance(node, ast.If) else [node])]
-        unused = next((node for node in nodes if isinstance(node, ast.FunctionDef) and node.name not in used), None)
-        if unused is None:
-            return source
-        lines = source.split("\n")
-        source = "\n".join(lines[: unused.lineno - 1] + lines[unused.end_lineno :])
+def block(text: str) -> str:
+    """A string literal that shows a file line by line, where its content allows that."""
+    # A line such as `# /// script` would pass for the script's own list of dependencies.
+    if text.endswith("\n") and "# ///" not in text and re.sub(r"[\n\t]", "", text).isprintable():
+        for quotes in ("'''", '"""'):
+            if quotes not in text:
+                return f"r{quotes}{text}{quotes}"
+    return repr(text)
 
 
 def undefined_names(source: str) -> set[str]:
@@ -78,7 +67,7 @@ def undefined_names(source: str) -> set[str]:
                 read.add(node.id)
             case ast.Name(id=name) | ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.arg(arg=name):
                 defined.add(name)
-            case ast.ExceptHandler(name=str(name)):
+            case ast.AsyncFunctionDef(name=name) | ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 defined.add(name)
             case ast.alias():
                 defined.add((node.asname or node.name).partition(".")[0])
@@ -87,8 +76,6 @@ def undefined_names(source: str) -> set[str]:
 
 def standard_imports(names: set[str]) -> tuple[str, set[str]]:
     """The import statements for those names that come from the standard library, and the names that don't."""
-    modules = sorted(names & sys.stdlib_module_names)
-    lines = [f"import {', '.join(modules)}"]
-    for module in sorted({_IMPORTED_FROM[name] for name in names & _IMPORTED_FROM.keys()}):
-        lines.append(f"from {module} import {', '.join(sorted(n for n in names if _IMPORTED_FROM.get(n) == module))}")
-    return "\n".join(lines), names - set(modules) - _IMPORTED_FROM.keys()
+    modules = names & sys.stdlib_module_names
+    lines = [*(f"import {module}" for module in sorted(modules)), "from pathlib import Path"]
+    return "\n".join(lines), names - modules - {"Path"}

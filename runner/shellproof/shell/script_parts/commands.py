@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection, Mapping
 
 from shellproof.shell.placeholders import PLACEHOLDER, fill, run_values
-from shellproof.shell.script.source import NoScript
+from shellproof.shell.script_parts.source import NoScript
 
 NONCE = "42"
 MODEL_KEY = run_values(NONCE, "", {})["model-key"]
@@ -31,6 +31,9 @@ class PlainCommands:
 
     def text(self, text: str) -> str:
         return fill(text, self._values)
+
+    def texts(self, texts: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.text(text) for name, text in texts.items()}
 
     def command(self, command: str) -> str:
         """Raises NoScript for a workload that has no plain equivalent."""

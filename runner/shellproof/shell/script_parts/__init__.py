@@ -1,0 +1,1 @@
+"""What a step or a check needs to write its part of a standalone script. `script/` puts the parts together."""

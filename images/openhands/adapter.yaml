@@ -7,6 +7,7 @@ package:
   registry: pypi
   name: openhands-tools
   version: 1.58.2
+  python: "3.12"
   # The two are released together, and the tools accept any version of the SDK.
   also: ["openhands-sdk=={version}"]
 capabilities:

@@ -14,6 +14,8 @@ from shellproof.files.types import Name, Strict
 
 # Stands for "no mode" where modes are listed.
 DEFAULT_MODE = "default"
+# The oldest Python on which the guest runs.
+OLDEST_PYTHON = "3.11"
 
 
 class Package(Strict, frozen=True, kw_only=True):
@@ -24,6 +26,8 @@ class Package(Strict, frozen=True, kw_only=True):
     also: tuple[str, ...] = ()
     # Whether npm may run the install scripts of the package and its dependencies.
     install_scripts: bool = True
+    # The oldest Python that the package supports, which a standalone script asks for.
+    python: Annotated[str, Meta(pattern=r"^3\.[0-9]+$")] = OLDEST_PYTHON
 
 
 class Variant(Strict, frozen=True, kw_only=True):

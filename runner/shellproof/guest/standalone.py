@@ -12,6 +12,7 @@ import shutil
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -222,6 +223,8 @@ def _play(scenario: Callable[[], None], root: Path) -> NoReturn:
         os.environ.clear()
         os.environ.update(PATH=path, HOME=f"{root}/home", TMPDIR=f"{root}/tmp", PWD=os.getcwd(), LANG="C.UTF-8")
         os.environ.update(SHELL="/bin/bash", SHLVL="1", TERM="xterm-256color")
+        # Python remembers the TMPDIR that it saw first.
+        tempfile.tempdir = None
         scenario()
     except Exception:
         traceback.print_exc()

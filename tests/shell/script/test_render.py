@@ -262,8 +262,9 @@ def test_the_report_leads_with_verdict_cause_and_script(cli):
 def test_an_issue_has_the_script_plain_steps_and_the_projects_own_headings(cli):
     text = cli("report", sample("timeout-child-pipe"), "--format", "issue").stdout
     ours, _, labs = text.partition("The lab's own run")
-    assert script(sample("timeout-child-pipe")) in ours and "    /bin/sleep 100 | cat\n" in ours
-    assert ours.index("def scenario():") < ours.index("<details>") and len(text) <= MAX_BODY
+    assert script(sample("timeout-child-pipe")) in labs.partition("### repro.py")[2]
+    assert "    /bin/sleep 100 | cat\n" in ours
+    assert "def scenario():" in ours and len(text) <= MAX_BODY
     assert "### What steps can reproduce the bug?" in ours and "/lab/" not in ours and "/lab/workloads" in labs
 
 

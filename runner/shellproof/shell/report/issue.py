@@ -85,8 +85,6 @@ def render_issue(
     """
     failed = bundle.result.failures
     usable = script if isinstance(script, Script) else None
-    if usable and len(usable.text.encode()) > MAX_SCRIPT:
-        usable, script = None, InputError("it is too long for an issue; `--format script` writes it to a file")
     steps = instructions(bundle, usable)
     template = templates().get_template("issue.md.j2")
     moments = [f"{each.t:6.2f} s  {each.who:<7}  {one_line(each.what, 160)}" for each in timeline(bundle)]
@@ -117,6 +115,9 @@ def render_issue(
         )
         if len(body.encode()) <= MAX_BODY:
             break
+    if usable and (len(usable.text.encode()) > MAX_SCRIPT or len(body.encode()) > MAX_BODY):
+        too_long = InputError("it is too long for an issue; `--format script` writes it to a file")
+        return render_issue(bundle, subject, last_good, too_long, form)
     return f"{_title(bundle, [check.id for check in failed])}\n\n{body.rstrip()}\n"
 
 

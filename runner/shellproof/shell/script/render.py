@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.adapters.declaration import OLDEST_PYTHON, ChosenAdapter
 from shellproof.files.escape import one_line
 from shellproof.files.secrets import MARKER, Secrets, names_in, stand_in
 from shellproof.files.yaml_file import read_text
@@ -23,8 +23,6 @@ from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+_-]{0,63}")
-# The Python of the lab's images, on which the harness is known to install.
-_PYTHON = "3.13"
 _FRAME = '''\
 {dependencies}"""{harness} doesn't keep to this:
 {contract}
@@ -115,7 +113,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     files = inline.gather(adapter, version, inline.names_in_code(ast.parse(head)) | {"main"})
     invocation, dependencies = _installation(adapter, version)
     text = _FRAME.format(
-        dependencies=_inline_metadata(dependencies),
+        dependencies=_inline_metadata(dependencies, package.python if package else OLDEST_PYTHON),
         harness=f"{package.name} {version}" if package else adapter.file.name,
         contract=_docstring_text(fixture.contract) if fixture.checks else "Each command gets an answer.",
         invocation=invocation,
@@ -179,8 +177,8 @@ def _installation(adapter: ChosenAdapter, version: str) -> tuple[str, list[str]]
     return prefix + ("uv run repro.py" if dependencies else "python3 repro.py"), dependencies
 
 
-def _inline_metadata(dependencies: list[str]) -> str:
-    lines = ["/// script", f'requires-python = ">={_PYTHON}"', f"dependencies = {json.dumps(dependencies)}", "///"]
+def _inline_metadata(dependencies: list[str], python: str) -> str:
+    lines = ["/// script", f'requires-python = ">={python}"', f"dependencies = {json.dumps(dependencies)}", "///"]
     return "".join(f"# {line}\n" for line in lines) if dependencies else ""
 
 

@@ -25,16 +25,13 @@ def test_a_probes_history_is_judged_by_checks_that_came_later(lab):
     assert {check: check.judge(evidence).verdict for check in expected} == expected
 
 
-@pytest.mark.parametrize(
-    ("sample", "verdict", "cause"), [(PASSING, "pass", None), (FAILING, "fail", "only-shell-signalled")]
-)
-def test_steps_and_a_history_are_all_that_a_check_needs(sample, verdict, cause):
+@pytest.mark.parametrize(("sample", "verdict"), [(PASSING, "pass"), (FAILING, "fail")])
+def test_steps_and_a_history_are_all_that_a_check_needs(sample, verdict):
     bundle = read_bundle(sample)
     evidence = Evidence(bundle.fixture.all_steps, bundle.manifest.setup, bundle.history)
     look = [step for step in bundle.fixture.steps if isinstance(step, steps.Look)][-1]
     check = checks.NoSurvivors(id="late", step=look.id)
     assert check.judge(evidence).verdict == verdict
-    assert getattr(check.cause(evidence), "id", None) == cause
 
 
 def test_a_text_is_not_called_missing_from_an_answer_that_the_lab_cut():

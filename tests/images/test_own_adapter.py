@@ -15,7 +15,7 @@ from helpers.lab import ROOT, verdicts
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.declaration import AdapterFile, Package
 from shellproof.adapters.loading import load_adapter
-from shellproof.cli.commands.new_adapter import name_for
+from shellproof.cli.commands.catalog.new_adapter import name_for
 from shellproof.errors import InputError
 from shellproof.guest import api
 

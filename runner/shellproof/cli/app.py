@@ -77,9 +77,10 @@ def _dispatch() -> None:
     ) -> None:
         pass
 
-    names = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+    folder = Path(__file__).with_name("commands")
+    modules = {path.stem: path.relative_to(folder).with_suffix("").parts for path in folder.rglob("[a-z]*.py")}
     # Only the command that was asked for is imported.
     wanted = "".join(sys.argv[1:2]).replace("-", "_")
-    for name in [wanted] if wanted in names else names:
-        app.add_typer(importlib.import_module(f"shellproof.cli.commands.{name}").app)
+    for name in [wanted] if wanted in modules else sorted(modules):
+        app.add_typer(importlib.import_module(".".join(("shellproof.cli.commands", *modules[name]))).app)
     app(prog_name="shellproof")

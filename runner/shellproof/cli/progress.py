@@ -8,7 +8,7 @@ from typing import TextIO
 
 from shellproof.cli.terminal import paint, say, write
 from shellproof.files.escape import one_line
-from shellproof.shell.report.cause_groups import group_by_cause
+from shellproof.shell.report.causes import group_by_cause
 from shellproof.shell.report.processes import leak_summary
 from shellproof.shell.results.plan import Gaps
 from shellproof.shell.verdicts.baseline import BaselineDiff

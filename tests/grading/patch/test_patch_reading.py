@@ -221,6 +221,7 @@ def test_patches_as_people_save_them(data, tmp_path):
     [
         (adding("tests/t.py").replace("\n", "\x1b[m\n\x1b[1m").encode(), "colour codes"),
         (adding("tests/t.py").replace("\n", "\r").encode(), "line ends are damaged"),
+        (adding("tests/t.py").encode("utf-16-le"), "isn't UTF-8"),
         (adding("tests/t.py").replace("\n", "^M\n").encode(), "line ends are damaged"),
         (adding("tests/t.py").replace("\n", "  \n").encode(), "line ends are damaged"),
         (adding("tests/t.py").replace("\n", "\n\n").encode(), "line ends are damaged"),
@@ -230,7 +231,7 @@ def test_patches_as_people_save_them(data, tmp_path):
 )
 def test_a_damaged_patch_is_bad_input(data, damage, tmp_path):
     (tmp_path / "p").write_bytes(data)
-    with pytest.raises(InputError, match=rf"p: .*{damage}.*git diff --no-color"):
+    with pytest.raises(InputError, match=rf"p:\d: .*{damage}.*git diff --no-color"):
         read_patch(tmp_path / "p")
 
 

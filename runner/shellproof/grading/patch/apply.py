@@ -28,15 +28,15 @@ def read_patch(path: Path) -> bytes:
     # What was done to a patch on its way into a file isn't the agent's work. It shows in the first file's header.
     head, hunk, _ = patch.partition(b"@@ -")
     header = head[max(head.rfind(b"--- "), 0) :]
-    try:
-        text = header.decode()
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the file isn't UTF-8; PowerShell's `>` writes UTF-16. {_SAVE_AGAIN}") from None
+    line = head.removesuffix(header).count(b"\n") + 1
+    text = header.decode(errors="replace")
+    if "\0" in text or "\ufffd" in text:
+        raise InputError(f"{path}:{line}: the file isn't UTF-8; PowerShell's `>` writes UTF-16. {_SAVE_AGAIN}")
     if hunk and text.startswith("--- ") and "+++ " in text:
         # The hunks may be wrong through the agent's fault, so git gets an empty one.
         names = _names_in(header + b"@@ -0,0 +0,0 @@\n", "--recount")
         if not names or names[0].endswith((" ", "^M")):
-            raise InputError(f"{path}: the patch has colour codes, or its line ends are damaged. {_SAVE_AGAIN}")
+            raise InputError(f"{path}:{line}: the patch has colour codes, or its line ends are damaged. {_SAVE_AGAIN}")
     return patch
 
 

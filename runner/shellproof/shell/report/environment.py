@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 
 from shellproof.files.templates import template_environment
-from shellproof.shell.report import cause_groups, matrix, processes
+from shellproof.shell.report import causes, matrix, processes
 
 
 @functools.cache
@@ -16,6 +16,6 @@ def templates() -> jinja2.Environment:
         "tree": processes.process_tree,
         "leaks": processes.leak_summary,
         "sign": matrix.sign_of,
-        "by_cause": cause_groups.group_by_cause,
+        "by_cause": causes.group_by_cause,
     }
     return environment

@@ -9,7 +9,7 @@ from shellproof.adapters.declaration import IssueField
 from shellproof.errors import InputError
 from shellproof.files.escape import one_line
 from shellproof.shell.history import Noted, Opened
-from shellproof.shell.report.advice import advice
+from shellproof.shell.report.causes import advice
 from shellproof.shell.report.environment import templates
 from shellproof.shell.report.issue_steps import instructions
 from shellproof.shell.report.markdown import exchanges

@@ -12,7 +12,7 @@ import msgspec
 from shellproof import __version__
 from shellproof.files.escape import one_line, shorten, visible
 from shellproof.shell.history import Noted
-from shellproof.shell.report.cause_groups import group_by_cause
+from shellproof.shell.report.causes import group_by_cause
 from shellproof.shell.report.environment import templates
 from shellproof.shell.report.matrix import SIGNS, matrix_of
 from shellproof.shell.report.processes import leak_summary

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from shellproof.errors import InputError
+from shellproof.files.results import find_results
 from shellproof.shell.fixtures.support import unsupported_reason
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
@@ -57,7 +58,7 @@ def judges_something(jobs: Sequence[Job]) -> bool:
 
 def latest_folder(parent: Path, plan: Plan) -> Path:
     """Where the same run was last started."""
-    found = list(parent.glob(f"*/{plan_name(plan)}"))
+    found = find_results(parent, plan_name(plan), depth=1)
     if not found:
         raise InputError(f"No folder in {parent}/ holds this run. Name the one to resume with --out.")
     return max(found, key=lambda path: path.stat().st_mtime).parent
@@ -67,7 +68,7 @@ def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
     """Fills `work.finished` from the bundles in `out`. Errors, and results of changed inputs, aren't kept."""
 
     names: dict[str, list[Path]] = {}
-    for path in sorted(out.glob(f"*{SUFFIX}")):
+    for path in find_results(out, f"*{SUFFIX}", depth=0):
         names.setdefault(path.name.rpartition("--")[0], []).append(path)
     saved: dict[Slot, list[Bundle]] = {}
     for prefix in dict.fromkeys(map(file_prefix, work.jobs)):
@@ -91,7 +92,7 @@ def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
             files = [Path(name) for each in broken for name in (each.result.bundle, each.result.report) if name]
             work.outdated[job.slot] = files
     for prefix, job in {file_prefix(job): job for job in work.waiting}.items():
-        work.outdated[job.slot] += out.glob(f"{glob.escape(prefix)}--*{JOURNAL_SUFFIX}")
+        work.outdated[job.slot] += find_results(out, f"{glob.escape(prefix)}--*{JOURNAL_SUFFIX}", depth=0)
 
 
 def _essence(setup: Setup, same_engine: bool) -> Setup:

@@ -1,9 +1,12 @@
-"""Groups failing cells by cause, so that many red cells read as a few bugs."""
+"""Causes as reports show them: failing cells grouped into a few bugs, and the gist of the page on each."""
 
+import functools
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from shellproof.adapters.causes import Cause
+from shellproof.adapters.causes import CAUSES, Cause
+from shellproof.resources import CAUSE_PAGES
 from shellproof.shell.verdicts.cell import Cell
 
 BY_DESIGN, UNKNOWN = "by-design", "unknown"
@@ -32,3 +35,16 @@ def group_by_cause(cells: Iterable[Cell]) -> list[CauseGroup]:
         for group in own or [CauseGroup(*other, None, [])]:
             groups.setdefault(group.key, group).cells.append(cell)
     return sorted(groups.values(), key=lambda each: (not each.cause, each.key == BY_DESIGN, -len(each.cells), each.key))
+
+
+def advice(cause: Cause) -> tuple[str, str]:
+    """The page's title, and its Markdown up to the examples."""
+    return _introduction(CAUSES[cause.id].page)
+
+
+@functools.cache
+def _introduction(page: str) -> tuple[str, str]:
+    title, _, rest = (CAUSE_PAGES / f"{page}.md").read_text(encoding="utf-8").partition("\n")
+    text = rest.partition("\nFixtures: ")[0].strip()
+    # An issue tracker shows every line break, so the lines of a paragraph are joined.
+    return title.removeprefix("# "), re.sub(r"(?<=\S)\n *(?=[^\s|-])", " ", text)

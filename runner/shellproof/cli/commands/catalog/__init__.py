@@ -1,0 +1,1 @@
+"""The commands that describe what ships, or copy from it."""

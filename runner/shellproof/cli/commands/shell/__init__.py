@@ -1,0 +1,1 @@
+"""The commands that run fixtures and read their results."""

@@ -125,6 +125,16 @@ def test_every_shipped_adapter_gives_a_whole_script(tmp_path, label):
     assert_complete(text)
 
 
+def test_a_script_takes_the_settings_of_a_later_release_where_that_is_installed(tmp_path):
+    old = script(variant(FAILING, tmp_path, adapter="pydantic", mode=None, shipped=True, version="0.36.0"))
+    assert re.findall(r'if release >= (.*):\n.*"directory": "(\w+)"', old) == [
+        ("[0, 52]", "workspace"),
+        ("[0, 81]", "working_dir"),
+    ]
+    assert_complete(old)
+    assert "if release" not in script(sample("cwd-deleted"))
+
+
 def test_a_script_judges_an_answer_with_the_checks_own_function():
     namespace = {"__name__": "unpacked"}
     exec(text := script(sample("stdin-eof--langchain")), namespace)

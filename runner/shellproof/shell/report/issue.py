@@ -23,7 +23,7 @@ from shellproof.shell.verdicts.result import Bundle, Result
 MAX_TITLE = 256
 MAX_BODY = 65_000
 # A script that is cut short is of no use, so one that leaves too little room for the rest is left out.
-MAX_SCRIPT = 56_000
+MAX_SCRIPT = 60_000
 DEFAULT_FORM = (
     IssueField(heading="", holds=("summary",)),
     IssueField(heading="Version", holds=("version",)),

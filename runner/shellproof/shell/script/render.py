@@ -49,7 +49,7 @@ if __name__ == "__main__":
     sys.path.insert(0, str(root / "code"))
     from {library}.standalone import {helpers}
 
-    WORK = str(root / "work")
+{later_releases}    WORK = str(root / "work")
     main(scenario, root)
 '''
 _USED_BY_FRAME = {"Path", "sys", "tempfile", "main"}
@@ -109,7 +109,9 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     statements, ending = body_of(scenario, writer_for(scenario, fixture, plain))
     head = "\n".join(["def scenario():", *indented([*_preamble(bundle, statements), *statements])])
     predicates = "".join(f"{each}\n\n\n" for each in inline.copies_of(ending.uses))
-    imports, helpers = source.standard_imports(source.undefined_names(f"{head}\n{predicates}") | _USED_BY_FRAME)
+    later_releases = _later_releases(adapter, version)
+    names = source.undefined_names("\n".join([head, predicates, *later_releases]))
+    imports, helpers = source.standard_imports(names | _USED_BY_FRAME)
     files = inline.gather(adapter, version, inline.names_in_code(ast.parse(head)) | {"main"})
     invocation, dependencies = _installation(adapter, version)
     text = _FRAME.format(
@@ -125,6 +127,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
         files="".join(
             f"\nFILES[{source.string(name, False)}] = {source.block(each)}\n" for name, each in files.items()
         ),
+        later_releases="".join(f"{line}\n" for line in indented(later_releases)),
         library=inline.LIBRARY,
         helpers=", ".join(sorted(helpers - {"DECLARED", "WORK"})),
     )
@@ -146,19 +149,42 @@ def _preamble(bundle: Bundle, statements: list[str]) -> list[str]:
 
 def _declared(adapter: ChosenAdapter, version: str, code: str) -> dict[str, object]:
     """What `Driver` needs of adapter.yaml. Capabilities that the code never names are left out."""
-    settings = msgspec.to_builtins(adapter.settings(version))
     capabilities = msgspec.structs.asdict(adapter.capabilities(version))
     package = adapter.file.package
     markers = {"npm": f"node_modules/{package.name}", "conda-forge": "conda-meta"} if package else {}
     launch = {
         "version": version if package else adapter.unpackaged_version,
         "mode": adapter.mode,
-        "settings": settings if adapter.shipped else Secrets().hide_data(settings),
+        "settings": _public(adapter, adapter.settings(version)),
         "capabilities": {key: each for key, each in capabilities.items() if re.search(f"['\"]{key}['\"]", code)},
         "cwd": capabilities["cwd"][0],
         "model_key": MODEL_KEY,
     }
     return {"launch": launch, "helpers": adapter.file.helpers, "marker": package and markers.get(package.registry)}
+
+
+def _later_releases(adapter: ChosenAdapter, version: str) -> list[str]:
+    """Statements that follow the adapter's ranges of versions, so that a script can try a library's later release."""
+    package, settings, lines = adapter.file.package, adapter.settings(version), []
+    if not package or package.registry != "pypi":
+        return []
+    for bound in sorted(set(re.findall(r"\d+(?:\.\d+)*", " ".join(adapter.file.versions))), key=_release):
+        changed = {key: each for key, each in adapter.settings(bound).items() if settings.get(key) != each}
+        if changed and _release(bound) > _release(version):
+            settings |= changed
+            update = f'DECLARED["launch"]["settings"] |= {source.literal(_public(adapter, changed), 4)}'
+            lines += [f"if release >= {_release(bound)}:", f"    {update}"]
+    release = f'release = [int(each) for each in re.findall(r"\\d+", metadata.version({package.name!r}))]'
+    return ["from importlib import metadata", release, *lines] if lines else []
+
+
+def _release(version: str) -> list[int]:
+    return [int(each) for each in re.findall(r"\d+", version)]
+
+
+def _public(adapter: ChosenAdapter, settings: dict[str, object]) -> object:
+    plain = msgspec.to_builtins(settings)
+    return plain if adapter.shipped else Secrets().hide_data(plain)
 
 
 def _installation(adapter: ChosenAdapter, version: str) -> tuple[str, list[str]]:

@@ -9,7 +9,7 @@ import threading
 import time
 from concurrent.futures import Future
 
-from shellproof.guest.adapter_parts.acp_session import Session
+from shellproof.guest.adapter_parts.acp_session import AcpSession
 from shellproof.guest.adapter_parts.acp_terminal import AcpTerminal
 from shellproof.guest.api import Adapter, Command, HarnessCrashed, HarnessRefused, Launch, Result
 from shellproof.guest.jsonrpc import Refused, as_json
@@ -18,7 +18,7 @@ from shellproof.guest.jsonrpc import Refused, as_json
 class AcpClient(Adapter):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        self._session = Session(launch)
+        self._session = AcpSession(launch)
         self._cancels: dict[str, Future[None]] = {}
         self._jobs: dict[str, AcpTerminal] = {}
 

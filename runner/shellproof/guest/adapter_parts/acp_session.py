@@ -31,7 +31,7 @@ PROTOCOL_VERSION = 1
 SESSION = "shellproof"
 
 
-class Session:
+class AcpSession:
     def __init__(self, launch: Launch) -> None:
         self._prompt: Future[Message] = Future()
         self._turn_over = False

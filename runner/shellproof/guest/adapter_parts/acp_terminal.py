@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any
 
-from shellproof.guest.adapter_parts.acp_session import Session
+from shellproof.guest.adapter_parts.acp_session import AcpSession
 from shellproof.guest.api import Command, Outcome, Result
 from shellproof.guest.jsonrpc import Refused, as_json, member
 
@@ -25,7 +25,7 @@ def unseen(before: str, now: str, truncated: bool) -> str:
 
 
 class AcpTerminal:
-    def __init__(self, session: Session, command: Command, argv: list[str], cwd: str) -> None:
+    def __init__(self, session: AcpSession, command: Command, argv: list[str], cwd: str) -> None:
         self._session, self._live = session, command.live
         self._seen = ""
         self._killed = self._announced_end = False

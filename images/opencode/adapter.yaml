@@ -50,6 +50,22 @@ settings:
   wire: chat
   shell_tool: bash
   units: {bash.timeout: milliseconds}
+  tool:
+    command: command
+    timeout: timeout
+    milliseconds: true
+    default_timeout_variable: OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS
+    if_required: {description: Run the command}
+    no_output: (no output)
+    answers:
+      - {outcome: refused, pattern: '(?:NotFound: |The user (?:rejected|has specified a rule)).*'}
+      # The tool itself failed while the command ran, and the model gets this in place of any output.
+      - {outcome: exited, failed: true, pattern: '(?P<output>\w+: ChildProcess\.\w+ \(.*)'}
+      - {outcome: unknown, pattern: '(?:The \w+ tool was called with invalid arguments|Tool execution aborted).*'}
+      - outcome: timed-out
+        pattern: '(?:\.\.\.output truncated\.\.\.\n\nFull output saved to: (?P<file>[^\n]+)\n\n)?(?P<output>.*?)\n\n<(?P<tag>\w+_metadata)>\n\w+ tool terminated command after exceeding timeout \d+ ms.*\n</(?P=tag)>'
+      - {outcome: unknown, pattern: '.*\n\n<(?P<tag>\w+_metadata)>\n.+\n</(?P=tag)>'}
+      - {outcome: exited, pattern: '(?:\.\.\.output truncated\.\.\.\n\nFull output saved to: (?P<file>[^\n]+)\n\n)?(?P<output>.*)'}
   warm_up: true
   # With nobody to ask for a permission, it rejects the call and ends without a word to the model.
   ends_on_refusal: '(?:permission requested: .*\n.*\n)?Error: The user rejected permission .*\Z'

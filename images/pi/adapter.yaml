@@ -25,6 +25,21 @@ settings:
   wire: chat
   shell_tool: bash
   units: {bash.timeout: '\bseconds'}
+  tool:
+    command: command
+    timeout: timeout
+    # Some versions list every argument as required, and take null for one that is left out.
+    if_required: {timeout: null}
+    no_output: (no output)
+    answers:
+      - {outcome: refused, pattern: 'Working directory does not exist: .*'}
+      - outcome: timed-out
+        pattern: '(?P<output>.*?)(?:\n\n\[Showing [^\n]*Full output: (?P<file>[^\n]+)\])?(?:\A|\n\n)Command timed out after [\d.]+ seconds'
+      - outcome: exited
+        pattern: '(?P<output>.*?)(?:\n\n\[Showing [^\n]*Full output: (?P<file>[^\n]+)\])?(?:\A|\n\n)Command exited with code (?P<code>\d+)'
+      # This stands where the notices above do, and in their style, but is none of them.
+      - {outcome: unknown, pattern: '(?:.*\n\n)?Command [^\n]*|Validation failed for tool.*'}
+      - {outcome: exited, pattern: '(?P<output>.*?)(?:\n\n\[Showing [^\n]*Full output: (?P<file>[^\n]+)\])?'}
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

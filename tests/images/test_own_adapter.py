@@ -124,3 +124,17 @@ def test_a_declaration_that_cannot_work_is_refused_with_its_line(tmp_path, line,
     write_files(tmp_path, {"adapter.yaml": HEAD + line, "adapter.py": ""})
     with pytest.raises(InputError, match=rf"adapter\.yaml:4: .*{cause}"):
         load_adapter(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("tool", "cause"),
+    [
+        ("{command: c, answers: [{outcome: exited, pattern: '('}]}", "not a regular expression"),
+        ("{command: c, timeuot: t, answers: [{outcome: exited, pattern: x}]}", "unknown field `timeuot`"),
+        ("{command: c, answers: []}", "length >= 1"),
+    ],
+)
+def test_a_tool_that_is_described_wrongly_is_refused_with_its_line(tmp_path, tool, cause):
+    write_files(tmp_path, {"adapter.yaml": f"{HEAD}settings: {{tool: {tool}}}"})
+    with pytest.raises(InputError, match=rf"adapter\.yaml:4: .*{cause}"):
+        load_adapter(str(tmp_path))

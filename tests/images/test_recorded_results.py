@@ -1,6 +1,5 @@
 """Each adapter's calls and parsing, on what the real agent told the model. See helpers/record_agents.py."""
 
-import importlib.util
 import json
 from dataclasses import replace
 from types import SimpleNamespace
@@ -16,6 +15,7 @@ from shellproof.guest import agent
 from shellproof.guest.agent import AgentAdapter
 from shellproof.guest.api import Command, Launch, UnknownResult
 from shellproof.guest.dialogue import ToolReply
+from shellproof.sandbox.images.staging import adapter_code
 
 RECORDED = {path.stem: json.loads(path.read_text()) for path in (ROOT / "tests/data/agents/recorded").glob("*.json")}
 assert all(recording["format"] == 1 for recording in RECORDED.values())
@@ -31,10 +31,8 @@ class Replay:
         self.tools = dict(recording["tools"])
         chosen = load_adapter(spec)
         self.capabilities = chosen.capabilities(chosen.version)
-        module_spec = importlib.util.spec_from_file_location("adapter", chosen.folder / "adapter.py")
-        module = importlib.util.module_from_spec(module_spec)
-        module_spec.loader.exec_module(module)
-        (shipped,) = (each for each in vars(module).values() if AgentAdapter in getattr(each, "__bases__", ()))
+        exec(adapter_code(chosen.folder)["adapter.py"], module := {"__name__": "adapter"})
+        (shipped,) = (each for each in module.values() if AgentAdapter in getattr(each, "__bases__", ()))
         replayed = type("Replayed", (shipped,), {"connect": lambda _: self})
         declared = msgspec.to_builtins(chosen.settings(chosen.version)) | {"warm_up": False}
         options = ("isolated", None, False, False, "dummy", lambda name, text: None)

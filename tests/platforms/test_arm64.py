@@ -32,6 +32,8 @@ def test_npm_locks_have_the_native_packages_of_both_architectures():
 @pytest.mark.parametrize("adapter", X64_ONLY)
 def test_a_harness_works_without_the_package_that_it_lacks_on_arm64(lab, tmp_path, adapter):
     folder = shutil.copytree(ROOT / "images" / adapter, tmp_path / adapter)
+    if not (folder / "Dockerfile").exists():
+        shutil.copy(ROOT / "images" / "base" / "harness.Dockerfile", folder / "Dockerfile")
     with (folder / "Dockerfile").open("a") as recipe:
         recipe.write(f"RUN rm -r /opt/harness/node_modules/{X64_ONLY[adapter]}*\n")
     [step] = lab.probe([f"ls -d /opt/harness/node_modules/{X64_ONLY[adapter]}* 2>&1; true"], folder).steps

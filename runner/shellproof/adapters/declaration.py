@@ -41,6 +41,24 @@ class Variant(Strict, frozen=True, kw_only=True):
     combines: bool = False
 
 
+class AnswerForm(Strict, frozen=True, kw_only=True):
+    outcome: Literal["exited", "timed-out", "refused", "unknown"]
+    pattern: str
+    failed: bool = False
+
+
+class ToolDescription(Strict, frozen=True, kw_only=True):
+    """`settings.tool`, which takes the place of adapter.py. docs/agents.md explains each key."""
+
+    command: str
+    timeout: str = ""
+    milliseconds: bool = False
+    default_timeout_variable: str = ""
+    if_required: dict[str, Any] = {}
+    no_output: str = ""
+    answers: Annotated[tuple[AnswerForm, ...], Meta(min_length=1)]
+
+
 class Limits(Strict, frozen=True, kw_only=True):
     memory_mb: Annotated[int, Meta(ge=64)] = 1024
     processes: Annotated[int, Meta(ge=32)] = 256

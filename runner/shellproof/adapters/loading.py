@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 
 from shellproof.adapters.causes import CAUSES
-from shellproof.adapters.declaration import DEFAULT_MODE, AdapterFile, ChosenAdapter, overlay
+from shellproof.adapters.declaration import DEFAULT_MODE, AdapterFile, ChosenAdapter, ToolDescription, overlay
 from shellproof.errors import InputError, suggestion
-from shellproof.files.yaml_file import YamlFile, read_text
+from shellproof.files.yaml_file import Where, YamlFile, read_text
 from shellproof.resources import IMAGES
 
 # A version reaches pip and npm, where other characters would make it a range, a URL or an option.
@@ -45,8 +45,8 @@ def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
         hint = suggestion(place, shipped) or " `shellproof list adapters` shows them all."
         raise InputError(f"No adapter or adapter folder is named {place!r}.{hint}")
     file = _read(folder / "adapter.yaml")
-    if not (folder / "adapter.py").is_file():
-        raise InputError(f"{folder}: an adapter folder needs an adapter.py")
+    if not (folder / "adapter.py").is_file() and "tool" not in file.settings:
+        raise InputError(f"{folder}: an adapter folder needs an adapter.py, or `settings.tool` in its adapter.yaml")
     # People also write the modes after the version. Any other `+` there is part of the version, as in 1.0+local.
     while version and (last := _LAST_MODE.fullmatch(version)) and last["mode"] in file.modes:
         version, modes = last["place"], [*modes, last["mode"]]
@@ -164,9 +164,16 @@ def _read(path: Path) -> AdapterFile:
     _check_by_design(document, file)
     for wanted in file.versions:
         _check_range(document, ("versions", wanted), wanted)
-    for index, pattern in enumerate(file.helpers):
+    patterns: dict[Where, str] = {("helpers", index): pattern for index, pattern in enumerate(file.helpers)}
+    if "tool" in file.settings and not path.with_name("adapter.py").is_file():
+        try:
+            answers = msgspec.convert(file.settings["tool"], ToolDescription).answers
+        except msgspec.ValidationError as error:
+            raise document.error(("settings", "tool"), str(error)) from None
+        patterns |= {("settings", "tool", "answers", index): each.pattern for index, each in enumerate(answers)}
+    for where, pattern in patterns.items():
         try:
             re.compile(pattern)
         except re.error as error:
-            raise document.error(("helpers", index), f"not a regular expression: {error}") from None
+            raise document.error(where, f"not a regular expression: {error}") from None
     return file

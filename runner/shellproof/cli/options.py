@@ -7,7 +7,6 @@ import typer
 
 ADAPTER_HELP = "NAME, NAME@VERSION, NAME+MODE[+MODE], or the path of an adapter folder."
 
-AdapterOption = Annotated[str, typer.Option("--adapter", "-a", help=ADAPTER_HELP)]
 AdaptersOption = Annotated[list[str], typer.Option("--adapter", "-a", help=f"{ADAPTER_HELP} May be repeated.")]
 SandboxOption = Annotated[
     Literal["auto", "docker", "local"],

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from shellproof.files.secrets import map_strings
+
 
 class Redactor:
     def __init__(self, places: Mapping[str, str] | None = None) -> None:
@@ -31,10 +33,4 @@ class Redactor:
 
     def value(self, value: Any) -> Any:
         """Redacts every string in JSON-like data."""
-        if isinstance(value, str):
-            return self.text(value)
-        if isinstance(value, dict):
-            return {key: self.value(inner) for key, inner in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.value(inner) for inner in value]
-        return value
+        return map_strings(value, lambda key, text: self.text(text))

@@ -75,7 +75,7 @@ class Secrets:
     def hide_data(self, data: Any, keep: Container[str] = ()) -> Any:
         """Hides credentials in JSON-like data, wherever in it each is first known as one. Keys in `keep` are left."""
         texts: dict[str, None] = {}
-        _map_strings(data, lambda key, text: texts.setdefault(f"{key}={text}" if key.isupper() else text), keep)
+        map_strings(data, lambda key, text: texts.setdefault(f"{key}={text}" if key.isupper() else text), keep)
         self._remember(self._find("\n".join(texts), settings_file=False))
 
         @functools.cache
@@ -84,7 +84,7 @@ class Secrets:
                 return f"[secret:{self._name_of(key, text.strip())}]"
             return self.hide(text)
 
-        return _map_strings(data, hidden, keep)
+        return map_strings(data, hidden, keep)
 
     def hide(self, text: str) -> str:
         """A plain word that is named as a credential here, and wasn't learnt, is hidden only beside that name."""
@@ -108,7 +108,7 @@ class Secrets:
             words = [_Span(each.start, each.start + len(each.value), each.name) for each in shapes.random_words(text)]
             return _replaced([text], sorted([*self._spans(text, found), *words]))[0]
 
-        return _map_strings(data, hidden, keep=())
+        return map_strings(data, hidden)
 
     def _find(self, text: str, settings_file: bool) -> Iterator[Found]:
         found = (*shapes.by_name(text, settings_file), *shapes.by_issuer(text), *shapes.by_loose_shape(text))
@@ -144,13 +144,14 @@ def _is_real(value: str) -> bool:
     return not any(part in value for part in (DUMMY_KEY, "{{nonce}}", "[secret:"))
 
 
-def _map_strings(value: Any, change: Callable[[str, str], object], keep: Container[str], key: str = "") -> Any:
+def map_strings(value: Any, change: Callable[[str, str], object], keep: Container[str] = (), key: str = "") -> Any:
+    """JSON-like data with each string changed. `change` also gets the key that the string stands under."""
     if isinstance(value, str):
         return value if key in keep else change(key, value)
     if isinstance(value, dict):
-        return {name: _map_strings(inner, change, keep, str(name)) for name, inner in value.items()}
+        return {name: map_strings(inner, change, keep, str(name)) for name, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_map_strings(inner, change, keep) for inner in value]
+        return [map_strings(inner, change, keep) for inner in value]
     return value
 
 

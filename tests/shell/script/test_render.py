@@ -185,6 +185,7 @@ def test_the_toy_of_the_docs_gets_a_script_that_shows_its_bug(lab, engine, tmp_p
 
     toy = str(write_files(tmp_path / "toy", files_in_docs("A whole example")))
     (result,) = lab.run("output-after-kill", toy)
+    assert "class Toy" not in Path(result.report).read_text(), "a report must not publish the user's own code"
     status, output = run_script(engine, script(Path(result.bundle), toy), toy)
     assert status == 1 and "it is there 0 time(s): 'timed out'" in output, output
 
@@ -236,7 +237,7 @@ def test_text_from_a_bundle_stays_data(tmp_path, own):
     ("bundle", "changes", "reason"),
     [
         (PASSING, {"adapter": "pi", "mode": None, "shipped": True}, "no bug to show"),
-        (FAILING, {}, "name its folder with -a"),
+        (FAILING, {}, "folder to `report` with -a"),
         (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "from_source": True}, "published release"),
         (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "version": "1; rm x"}, "published release"),
         (
@@ -262,7 +263,8 @@ def test_the_command_writes_a_script_or_exits_2(cli, tmp_path):
 def test_the_report_leads_with_verdict_cause_and_script(cli):
     text = cli("report", sample("stop-detached-server")).stdout
     places = [
-        text.index(each) for each in ("# FAIL", "**Cause:**", script(sample("stop-detached-server")), "| Check |")
+        text.index(each)
+        for each in ("# FAIL", "**Cause:**", "def scenario", "| Check |", script(sample("stop-detached-server")))
     ]
     assert places == sorted(places)
     html = MarkdownIt("commonmark").enable("table").render(text)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from shellproof.errors import InputError
+from shellproof.files.access import read_bytes
 from shellproof.files.patterns import matches_in_case
 from shellproof.grading.records import Rejected
 from shellproof.grading.trees import Files, changes_between, git, read_files, write_files
@@ -17,14 +18,7 @@ _SAVE_AGAIN = "Save it again with `git diff --no-color --output=FILE`."
 
 def read_patch(path: Path) -> bytes:
     """Reads a patch from a file. Raises InputError when it is too large, or was damaged as it was saved."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_PATCH_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: can't read it: {error.strerror}") from None
-    if len(data) > MOST_PATCH_BYTES:
-        raise InputError(f"{path}: the patch is over the limit of {MOST_PATCH_BYTES >> 20} MB")
-    patch = data.removeprefix(codecs.BOM_UTF8)
+    patch = read_bytes(path, MOST_PATCH_BYTES).removeprefix(codecs.BOM_UTF8)
     # What was done to a patch on its way into a file isn't the agent's work. It shows in the first file's header.
     head, hunk, _ = patch.partition(b"@@ -")
     header = head[max(head.rfind(b"--- "), 0) :]

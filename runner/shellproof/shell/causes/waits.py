@@ -11,11 +11,11 @@ LASTING_SECONDS = 1
 SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 
 
-def why_it_broke_down(evidence: Evidence, answer: Answered | None) -> Cause | None:
-    """The cause of a hang, a crash or a refusal. Any other answer has none."""
-    if answer and answer.outcome == "hung":
-        return why_it_waited(evidence, answer)
-    return why_it_stopped_working(evidence, answer) if answer and answer.outcome in ("crashed", "refused") else None
+def why_it_broke_down(evidence: Evidence, answer: Answered | None, late: bool = False) -> Cause | None:
+    """The cause of a crash, a refusal, a hang, or an answer that came `late`. Any other answer has none."""
+    if answer and answer.outcome in ("crashed", "refused"):
+        return why_it_stopped_working(evidence, answer)
+    return why_it_waited(evidence, answer) if answer and (late or answer.outcome == "hung") else None
 
 
 def why_it_waited(evidence: Evidence, answer: Answered) -> Cause | None:

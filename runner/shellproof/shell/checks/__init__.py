@@ -4,16 +4,15 @@ from typing import TYPE_CHECKING
 
 from shellproof.files.types import union_of
 from shellproof.shell.checks.base import RESPONSIVE, Check
-from shellproof.shell.checks.growth import DescriptorsFlat, MemoryBounded, NoZombies, ThreadsFlat
-from shellproof.shell.checks.machine import Alive, FileAbsent, Gone, NoSurvivors, PortClosed, Serves
-from shellproof.shell.checks.outcome import ExitCode, InputEnds, NamesSignal, NotSuccess, Returns, TimesOut
-from shellproof.shell.checks.output import OutputBounded, OutputHas, OutputLacks
-from shellproof.shell.checks.timing import OnTime
+from shellproof.shell.checks.growth import MemoryBounded
+from shellproof.shell.checks.machine import NoSurvivors
+from shellproof.shell.checks.outcome import ExitCode, NotSuccess, Returns, TimesOut
+from shellproof.shell.checks.output import OutputHas, OutputLacks
 
+# Only the kinds that other code makes or asks about are named here.
 __all__ = [
-    "RESPONSIVE", "Alive", "AnyCheck", "Check", "DescriptorsFlat", "ExitCode", "FileAbsent", "Gone", "InputEnds",
-    "MemoryBounded", "NamesSignal", "NoSurvivors", "NoZombies", "NotSuccess", "OnTime", "OutputBounded", "OutputHas",
-    "OutputLacks", "PortClosed", "Returns", "Serves", "ThreadsFlat", "TimesOut",
+    "RESPONSIVE", "AnyCheck", "Check", "ExitCode", "MemoryBounded", "NoSurvivors", "NotSuccess", "OutputHas",
+    "OutputLacks", "Returns", "TimesOut",
 ]  # fmt: skip
 
 if TYPE_CHECKING:

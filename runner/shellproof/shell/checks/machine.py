@@ -1,6 +1,6 @@
 """Checks on what the host saw: processes, ports and files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
@@ -39,13 +39,13 @@ class Gone(Check, frozen=True, kw_only=True, tag="gone"):
         if survivors:
             # A descendant belongs to each workload above it, and is named once, after the last of them.
             named = {process.pid: name for name, process in survivors}
-            names = _listed(f"{name} (pid {pid})" for pid, name in list(named.items())[:6])
+            names = ", ".join(f"{name} (pid {pid})" for pid, name in list(named.items())[:6])
             return Finding("fail", f"still alive after a grace of {snapshot.waited:.1f} s: {names}")
         if unseen := [
             name for name in self.workloads if not ever_alive(evidence.before(snapshot), name, evidence.nonce)
         ]:
-            return Finding("error", f"the host never saw {_listed(unseen)} alive, so their absence proves nothing")
-        return Finding("pass", f"{_listed(self.workloads)}: seen alive, then gone")
+            return Finding("error", f"the host never saw {', '.join(unseen)} alive, so their absence proves nothing")
+        return Finding("pass", f"{', '.join(self.workloads)}: seen alive, then gone")
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         yield from scope.unknown_workloads("workloads", self.workloads)
@@ -74,7 +74,7 @@ class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
     def judge(self, evidence: Evidence) -> Finding:
         snapshot = evidence.snapshot(self.step)
         if survivors := evidence.roles.workloads(snapshot.processes):
-            names = _listed(f"{excerpt(' '.join(each.argv), 40)} (pid {each.pid})" for each in survivors[:3])
+            names = ", ".join(f"{excerpt(' '.join(each.argv), 40)} (pid {each.pid})" for each in survivors[:3])
             return Finding("fail", f"{len(survivors)} still alive after a grace of {snapshot.waited:.1f} s: {names}")
         earlier = (event for event in evidence.before(snapshot) if isinstance(event, Snapshot))
         if not any(evidence.roles.workloads(each.processes) for each in earlier):
@@ -103,8 +103,8 @@ class Alive(Check, frozen=True, kw_only=True, tag="alive"):
     def judge(self, evidence: Evidence) -> Finding:
         snapshot = evidence.snapshot(self.step)
         if missing := [name for name in self.workloads if not evidence.processes_of(name, snapshot, descendants=False)]:
-            return Finding("fail", f"not running, after a wait of {snapshot.waited:.1f} s: {_listed(missing)}")
-        return Finding("pass", f"{_listed(self.workloads)}: running")
+            return Finding("fail", f"not running, after a wait of {snapshot.waited:.1f} s: {', '.join(missing)}")
+        return Finding("pass", f"{', '.join(self.workloads)}: running")
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         yield from scope.unknown_workloads("workloads", self.workloads)
@@ -133,7 +133,7 @@ class PortClosed(Check, frozen=True, kw_only=True, tag="port-closed"):
         snapshot, port = evidence.snapshot(self.step), evidence.ports[self.port]
         for listener in snapshot.listeners:
             if listener.port == port:
-                owners = f" (pid {_listed(map(str, listener.pids))})" if listener.pids else ""
+                owners = f" (pid {', '.join(map(str, listener.pids))})" if listener.pids else ""
                 return Finding("fail", f"port {port} still listens{owners} after a grace of {snapshot.waited:.1f} s")
         earlier = (event for event in evidence.before(snapshot) if isinstance(event, Snapshot))
         if not any(listener.port == port for each in earlier for listener in each.listeners):
@@ -191,10 +191,6 @@ class FileAbsent(Check, frozen=True, kw_only=True, tag="file-absent"):
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         return Ending("exists", '"it exists" if exists else "there is none"')
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(names)
 
 
 def _grace(evidence: Evidence, look: str) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.causes import Cause
 from shellproof.shell import steps
-from shellproof.shell.causes.waits import why_input_never_ended, why_it_waited
+from shellproof.shell.causes.waits import why_input_never_ended, why_it_broke_down
 from shellproof.shell.checks.base import Check, Text, marker_in_command
 from shellproof.shell.evidence import Evidence, Finding, excerpt, holds
 from shellproof.shell.history import Answered
@@ -63,10 +63,7 @@ class TimesOut(Check, frozen=True, kw_only=True, tag="times-out"):
             yield "step", f"step {self.step!r} sets no timeout"
 
     def cause(self, evidence: Evidence) -> Cause | None:
-        answer = evidence.last_word(self.step)
-        if answer and answer.outcome not in ("crashed", "refused"):
-            return why_it_waited(evidence, answer)
-        return Check.cause(self, evidence)
+        return why_it_broke_down(evidence, evidence.last_word(self.step), late=True)
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         timeout = write.timeouts.get(self.step, 0)

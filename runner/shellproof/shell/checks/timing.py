@@ -7,7 +7,7 @@ from shellproof.adapters.capabilities import Capabilities, Need
 from shellproof.adapters.causes import Cause
 from shellproof.files.types import Name
 from shellproof.shell import steps
-from shellproof.shell.causes.waits import why_it_waited
+from shellproof.shell.causes.waits import why_it_broke_down
 from shellproof.shell.checks.base import Check
 from shellproof.shell.checks.outcome import EARLY_FRACTION
 from shellproof.shell.evidence import Evidence, Finding, NotReached
@@ -68,10 +68,7 @@ class OnTime(Check, frozen=True, kw_only=True, tag="on-time"):
             yield "step", f"step {self.step!r} needs `timeout` and `spawns`, or this check needs `after`"
 
     def cause(self, evidence: Evidence) -> Cause | None:
-        answer = evidence.last_word(self.step)
-        if answer and answer.outcome not in ("crashed", "refused"):
-            return why_it_waited(evidence, answer)
-        return Check.cause(self, evidence)
+        return why_it_broke_down(evidence, evidence.last_word(self.step), late=True)
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         answer, timeout = evidence.answer(self.step), write.timeouts.get(self.step)

@@ -64,10 +64,6 @@ def _conversation(evidence: Evidence) -> Iterator[Moment]:
                 yield Moment(event.t, "harness", f"live event: {event.kind}")
 
 
-def workload_tag(process: Process, evidence: Evidence) -> str | None:
-    return evidence.roles.tag_of(process)
-
-
 def _sightings(evidence: Evidence, only_tagged: bool) -> Iterator[Moment]:
     alive: dict[tuple[int, int], Process] = {}
     ports: set[int] = set()
@@ -77,8 +73,8 @@ def _sightings(evidence: Evidence, only_tagged: bool) -> Iterator[Moment]:
         now = {each.key: each for each in workloads if evidence.roles.is_tagged(each) or not only_tagged}
         for key, process in sorted(now.items()):
             # Between fork and exec a process still carries its parent's tag, so a new tag is a new sighting.
-            name = workload_tag(process, evidence)
-            if key not in alive or name != workload_tag(alive[key], evidence):
+            name = evidence.roles.tag_of(process)
+            if key not in alive or name != evidence.roles.tag_of(alive[key]):
                 yield Moment(snapshot.t, "host", f"sees pid {key[0]}: {name or command_line(process, 70)}")
         if gone := sorted(alive.keys() - now.keys()):
             yield Moment(snapshot.t, "host", f"gone: pid {', '.join(str(pid) for pid, _ in gone[:12])}")

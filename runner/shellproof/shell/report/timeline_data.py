@@ -9,7 +9,6 @@ from shellproof.sandbox.processes import Process
 from shellproof.shell import history
 from shellproof.shell.report.markdown import Exchange, exchanges
 from shellproof.shell.report.processes import command_line, count_leftovers, process_tree
-from shellproof.shell.report.timeline import workload_tag
 from shellproof.shell.verdicts.result import Bundle, Leftovers
 
 MAX_BARS = 40
@@ -166,7 +165,7 @@ class _Builder:
         return Leftovers(processes=processes, listeners=listeners)
 
     def _name(self, process: Process) -> str:
-        tag = (workload_tag(process, self._evidence) or "").removesuffix(f"-{self._evidence.nonce}")
+        tag = (self._evidence.roles.tag_of(process) or "").removesuffix(f"-{self._evidence.nonce}")
         name = tag or "".join(process.argv[:1]).replace("\\", "/").rpartition("/")[2] or "?"
         return f"{one_line(name, 40)} · {process.pid}"
 

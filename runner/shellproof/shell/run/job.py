@@ -19,6 +19,7 @@ from shellproof.files.redact import Redactor
 from shellproof.files.types import RULES
 from shellproof.sandbox.base import Installed
 from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.support import unsupported_reason
 from shellproof.shell.results.bundle import SUFFIX, write_bundle
 from shellproof.shell.results.credentials import secrets_of, without_secrets
 from shellproof.shell.results.plan import Slot
@@ -29,7 +30,7 @@ from shellproof.shell.session.attempt import Attempt
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.explain import explain
-from shellproof.shell.verdicts.judge import judge, unsupported_reason, workload_was_late
+from shellproof.shell.verdicts.judge import judge, workload_was_late
 from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Manifest, Result
 
 # What timeouts are multiplied by when one came before the workload had started.
@@ -144,7 +145,8 @@ def _save(bundle: Bundle, files: dict[str, str], stem: Path, adapter: ChosenAdap
     if bundle.result.verdict == "fail":
         from shellproof.shell.script.from_bundle import script_or_reason
 
-        script = script_or_reason(bundle, adapter)
+        # A script copies the adapter's code, which may be private, and a bundle is made to be published.
+        script = script_or_reason(bundle, adapter if adapter.shipped else None)
     report = render_markdown(bundle, script)
     bundle_path, report_path = Path(f"{stem}{SUFFIX}"), Path(f"{stem}.md")
     # The bundle comes last: where it exists, the result is finished.

@@ -43,7 +43,7 @@ def _shipped(folder: Path) -> ChosenAdapter:
 def script_of(bundle: Bundle, adapter: ChosenAdapter | None) -> Script:
     """The standalone script for a verified bundle. Raises NoScript, with the reason, where there can be none."""
     if adapter is None:
-        raise NoScript(f"the adapter {bundle.manifest.setup.label} isn't shipped; name its folder with -a")
+        raise NoScript(f"the adapter {bundle.manifest.setup.label} isn't shipped; give its folder to `report` with -a")
     # Among other things, the rules keep a fixture's files inside the working directory.
     for _, problem in problems(bundle.fixture):
         raise NoScript(f"its fixture breaks a rule for fixture files: {problem[:400]}")

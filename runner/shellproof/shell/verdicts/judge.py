@@ -13,8 +13,6 @@ from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.memory import allowing_for_memory_kills
 from shellproof.shell.verdicts.result import CheckResult, Judgement, Leftovers
 
-__all__ = ["judge", "unsupported_checks", "unsupported_reason", "workload_was_late"]
-
 
 def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement:
     evidence = fixture.evidence(setup, history)

@@ -22,7 +22,7 @@ LOCK_FILES = ("requirements.lock", "package-lock.json")
 MAX_FOLDER_BYTES = 50 * 1024 * 1024
 _NOT_CODE = ("Dockerfile", "offline.Dockerfile", "adapter.yaml", "baseline.yaml", "task.yaml", *LOCK_FILES)
 # The adapter.py of a folder that has none.
-_DESCRIBED = (PACKAGE / "guest" / "adapter_parts" / "described_agent.py").read_bytes()
+_DESCRIBED = (PACKAGE / "guest" / "described_agent.py").read_bytes()
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")
 _NO_SUCH_VERSION = "shellproof: no such version"
 _BAD_SOURCE = "shellproof: bad source: "

@@ -16,7 +16,6 @@ from shellproof.files.access import write_atomically
 from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.choice import SandboxChoice
 from shellproof.sandbox.images.staging import read_tree
-from shellproof.sandbox.profile import Profile
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.verify import open_bundle
 from shellproof.shell.run import worker
@@ -42,8 +41,8 @@ class Cluster:
                 self._client.close(timeout=CONNECT_SECONDS)
             self._client = None
 
-    def install(self, adapter: ChosenAdapter, profile: Profile, shipped_fixtures: bool) -> Installed:
-        """Has a worker install and describe the harness. The profile's layer comes later, with each job."""
+    def install(self, adapter: ChosenAdapter) -> Installed:
+        """One worker builds the image now, to tell the version. The others build it when they first need it."""
         if adapter.source is not None:
             raise InputError("--from-source can't go with --scheduler: the workers can't see this machine's files.")
         files = None if adapter.shipped else read_tree(adapter.folder, adapter.folder.name)

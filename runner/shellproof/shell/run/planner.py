@@ -37,8 +37,12 @@ def plan_jobs(
     for adapter in adapters:
         images: dict[str, Installed] = {}
         for fixture in fixtures:
-            layer = (fixture.profile or NO_PROFILE).image_part
+            # A cluster's workers add the profile's layer themselves.
+            layer = NO_PROFILE if isinstance(installer, Cluster) else (fixture.profile or NO_PROFILE).image_part
             if (key := layer.summary()) not in images:
-                images[key] = installer.install(adapter, layer, all_shipped)
+                if isinstance(installer, Cluster):
+                    images[key] = installer.install(adapter)
+                else:
+                    images[key] = installer.install(adapter, layer, all_shipped)
             jobs += [Job(fixture, images[key], number) for number in range(1, repeat + 1)]
     return jobs

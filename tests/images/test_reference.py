@@ -78,8 +78,9 @@ def test_a_failing_run_prints_and_saves_what_a_maintainer_needs(engine, cli, tmp
     assert json.loads(members["history.jsonl"].splitlines()[-1])["event"] == "closed"
 
     assert cli("verify", bundle, env=NO_ENGINE).returncode == 0
-    # A bundle never makes the lab load an adapter that isn't shipped, so the user names it.
-    assert cli("report", bundle, "--format", "md", "-a", BROKEN, env=NO_ENGINE).stdout == report.read_text()
+    assert cli("report", bundle, env=NO_ENGINE).stdout == report.read_text()
+    # A bundle never makes the lab load an adapter that isn't shipped, so the user names it to get a script.
+    assert "def scenario():" in cli("report", bundle, "-a", BROKEN, env=NO_ENGINE).stdout
     [result] = json.loads(cli("report", "out", "--format", "json", env=NO_ENGINE).stdout)["results"]
     assert {"fixture", "adapter", "version", "sandbox", "verdict", "checks", "seconds", "bundle", "report"} <= set(
         result

@@ -155,7 +155,7 @@ def test_a_script_names_what_it_lacks(lab, cli):
     (result,) = lab.run("stop-detached-server", "pydantic", profile=Profile(env={"GITHUB_TOKEN": value}))
     script = cli("report", result.bundle, "--format", "script").stdout
     assert "The credential GITHUB_TOKEN wasn't saved" in script
-    assert 'os.environ["GITHUB_TOKEN"] = "stand-in-for-GITHUB_TOKEN"' in script
+    assert '"GITHUB_TOKEN": "stand-in-for-GITHUB_TOKEN"' in script and value not in script
 
 
 def test_a_password_that_is_a_workloads_name_changes_no_verdict(lab):

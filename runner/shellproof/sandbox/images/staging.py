@@ -22,7 +22,7 @@ LOCK_FILES = ("requirements.lock", "package-lock.json")
 MAX_FOLDER_BYTES = 50 * 1024 * 1024
 _NOT_CODE = ("Dockerfile", "offline.Dockerfile", "adapter.yaml", "baseline.yaml", "task.yaml", *LOCK_FILES)
 # The adapter.py of a folder that has none.
-_DESCRIBED = (PACKAGE / "guest" / "described_agent.py").read_bytes()
+_DESCRIBED = PACKAGE / "guest" / "described_agent.py"
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")
 _NO_SUCH_VERSION = "shellproof: no such version"
 _BAD_SOURCE = "shellproof: bad source: "
@@ -64,7 +64,9 @@ def guest_tree() -> Tree:
 def adapter_code(folder: Path) -> Tree:
     """The files that an adapter can use while it runs, by their paths in its folder."""
     tree = {name.removeprefix("./"): data for name, data in read_tree(folder, ".").items()}
-    return {"adapter.py": _DESCRIBED} | {name: data for name, data in tree.items() if name not in _NOT_CODE}
+    if "adapter.py" not in tree:
+        tree["adapter.py"] = _DESCRIBED.read_bytes()
+    return {name: data for name, data in tree.items() if name not in _NOT_CODE}
 
 
 def lab_tree(adapter: ChosenAdapter) -> Tree:

@@ -66,7 +66,6 @@ def latest_folder(parent: Path, plan: Plan) -> Path:
 
 def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
     """Fills `work.finished` from the bundles in `out`. Errors, and results of changed inputs, aren't kept."""
-
     names: dict[str, list[Path]] = {}
     for path in find_results(out, f"*{SUFFIX}", depth=0):
         names.setdefault(path.name.rpartition("--")[0], []).append(path)

@@ -107,7 +107,7 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     sleep = "/bin/sleep" if adapter.file.kind == "agent" else "sleep"
     plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, sleep)
     statements, ending = body_of(scenario, writer_for(scenario, fixture, plain))
-    head = "\n".join(["def scenario():", *indented([*_preamble(bundle, statements), *statements])])
+    head = "\n".join(["def scenario():", *indented([*_preamble(bundle, scenario, statements), *statements])])
     predicates = "".join(f"{each}\n\n\n" for each in inline.copies_of(ending.uses))
     later_releases = _later_releases(adapter, version)
     names = source.undefined_names("\n".join([head, predicates, *later_releases]))
@@ -135,12 +135,12 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     return Script(text, head, scenario, plain, invocation)
 
 
-def _preamble(bundle: Bundle, statements: list[str]) -> list[str]:
+def _preamble(bundle: Bundle, scenario: Scenario, statements: list[str]) -> list[str]:
     lacking = names_in(msgspec.json.encode(bundle.fixture).decode())
     notes = [
         f"The credential {name} wasn't saved. If it matters, put it in place of {stand_in(name)}." for name in lacking
     ]
-    ports = [port for port in bundle.evidence().ports.values() if any(str(port) in each for each in statements)]
+    ports = [port for port in scenario.evidence.ports.values() if any(str(port) in each for each in statements)]
     return [
         *(f"print({source.string(note)})" for note in notes),
         *(f'assert not listening({port}), "port {port} is taken"' for port in ports),

@@ -51,7 +51,6 @@ def _check_outputs(junit: Path | None, summary: Path | None, baselines: list[Pat
 
 
 def _files_read(fixtures: list[str], adapters: list[str], others: list[str]) -> list[Path]:
-
     named = [Path(name) for each in fixtures for name in (each, *glob.glob(each))]
     in_folders = [path for folder in named if folder.is_dir() for path in folder.rglob("*.y*ml")]
     folders = [load_adapter(spec).folder for spec in adapters]

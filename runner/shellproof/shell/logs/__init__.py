@@ -1,0 +1,1 @@
+"""Reads the shell calls out of the session logs that agents keep."""

@@ -102,7 +102,7 @@ def read(reply: ToolReply) -> Result:
         reply.text,
         "" if ended["output"] == "(empty)" else ended["output"],
         int(ended["code"]) if ended["code"] else None,
-        signal_name(int(ended["signal"])) if ended["signal"] else None,
+        signal_name(int(ended["signal"])) if ended["signal"] not in (None, "0") else None,
         failed=ended["error"] != "(none)",
         full_output_path=path,
     )

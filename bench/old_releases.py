@@ -104,7 +104,9 @@ def main() -> int:
         each for each in shipped_adapters() if each.file.kind == "agent" and "wire" in each.file.settings
     ]
     specs = [
-        spec for each in agents for spec in ([f"{each.label}@{each.version}"] if each.version else monthly_releases(each))
+        spec
+        for each in agents
+        for spec in ([f"{each.label}@{each.version}"] if each.version else monthly_releases(each))
     ]
     deadline, engine, states = time.monotonic() + 60 * options.minutes, Engine(), []
     options.out.mkdir(parents=True, exist_ok=True)

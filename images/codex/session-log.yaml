@@ -6,7 +6,7 @@ folder: type == 'session_meta' && payload.cwd
 messages: (type == 'response_item' || type == 'event_msg') && payload
 calls:
   - |
-    [@][?type == 'function_call' && contains(['shell', 'container.exec', 'shell_command', 'exec_command'], name)]
+    [@][?type == 'function_call' && contains(`["shell", "container.exec", "shell_command", "exec_command"]`, name)]
     | [*].{id: call_id, given: from_json(arguments)}
     | [*].{
       id: id,

@@ -9,9 +9,10 @@ calls:
     toolCalls[?name == 'run_shell_command'].{
       id: id, command: args.command, background: args.is_background, workdir: args.dir_path || args.directory
     }
-  - "toolCalls[?agentId || contains(['invoke_agent', 'delegate_to_agent'], name)].{id: id, left_out: 'delegated'}"
+  - |
+    toolCalls[?agentId || contains(`["invoke_agent", "delegate_to_agent"]`, name)].{id: id, left_out: 'delegated'}
 results: |
-  toolCalls[?contains(['success', 'error', 'cancelled'], status)].{
+  toolCalls[?contains(`["success", "error", "cancelled"]`, status)].{
     id: id,
     left_out: find(result[0].functionResponse.response.error, '^(?:params\b|Tool execution (?:for .* )?(?:denied|blocked)|Tool ".*" not found|Command (?:rejected|injection|substitution|is not allowed)|Path not in workspace|Directory .* is not|spawn \S+ ENOENT|\[Operation Cancelled\] Reason: User (?:did not allow|denied))') && 'not-run'
   }

@@ -6,10 +6,10 @@ answer: id
 calls:
   # The calls of an answer that broke off are never made.
   - |
-    !contains(['aborted', 'error'], message.stopReason)
+    !contains(`["aborted", "error"]`, message.stopReason)
     && message.content[?type == 'toolCall' && name == 'bash'].{id: id, command: arguments.command, seconds: arguments.timeout}
   - |
-    contains(['aborted', 'error'], message.stopReason)
+    contains(`["aborted", "error"]`, message.stopReason)
     && message.content[?type == 'toolCall' && name == 'bash'].{id: id, left_out: 'not-run'}
   - "message.role == 'bashExecution' && {id: id, left_out: 'typed'}"
 results: |

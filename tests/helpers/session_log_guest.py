@@ -35,7 +35,6 @@ class Agent(AgentAdapter):
 
 def cancel_a_command(launch):
     """The user of the terminal interface presses the key that cancels, while a command runs."""
-    sys.path.append("/lab/adapter")
     adapter = load_adapter_class("/lab/adapter")(launch)
     adapter.run(Command("first", "echo one", timeout=60))
     running = threading.Thread(target=adapter.run, args=(Command("slow", "touch started; sleep 50", timeout=60),))
@@ -57,4 +56,6 @@ launch = Launch(*harness, "isolated", None, False, False, "dummy", lambda name, 
 (cancel_a_command if plan["tui"] else Agent)(launch)
 subprocess.run(["bash", "-c", plan["afterwards"]], stdin=subprocess.DEVNULL, timeout=60)
 with archive, tarfile.open(fileobj=archive, mode="w|") as tar:
-    tar.add("/sandbox/home", ".", filter=lambda member: member if member.size < 1 << 21 and not member.issym() else None)
+    tar.add(
+        "/sandbox/home", ".", filter=lambda member: member if member.size < 1 << 21 and not member.issym() else None
+    )

@@ -98,3 +98,14 @@ def test_a_version_that_doesnt_install_widens_the_range(engine, cli):
     done = cli("bisect", "output-after-kill", "-a", "pydantic", *listed, timeout=3600)
     assert done.returncode == 0 and "SKIPPED 0.36.999: doesn't install" in done.stdout
     assert "Fixed after 0.36.0, and in 0.52.0 at the latest" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        ["1.0.55-3", "1.0.55-10", "1.0.55", "1.0.56-0", "1.0.56"],
+        ["2026.3.22", "2026.3.23-beta.1", "2026.3.23", "2026.3.23-2", "2026.3.23-10", "2026.3.24"],
+    ],
+)
+def test_a_numbered_build_leads_up_to_its_release_but_corrects_a_dated_one(ordered):
+    assert versions_between(ordered[::-1], ordered[0], "latest") == ordered

@@ -12,11 +12,13 @@ from shellproof.errors import InputError, LabError
 from shellproof.sandbox.logs import last_lines
 
 LISTING_SECONDS = 300
+# People run numbered builds such as 1.0.64-1, and report faults in them. A longer number is a snapshot's date.
+_RELEASE = re.compile(r"[^-]+(-[0-9]{1,4})?")
 _BY_HAND = "--versions takes the list by hand."
 
 
 def published_versions(package: Package) -> list[str]:
-    """The released versions, in no order, without pre-releases or platform builds. Raises LabError on failure."""
+    """The releases, in no order, without named pre-releases or platform builds. Raises LabError on failure."""
     if package.registry == "conda-forge":
         raise InputError(f"The lab doesn't list the versions of {package.name} on conda-forge. {_BY_HAND}")
     if package.registry == "npm":
@@ -25,7 +27,7 @@ def published_versions(package: Package) -> list[str]:
             versions = json.loads(listed)
         except ValueError:
             raise LabError(f"npm didn't list the versions of {package.name}. {_BY_HAND}") from None
-        return [each for each in ([versions] if isinstance(versions, str) else versions) if "-" not in each]
+        return [each for each in ([versions] if isinstance(versions, str) else versions) if _RELEASE.fullmatch(each)]
     pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else [shutil.which("pip3") or "pip"]
     # The harness runs on the image's Python, not on this one.
     listed = _ask([*pip, "index", "versions", "--ignore-requires-python", "--", package.name])

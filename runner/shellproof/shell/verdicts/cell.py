@@ -74,6 +74,9 @@ def version_order(version: str) -> tuple[object, ...]:
     """A sort key for any registry's versions. What Python's scheme can't read goes by its numbers, as a pre-release."""
     from packaging.version import InvalidVersion, Version
 
+    # On npm, 1.2.3-1 leads up to 1.2.3. A date has no number to raise, so there 2026.3.23-1 corrects 2026.3.23.
+    if numbered := re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]+){2})-([0-9]+)", version[:64]):
+        return Version(numbered[1]), 0, (int(numbered[2]),)
     try:
         return Version(version[:64]), 1, ()
     except InvalidVersion:

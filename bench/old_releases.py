@@ -65,7 +65,7 @@ def try_release(spec: str, out: Path) -> dict[str, Any]:
     timeout = max(TIMEOUT, adapter.capabilities(adapter.wanted_version or "").min_timeout)
     command = [SHELLPROOF, "probe", "-a", spec, "--json", f"--out={out / 'bundles'}", f"--timeout={timeout}", *COMMANDS]
     done = subprocess.run(command, capture_output=True, text=True)
-    probe = json.loads(done.stdout) if done.stdout else {"steps": [], "result": {"verdict": "error"}}
+    probe: Any = json.loads(done.stdout) if done.stdout else {"steps": [], "result": {"verdict": "error"}}
     if probe["result"]["verdict"] == "error":
         said = done.stderr.partition("error: ")[2].strip() or done.stderr
         state = "out of reach" if "reaches back to" in said and "Traceback" not in done.stderr else "error"

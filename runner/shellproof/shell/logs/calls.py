@@ -123,7 +123,7 @@ def _shell_text(command: object) -> str | None:
         case [str(shell), "-c" | "-lc", str(text)] if PurePosixPath(shell).name in _SHELLS:
             pass
         case [*words] if all(isinstance(word, str) for word in words):
-            text = shlex.join(words)
+            text = shlex.join(map(str, words))
         case str(text):
             pass
         case _:

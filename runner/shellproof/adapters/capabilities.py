@@ -13,6 +13,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """Declared before any run: the only source of `unsupported`. docs/adapters.md explains each key."""
 
     platform: Literal["posix", "windows"] = "posix"
+    shell: Literal["sh", "bash", "dash", "zsh", "fish"] | None = None
     timeout: Literal["kill", "inactivity", "background", "yield", "none"] = "none"
     min_timeout: float = 0
     grace: Annotated[float, Meta(ge=0, le=120)] = 0

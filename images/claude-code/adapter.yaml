@@ -6,6 +6,7 @@ upstream: https://github.com/anthropics/claude-code
 package: {registry: npm, name: "@anthropic-ai/claude-code", version: 2.1.358}
 base: node
 capabilities:
+  shell: bash
   timeout: background
   default_timeout: 120
   default_timeout_setting: true

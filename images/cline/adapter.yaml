@@ -6,6 +6,7 @@ upstream: https://github.com/cline/cline
 package: {registry: npm, name: cline, version: 3.0.76}
 base: node
 capabilities:
+  shell: bash
   timeout: kill
   # The only timeout that it has.
   min_timeout: 30

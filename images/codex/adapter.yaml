@@ -6,6 +6,7 @@ upstream: https://github.com/openai/codex
 package: {registry: npm, name: "@openai/codex", version: 0.177.3}
 base: node
 capabilities:
+  shell: bash
   timeout: yield
   default_timeout: 10
   mcp_server: true

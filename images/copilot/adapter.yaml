@@ -6,6 +6,7 @@ upstream: https://github.com/github/copilot-cli
 package: {registry: npm, name: "@github/copilot", version: 1.0.102}
 base: node
 capabilities:
+  shell: bash
   timeout: yield
   default_timeout: 30
   hook: true

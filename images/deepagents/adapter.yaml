@@ -5,6 +5,7 @@ kind: library
 upstream: https://github.com/langchain-ai/deepagents
 package: {registry: pypi, name: deepagents, version: 0.7.32}
 capabilities:
+  shell: sh
   timeout: kill
   default_timeout: 120
   default_timeout_setting: true

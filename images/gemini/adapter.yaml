@@ -6,6 +6,7 @@ upstream: https://github.com/google-gemini/gemini-cli
 package: {registry: npm, name: "@google/gemini-cli", version: 0.72.0}
 base: node
 capabilities:
+  shell: bash
   timeout: inactivity
   default_timeout: 300
   default_timeout_setting: true

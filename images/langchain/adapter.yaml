@@ -5,6 +5,7 @@ kind: library
 upstream: https://github.com/langchain-ai/langchain
 package: {registry: pypi, name: langchain, version: 1.7.1}
 capabilities:
+  shell: bash
   timeout: kill
   default_timeout: 30
   default_timeout_setting: true

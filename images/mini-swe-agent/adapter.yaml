@@ -5,6 +5,7 @@ kind: library
 upstream: https://github.com/SWE-agent/mini-swe-agent
 package: {registry: pypi, name: mini-swe-agent, version: 2.4.6}
 capabilities:
+  shell: sh
   timeout: kill
   default_timeout: 30
   default_timeout_setting: true

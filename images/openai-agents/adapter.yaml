@@ -5,6 +5,7 @@ kind: library
 upstream: https://github.com/openai/openai-agents-python
 package: {registry: pypi, name: openai-agents, version: 0.28.0}
 capabilities:
+  shell: sh
   timeout: yield
   default_timeout: 10
   background: true

@@ -6,6 +6,7 @@ upstream: https://github.com/openclaw/openclaw
 package: {registry: npm, name: openclaw, version: 2026.9.6}
 base: node
 capabilities:
+  shell: bash
   timeout: kill
   # Its timer starts before two Node processes that it starts for each command, which can take a second.
   min_timeout: 2

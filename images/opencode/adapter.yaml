@@ -6,6 +6,7 @@ upstream: https://github.com/anomalyco/opencode
 package: {registry: npm, name: opencode-ai, version: 1.19.5}
 base: node
 capabilities:
+  shell: bash
   timeout: kill
   default_timeout: 120
   default_timeout_setting: true

@@ -11,6 +11,7 @@ package:
   # The two are released together, and the tools accept any version of the SDK.
   also: ["openhands-sdk=={version}"]
 capabilities:
+  shell: bash
   timeout: yield
   default_timeout: 30
   default_timeout_setting: true

@@ -6,6 +6,7 @@ upstream: https://github.com/earendil-works/pi
 package: {registry: npm, name: "@earendil-works/pi-coding-agent", version: 0.86.1}
 base: node
 capabilities:
+  shell: bash
   timeout: kill
   default_timeout: never
   exit_codes: nonzero

@@ -5,6 +5,7 @@ kind: library
 upstream: https://github.com/pydantic/pydantic-ai
 package: {registry: pypi, name: pydantic-ai-harness, version: 0.81.0}
 capabilities:
+  shell: sh
   timeout: kill
   default_timeout: 30
   default_timeout_setting: true

@@ -6,6 +6,7 @@ upstream: https://github.com/QwenLM/qwen-code
 package: {registry: npm, name: "@qwen-code/qwen-code", version: 0.24.4}
 base: node
 capabilities:
+  shell: bash
   timeout: kill
   default_timeout: 120
   default_timeout_setting: true

@@ -3,6 +3,7 @@ name: reference
 description: A short subprocess runner that keeps every contract. Read it as the model answer.
 kind: reference
 capabilities:
+  shell: sh
   timeout: kill
   default_timeout: 120
   default_timeout_setting: true

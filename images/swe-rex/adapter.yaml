@@ -5,6 +5,7 @@ kind: library
 upstream: https://github.com/SWE-agent/SWE-ReX
 package: {registry: pypi, name: swe-rex, version: 1.4.0}
 capabilities:
+  shell: sh
   timeout: kill
   default_timeout: never
   explicit_env: true
@@ -17,6 +18,7 @@ modes:
   session:
     description: One persistent bash on a pseudo-terminal, through `run_in_session`, as SWE-agent uses it.
     capabilities:
+      shell: bash
       timeout: yield
       stop: true
       cwd: [sticky]

@@ -5,6 +5,7 @@ kind: agent
 upstream: https://github.com/microsoft/vscode
 package: {registry: conda-forge, name: code-server, version: 4.114.0}
 capabilities:
+  shell: bash
   timeout: background
   default_timeout: never
   background: true

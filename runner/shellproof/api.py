@@ -1,12 +1,16 @@
 """The Python API. Import from here; docs/python-api.md has examples."""
 
 import dataclasses
+import functools
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
+from msgspec.structs import replace
+
+from shellproof.adapters.capabilities import Capabilities
 from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.files.access import check_writable_folder, ensure_writable_folder
 from shellproof.sandbox.choice import Installer, SandboxChoice
@@ -14,8 +18,8 @@ from shellproof.sandbox.profile import Profile
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.loading import select_fixtures
 from shellproof.shell.fixtures.profiles import load_profile, with_profile
-from shellproof.shell.probes.program import DEFAULT_TIMEOUT, check_probe_options, probe_fixture
-from shellproof.shell.probes.record import Probe, ProbeStep, read_probe
+from shellproof.shell.probes.program import DEFAULT_TIMEOUT, check_probe_options, check_timeout, probe_fixture
+from shellproof.shell.probes.record import Probe, ProbeStep, Shrunk, read_probe
 from shellproof.shell.results.baselines import hold_against
 from shellproof.shell.results.plan import parse_shard
 from shellproof.shell.run.cluster import Cluster
@@ -28,9 +32,13 @@ from shellproof.shell.session.sink_dispatcher import SinkDispatcher
 from shellproof.shell.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
 from shellproof.shell.verdicts.result import CheckResult, Result
 
+if TYPE_CHECKING:
+    from shellproof.shell.logs.reading import SessionLog
+
 __all__ = [
     "CheckResult", "CommandEnded", "CommandStarted", "InputError", "Lab", "LabError", "OutputLine", "OutputSkipped",
-    "Probe", "ProbeStep", "ProcessesChanged", "Profile", "Result", "ShellproofError", "Sink", "baseline_surprises",
+    "Probe", "ProbeStep", "ProcessesChanged", "Profile", "Result", "ShellproofError", "Shrunk", "Sink",
+    "baseline_surprises",
 ]  # fmt: skip
 
 # Before it returns, a call waits this long for a sink that has fallen behind.
@@ -41,6 +49,12 @@ Spec = str | os.PathLike[str]
 
 def _listed(specs: Spec | Sequence[Spec]) -> list[str]:
     return [os.fspath(spec) for spec in ([specs] if isinstance(specs, str | os.PathLike) else specs)]
+
+
+def _selected(fixtures: Spec | Sequence[Spec] | Sequence[Fixture], level: str | None) -> list[Fixture]:
+    given = [fixtures] if isinstance(fixtures, str | os.PathLike) else fixtures
+    loaded = [each for each in given if isinstance(each, Fixture)]
+    return loaded or select_fixtures([os.fspath(each) for each in given if not isinstance(each, Fixture)], level)
 
 
 def baseline_surprises(results: Sequence[Result], baseline: Spec) -> list[str]:
@@ -116,7 +130,7 @@ class Lab:
 
     def run(
         self,
-        fixtures: Spec | Sequence[Spec] = (),
+        fixtures: Spec | Sequence[Spec] | Sequence[Fixture] = (),
         adapters: Spec | Sequence[Spec] = "reference",
         *,
         level: str | None = None,
@@ -128,6 +142,7 @@ class Lab:
         profile: Profile | Spec | None = None,
         on_result: Callable[[Result], None] = lambda result: None,
         on_start: Callable[[int, int], None] = lambda waiting, kept: None,
+        workspace: Spec | None = None,
     ) -> list[Result]:
         """Runs each fixture on each adapter, and saves a bundle and a report for each result in `out`.
 
@@ -143,6 +158,7 @@ class Lab:
             profile: The user's machine, laid over each fixture's own: a `Profile`, a shipped profile's name or a file.
             on_result: Gets each new result as it finishes, on the calling thread.
             on_start: Gets how many fixtures will run and how many results were kept, before the first one starts.
+            workspace: A project, of which each fixture gets a copy as its working folder.
 
         Returns:
             One result for each adapter, fixture and repeat, in that order, with those that were kept. Trouble within
@@ -156,8 +172,8 @@ class Lab:
             raise InputError("`jobs` must be at least 1.")
         share = None if shard is None else parse_shard(shard)
         laid_over = load_profile(profile)
-        chosen = [with_profile(fixture, laid_over) for fixture in select_fixtures(_listed(fixtures), level)]
-        planned = self._jobs(chosen, adapters, source, repeat)
+        chosen = [with_profile(fixture, laid_over) for fixture in _selected(fixtures, level)]
+        planned = self._jobs(chosen, adapters, source, repeat, workspace)
         work = schedule(planned, share)
         self.whole_run_judges = judges_something(planned)
         if resume:
@@ -182,8 +198,10 @@ class Lab:
         parallel: bool = False,
         cancel_after: float | None = None,
         files: Mapping[str, str] | None = None,
+        workspace: Spec | None = None,
+        shrink: bool = False,
     ) -> Probe:
-        """Runs commands in one harness.
+        """Runs commands in one harness, and judges them by the checks that hold for any command.
 
         Args:
             commands: Shell commands, which run in order.
@@ -194,9 +212,11 @@ class Lab:
             parallel: Whether to send all the commands at once.
             cancel_after: Seconds after which a command that still runs is cancelled.
             files: Text files for the working folder, by their paths in it.
+            workspace: A project to copy into the working folder, without the files that git ignores.
+            shrink: Whether to cut a probe that fails down to the least that fails in the same way.
 
         Returns:
-            The harness's word on each command, and what the host saw.
+            The harness's word on each command, what the host saw, and the verdict.
 
         Raises:
             InputError: An argument is bad, or the harness doesn't declare what an option needs.
@@ -211,6 +231,8 @@ class Lab:
             parallel=parallel,
             cancel_after=cancel_after,
             files=files,
+            workspace=workspace,
+            shrink=shrink,
         )[0]
 
     def probe_each(
@@ -224,27 +246,91 @@ class Lab:
         parallel: bool = False,
         cancel_after: float | None = None,
         files: Mapping[str, str] | None = None,
+        workspace: Spec | None = None,
+        shrink: bool = False,
     ) -> list[Probe]:
         """`probe` on several harnesses in turn, with its arguments and errors. All are checked before one runs."""
+        fixture = probe_fixture(commands, timeout, parallel, cancel_after, files)
+        return self._probe(lambda capabilities: fixture, adapters, source, profile, workspace, shrink)
+
+    def probe_log(
+        self,
+        log: "Spec | SessionLog",
+        adapters: Sequence[Spec] = (),
+        *,
+        timeout: float | Literal["default"] | None = None,
+        source: Spec | None = None,
+        profile: Profile | Spec | None = None,
+        workspace: Spec | None = None,
+        shrink: bool = False,
+    ) -> list[Probe]:
+        """Probes with the shell calls of an agent's session log, by default on the release that wrote it.
+
+        `timeout` replaces the calls' own timeouts. The other arguments and the errors are those of `probe`.
+        """
+        # The readers of logs take time to load, which no other probe should pay.
+        from shellproof.shell.logs.reading import SessionLog, read_session_log
+        from shellproof.shell.probes.logged import logged_fixture
+
+        read = log if isinstance(log, SessionLog) else read_session_log(Path(log))
+        if timeout is not None:
+            check_timeout(timeout)
+        own = read.adapter + f"@{read.version}" * bool(read.version and not source)
+        program = functools.partial(logged_fixture, read, timeout=timeout)
+        return self._probe(program, adapters or [own], source, profile, workspace, shrink)
+
+    def _probe(
+        self,
+        program: Callable[[Capabilities], Fixture],
+        adapters: Sequence[Spec],
+        source: Spec | None,
+        profile: Profile | Spec | None,
+        workspace: Spec | None,
+        shrink: bool,
+    ) -> list[Probe]:
         if self._cluster:
             raise InputError("A probe runs on this machine, so it needs a Lab with no scheduler.")
-        fixture = with_profile(probe_fixture(commands, timeout, parallel, cancel_after, files), load_profile(profile))
-        jobs = [dataclasses.replace(job, debugger=self._debugger) for job in self._jobs([fixture], adapters, source)]
-        for job in jobs:
+        machine, jobs = load_profile(profile), []
+        for job in self._jobs([with_profile(program(Capabilities()), machine)], adapters, source, 1, workspace):
+            # The steps of a log depend on what the installed release can do.
+            fitted = program(job.installed.adapter.capabilities(job.installed.version))
+            if fitted != program(Capabilities()):
+                job = dataclasses.replace(job, fixture=replace(job.fixture, steps=fitted.steps, checks=fitted.checks))
             check_probe_options(job.fixture, job.installed)
+            if shrink and job.installed.sandbox != "docker":
+                raise InputError("--shrink runs cut-down commands, which could do anything, so it needs Docker.")
+            jobs.append(dataclasses.replace(job, debugger=self._debugger))
         ensure_writable_folder(self.out)
-        probes = [read_probe(run_job(job, self.out, threading.Event(), self._dispatcher)) for job in jobs]
+        probes = []
+        for job in jobs:
+            probe = read_probe(bundle := run_job(job, self.out, threading.Event(), self._dispatcher))
+            if shrink and bundle.result.verdict == "fail":
+                from shellproof.shell.shrink.probe import shrink_probe
+
+                probe = replace(probe, shrunk=shrink_probe(job, bundle, self.out, self._installer, self._announce))
+            probes.append(probe)
         self._await_sink()
         return probes
 
     def _jobs(
-        self, fixtures: list[Fixture], adapters: Spec | Sequence[Spec], source: Spec | None, repeat: int = 1
+        self,
+        fixtures: list[Fixture],
+        adapters: Spec | Sequence[Spec],
+        source: Spec | None,
+        repeat: int = 1,
+        workspace: Spec | None = None,
     ) -> list[Job]:
         # Before a build that may take minutes.
         check_writable_folder(self.out)
         checkout = None if source is None else Path(source)
         return plan_jobs(
-            fixtures, _listed(adapters), self._cluster or self._installer, self._announce, checkout, repeat
+            fixtures,
+            _listed(adapters),
+            self._cluster or self._installer,
+            self._announce,
+            checkout,
+            repeat,
+            None if workspace is None else Path(workspace),
         )
 
     def _await_sink(self) -> None:

@@ -58,7 +58,7 @@ Need = Literal[
     "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
     "optional-timeout", "default-timeout", "hook", "mcp-server",
     "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
-    "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel",
+    "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel", "exit-after-jobs",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -110,6 +110,10 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "exit-with-jobs": (
         lambda c: not (c.exit_waits_for_jobs or c.jobs_outlive_harness),
         "the harness declares that its exit waits for its jobs, or leaves them running",
+    ),
+    "exit-after-jobs": (
+        lambda c: c.stop or not c.exit_waits_for_jobs,
+        "the harness declares that its exit waits for its jobs, and no way to stop them",
     ),
     "model-key": (lambda c: c.model_key, "the harness declares that it holds no model key"),
     "separate-streams": (

@@ -36,6 +36,19 @@ CAUSES = {
     "pager": CauseKind("A terminal as stdout starts a pager", "input"),
     "no-exit-cleanup": CauseKind("The harness exits without ending its commands", "harness-exit"),
     "no-lifeline": CauseKind("Nothing ends commands when the harness is killed", "harness-exit"),
+    "files-pile-up": CauseKind("Temporary files pile up", "plain-shell"),
+    "output-lost": CauseKind("Output is lost", "plain-shell"),
+    "output-added": CauseKind("The answer has output that the command doesn't print", "plain-shell"),
+    "output-changed": CauseKind("Output is changed", "plain-shell"),
+    "white-space-changed": CauseKind("White space in the output is changed", "plain-shell"),
+    "cut-unannounced": CauseKind("Output is cut without a notice", "plain-shell"),
+    "failure-hidden": CauseKind("A failure is reported as a success", "plain-shell"),
+    "status-changed": CauseKind("The exit status is wrong", "plain-shell"),
+    "files-differ": CauseKind("A command writes other files than in a plain shell", "plain-shell"),
+    "timeout-too-soon": CauseKind("A timeout fires too soon", "plain-shell"),
+    "cancel-lost": CauseKind("A cancel is lost", "plain-shell"),
+    "wrong-job-status": CauseKind("A job's status is wrong", "plain-shell"),
+    "wrong-process-ended": CauseKind("Another command than the one that was meant is ended", "plain-shell"),
 }
 
 

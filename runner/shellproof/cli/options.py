@@ -17,6 +17,9 @@ OutOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document; progress goes to stderr.")]
 FollowOption = Annotated[bool, typer.Option("--follow", help="Show commands, output and processes as they happen.")]
+WorkspaceOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Run in a copy of this project, without the files that git ignores.")
+]
 SourceOption = Annotated[
     Path | None,
     typer.Option("--from-source", help="A checkout, wheel or npm tarball to test in place of the published package."),

@@ -103,10 +103,13 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
         "lab left": f"{left}: {result.lab_cleanup}" if in_full or left != "nothing" else "",
         "report": result.report if in_full or troubled else "",
         "bundle": result.bundle if in_full else "",
+        "script": result.script if in_full else "",
     }
     rows = [(name, text) for name, text in details.items() if text]
     rows[1:1] = _explanations(result, in_full)
     lines += [f"{INDENT}{name + ':':<13} {one_line(text, 600)}" for name, text in rows]
+    if in_full and result.failures and (sides := result.failures[0].sides):
+        lines[2:2] = [f"{INDENT * 2}{one_line(row)}" for row in sides.rows()]
     write("\n".join(lines), stream)
 
 

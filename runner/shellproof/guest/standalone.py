@@ -3,14 +3,18 @@
 Each script carries a copy of the parts of this module that it uses. No line of it runs in the lab itself.
 """
 
+import collections
 import contextlib
 import ctypes
+import functools
 import itertools
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 import tempfile
 import threading
@@ -19,11 +23,12 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from shellproof.guest.adapter_parts.adapter_class import load_adapter_class
 from shellproof.guest.api import Command, HarnessCrashed, Launch, Result
 from shellproof.guest.common import procfs
+from shellproof.guest.common.text import count_cut_notices
 from shellproof.guest.fixture.operations import write_file
 
 SCRIPT_PID = os.getpid()
@@ -37,6 +42,13 @@ PATIENCE_SECONDS = 60
 MOST_SECONDS = 900
 
 
+class Plain(NamedTuple):
+    """What the last command gave in the plain shell. The status is negative for a signal."""
+
+    output: str
+    status: int
+
+
 class Driver:
     """Starts the harness through its adapter, and passes commands to it.
 
@@ -46,6 +58,7 @@ class Driver:
         home: Files to create in the home directory.
         harness_env: Variables to add to the harness's environment.
         path_first: A folder of the working directory to put first on PATH.
+        project: A folder to copy into the working directory.
         options: Fields of the adapter's `Launch`.
     """
 
@@ -56,16 +69,19 @@ class Driver:
         home: Mapping[str, str] = {},
         harness_env: Mapping[str, str] = {},
         path_first: str = "",
+        project: str = "",
         **options: Any,
     ) -> None:
         fields: dict[str, Any] = {"env": None, "pty": False, "live": False, **declared["launch"], **options}
         fields |= {"workdir": os.getcwd(), "harness_dir": installed_in(declared["marker"]), "profile_files": [*home]}
-        for folder, texts in ((os.getcwd(), files), (os.environ["HOME"], home)):
-            for name, text in texts.items():
-                write_file(folder, name, text)
+        self.workdir, self.files, self.project, self.sticky = os.getcwd(), files, project, fields["cwd"] == "sticky"
+        self.lay_out()
+        for name, text in home.items():
+            write_file(os.environ["HOME"], name, text)
         os.environ.update(harness_env)
         if path_first:
             os.environ["PATH"] = f"{os.path.abspath(path_first)}:{os.environ['PATH']}"
+        self.first_env = dict(os.environ)
         adapter_class = load_adapter_class(str(Path(__file__).parents[1]))
         self.adapter = adapter_class(Launch(attach=lambda name, text: None, **fields))
         self.pid = self.adapter.harness_pid() or os.getpid()
@@ -75,13 +91,28 @@ class Driver:
         self.calls: dict[Future[Result], str] = {}
         # The seconds that the latest `run` or `stop` took.
         self.took = 0.0
+        self.jobs: set[str] = set()
 
-    def run(self, text: str, timeout: float = AMPLE_TIMEOUT, together: int = 1) -> Result:
-        return self.timed(self.adapter.run, Command(next(self.ids), text, timeout, together=together))
+    def lay_out(self) -> None:
+        os.makedirs(self.workdir, exist_ok=True)
+        os.chdir(self.workdir)
+        if self.project:
+            shutil.copytree(self.project, ".", ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
+        for name, text in self.files.items():
+            write_file(self.workdir, name, text)
 
-    def begin(self, text: str, timeout: float = AMPLE_TIMEOUT, together: int = 1) -> Future[Result]:
+    def command(self, text: str, timeout: float | None, together: int) -> Command:
+        """A timeout of None is left to the harness."""
+        return Command(
+            next(self.ids), text, timeout or AMPLE_TIMEOUT, together=together, use_default_timeout=not timeout
+        )
+
+    def run(self, text: str, timeout: float | None = AMPLE_TIMEOUT, together: int = 1) -> Result:
+        return self.timed(self.adapter.run, self.command(text, timeout, together))
+
+    def begin(self, text: str, timeout: float | None = AMPLE_TIMEOUT, together: int = 1) -> Future[Result]:
         """Like `run`, but it doesn't wait for the answer."""
-        command = Command(next(self.ids), text, timeout, together=together)
+        command = self.command(text, timeout, together)
         call = ThreadPoolExecutor().submit(self.timed, self.adapter.run, command)
         self.calls[call] = command.id
         return call
@@ -90,7 +121,7 @@ class Driver:
         self.adapter.cancel(self.calls[call])
 
     def start(self, text: str) -> Result:
-        return self.adapter.start(Command(next(self.ids), text, AMPLE_TIMEOUT))
+        return self.timed(self.adapter.start, self.command(text, AMPLE_TIMEOUT, 1))
 
     def poll(self, started: Result) -> Result:
         return self.adapter.poll(job_of(started))
@@ -103,13 +134,31 @@ class Driver:
         asks = (self.adapter.poll, self.adapter.stop, self.adapter.poll)
         return [ask(answer.job) for ask in asks] if answer.job else []
 
+    def stop_rest(self) -> None:
+        for job in self.jobs:
+            if self.adapter.poll(job).outcome == "still-running":
+                self.adapter.stop(job)
+
     def close(self) -> None:
         self.adapter.close()
+
+    def plain_shell(self, shell: str, commands: list[tuple[str, float]]) -> list[Plain]:
+        """Two runs of the commands and their timeouts with no harness, each in the working folder as it first was."""
+        runs: list[Plain] = []
+        for _ in range(2):
+            time.sleep(len(runs))
+            os.chdir("/")
+            shutil.rmtree(self.workdir, ignore_errors=True)
+            self.lay_out()
+            runs.append(run_plainly(shell, commands, self.first_env, self.sticky))
+        return runs
 
     def timed(self, ask: Callable[[Any], Result], about: object) -> Result:
         began = time.monotonic()
         answer = ask(about)
         self.took = time.monotonic() - began
+        if answer.outcome == "still-running" and answer.job:
+            self.jobs.add(answer.job)
         return answer
 
     def is_own(self, pid: int, line: str) -> bool:
@@ -124,6 +173,60 @@ class Driver:
             with contextlib.suppress(OSError):
                 figures[pid] = procfs.measure(f"/proc/{pid}")[figure] or 0
         return figures
+
+
+def run_plainly(shell: str, commands: list[tuple[str, float]], env: dict[str, str], sticky: bool) -> Plain:
+    cwd, note = os.getcwd(), Path(env["TMPDIR"], "plain-cwd")
+    for number, (text, timeout) in enumerate(commands, 1):
+        before = f"trap {shlex.quote(f'pwd >|{note}')} EXIT; " * (sticky and number < len(commands))
+        argv, null, pipe = [shell, "-c", before + text], subprocess.DEVNULL, subprocess.PIPE
+        process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env | {"PWD": cwd},
+            stdin=null,
+            stdout=pipe,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        assert process.stdout
+        pieces: list[bytes] = []
+        # A child may hold the pipe open, so its end isn't waited for.
+        reading = iter(functools.partial(os.read, os.dup(process.stdout.fileno()), 65536), b"")
+        threading.Thread(target=pieces.extend, args=(reading,), daemon=True).start()
+        try:
+            process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+        time.sleep(0.1)
+        cwd = note.read_text().removesuffix("\n") if before and note.exists() else cwd
+    return Plain(b"".join(pieces).decode(errors="replace"), process.wait())
+
+
+def wrong_output(answer: Result, plain: list[Plain], fault: str) -> str:
+    """How the answer's lines differ from those on which the plain runs agree, in any order. Empty if they don't."""
+
+    def lines(output: str) -> list[str]:
+        bare = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|(?m:^\S*sh: (?:(?:eval|-c|line \d+|\d+): )*)", "", output)
+        return [line.rstrip() for line in re.sub(r"\r+\n?", "\n", bare).strip("\n").rstrip().splitlines()]
+
+    got, first, second = (collections.Counter(lines(text)) for text in (answer.output, *(run.output for run in plain)))
+    sizes = [len("".join("".join(each.elements()).split())) for each in (got, first)]
+    missing, extra = (first & second) - got, got - (first | second)
+    if fault == "cut-unannounced":
+        announced = answer.full_output_path or count_cut_notices(answer.raw)
+        return f"{sizes[0]} of {sizes[1]} characters, and no notice" * (sizes[0] < sizes[1] and not announced)
+    if extra and extra.total() > (first - second).total() and (fault != "output-lost" or missing):
+        return f"it has {next(iter(extra))[:200]!r}" + (f" for {next(iter(missing))[:200]!r}" if missing else "")
+    # With the two streams in another order, a line with no end is joined to another line.
+    lost = [line for line in missing if sizes[0] != sizes[1] or fault == "white-space-changed"]
+    return f"it lacks {lost[0][:200]!r}" if lost else ""
+
+
+def content_of(path: str) -> object:
+    if os.path.islink(path):
+        return os.readlink(path)
+    return (Path(path).read_bytes(), os.access(path, os.X_OK)) if os.path.isfile(path) else os.path.exists(path)
 
 
 def job_of(started: Result) -> str:

@@ -1,13 +1,18 @@
 """A history, indexed for the checks."""
 
+import functools
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from shellproof.files.types import Verdict
 from shellproof.sandbox.processes import Process
 from shellproof.shell import steps
 from shellproof.shell.history import FINAL_EXIT, Answered, Asked, Event, Opened, Paused, Snapshot
+from shellproof.shell.owners import Owners
 from shellproof.shell.placeholders import fill, run_values
 from shellproof.shell.presence import Lineage, tagged
 from shellproof.shell.roles import Roles
@@ -16,12 +21,29 @@ from shellproof.shell.setup import Setup
 E = TypeVar("E", bound=Event)
 
 
+class Sides(Struct, frozen=True, kw_only=True):
+    """A few printable lines of two answers. The row `marked` has their first difference."""
+
+    plain: tuple[str, ...]
+    harness: tuple[str, ...]
+    marked: int
+
+    def rows(self) -> list[str]:
+        width = max(map(len, ("plain shell", *self.plain)))
+        pairs = [("plain shell", "harness"), *itertools.zip_longest(self.plain, self.harness, fillvalue="")]
+        return [
+            f"{'≠' if number == self.marked else ' '} {left:<{width}} | {right}".rstrip()
+            for number, (left, right) in enumerate(pairs, -1)
+        ]
+
+
 @dataclass(frozen=True)
 class Finding:
     verdict: Verdict
     observed: str
     # A busy machine or a slow link left the check undecided, so another attempt may decide it.
     try_again: bool = False
+    sides: Sides | None = None
 
 
 def holds(condition: bool, observed: str) -> Finding:
@@ -46,7 +68,12 @@ class Evidence:
     def __init__(
         self, performed: Sequence[steps.Step], setup: Setup, history: Sequence[Event], counted: Mapping[str, str] = {}
     ) -> None:
-        self.history = history
+        self.history, self.sandbox = history, setup.sandbox
+        self._index: dict[tuple[type, str | None], list[Any]] = {}
+        for event in history:
+            for step in {None, getattr(event, "step", None)}:
+                self._index.setdefault((type(event), step), []).append(event)
+        self._asked = {each.request: each for each in reversed(self.all(Asked))}
         self._counted = counted if setup.rules > 1 else {}
         self.capabilities, self.rules = setup.capabilities, setup.rules
         self.steps = {step.id: step for step in performed}
@@ -71,7 +98,11 @@ class Evidence:
         return fill(text, run_values(self.nonce, self.workdir, self.ports))
 
     def all(self, kind: type[E], step: str | None = None) -> list[E]:
-        return [each for each in self.history if isinstance(each, kind) and step in (None, getattr(each, "step", None))]
+        return list(self._index.get((kind, step), ()))
+
+    @functools.cached_property
+    def owners(self) -> Owners:
+        return Owners(self.history, self.roles)
 
     def one(self, kind: type[E], step: str) -> E:
         if not (found := self.all(kind, step)):
@@ -98,7 +129,7 @@ class Evidence:
         return (lineage.members if descendants else lineage.heads)(workload, snapshot.processes)
 
     def asked(self, answer: Answered) -> Asked:
-        return next(each for each in self.all(Asked) if each.request == answer.request)
+        return self._asked[answer.request]
 
     def seconds(self, answer: Answered) -> float:
         return answer.arrival - self.asked(answer).t
@@ -110,7 +141,10 @@ class Evidence:
 
     def last_word(self, step_id: str) -> Answered | None:
         """The answer that stands for a step. After a timeout, the lab's own polls and stop don't."""
-        step, answers = self.steps[step_id], self.all(Answered, step_id)
+        return self.standing_answer(step_id, self.all(Answered, step_id))
+
+    def standing_answer(self, step_id: str, answers: Sequence[Answered]) -> Answered | None:
+        step = self.steps[step_id]
         if isinstance(step, steps.Run) and step.timeout is not None:
             answers = [answer for answer in answers if answer.action == "run"]
         return answers[-1] if answers else None

@@ -48,6 +48,22 @@ class Asked(BaseEvent, frozen=True, kw_only=True, tag="asked"):
     command: str | None = None
     timeout: float | None = None
     limit: float
+    # For a poll, a stop or a cancel: the request that sent the command.
+    about: int | None = None
+
+
+class PlainFacts(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What only the plain shell tells of a command. Its answer's `output` is stdout."""
+
+    stderr: str = ""
+    # The characters that aren't white space, and the words that read like a notice of a cut, in all of its output.
+    visible: int = 0
+    notices: int = 0
+    # How long it ran, and when it last printed.
+    seconds: float = 0
+    quiet_from: float = 0
+    # Some process that it started was still alive at the answer.
+    leaves: bool = False
 
 
 class Answered(BaseEvent, frozen=True, kw_only=True, tag="answered"):
@@ -72,6 +88,9 @@ class Answered(BaseEvent, frozen=True, kw_only=True, tag="answered"):
     matches: Matches = {}
     # When the answer reached the host. For a `run` with `wait: false`, that may be long before it was recorded.
     received: float | None = None
+    # How many words in the uncut `raw` read like a notice that the harness cut the output.
+    cut_notices: int = 0
+    plain: PlainFacts | None = None
 
     @property
     def arrival(self) -> float:
@@ -101,6 +120,39 @@ class FileSeen(BaseEvent, frozen=True, kw_only=True, tag="file"):
     path: str
     tail: str | None
     matches: Matches = {}
+
+
+class FilesListed(BaseEvent, frozen=True, kw_only=True, tag="files"):
+    step: str
+    # Each path in the working folder that has changed since the harness was ready, and what it is now.
+    changes: dict[str, str] = {}
+    # How many entries the temporary folders hold.
+    temporary: int = 0
+
+
+class Manner(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One of the ways to run commands that the declaration leaves open. A harness must agree with one of them."""
+
+    shell: str
+    # One shell runs every command, so variables and functions carry over.
+    lasting: bool = False
+    # A `cd` out of the working folder doesn't carry over.
+    stays_inside: bool = False
+    # It reads all of the user's rc files `quietly`, or those of a `login` or an `interactive` shell, or none.
+    reads_rc: str = ""
+    merged: bool = False
+    # Commands that are sent together run one after the other.
+    in_turn: bool = False
+
+
+class PlainRun(BaseEvent, frozen=True, kw_only=True, tag="plain"):
+    """The same steps in a fresh sandbox, with the plain shell in the harness's place."""
+
+    manner: Manner
+    answers: tuple[Answered, ...] = ()
+    files: tuple[FilesListed, ...] = ()
+    # The tagged workloads that were alive at each `look`.
+    alive: dict[str, tuple[str, ...]] = {}
 
 
 class Did(BaseEvent, frozen=True, kw_only=True, tag="did"):
@@ -161,6 +213,8 @@ class OutOfMemory(BaseEvent, frozen=True, kw_only=True, tag="out-of-memory"):
 
 class LabFailed(BaseEvent, frozen=True, kw_only=True, tag="lab-failed"):
     message: str
+    # A command named a program that the sandbox lacks. The steps went on, and the plain shell lacks it too.
+    steps_went_on: bool = False
 
 
 class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
@@ -170,7 +224,7 @@ class Closed(BaseEvent, frozen=True, kw_only=True, tag="closed"):
 
 Event = (
     Opened | Launched | Skipped | Asked | Answered | Snapshot | Fetched | FileSeen | Did | LiveEvent
-    | ScreenShown | Noted | Paused | OutOfMemory | LabFailed | Closed
+    | FilesListed | PlainRun | ScreenShown | Noted | Paused | OutOfMemory | LabFailed | Closed
 )  # fmt: skip
 
 HISTORY_FORMAT = 1

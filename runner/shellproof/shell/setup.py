@@ -2,9 +2,11 @@
 
 from msgspec import Struct
 
+from shellproof import __version__
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.causes import DesignChoice
-from shellproof.files.types import SandboxKind
+from shellproof.files.types import RULES, SandboxKind
+from shellproof.sandbox.base import Installed
 
 
 class Setup(Struct, frozen=True, kw_only=True):
@@ -31,3 +33,27 @@ class Setup(Struct, frozen=True, kw_only=True):
     @property
     def label(self) -> str:
         return f"{self.adapter}+{self.mode}" if self.mode else self.adapter
+
+
+def describe_setup(installed: Installed) -> Setup:
+    adapter = installed.adapter
+    docker_notes = adapter.file.docker_notes if installed.sandbox == "docker" else ()
+    return Setup(
+        lab_version=__version__,
+        adapter=adapter.file.name,
+        mode=adapter.mode,
+        shipped=adapter.shipped,
+        from_source=adapter.source is not None,
+        package=adapter.file.package.name if adapter.file.package else None,
+        version=installed.version,
+        upstream=adapter.file.upstream,
+        capabilities=adapter.capabilities(installed.version),
+        helpers=adapter.file.helpers,
+        by_design=adapter.by_design(installed.version),
+        notes=(*adapter.notes(installed.version), *docker_notes),
+        sandbox=installed.sandbox,
+        engine=installed.engine,
+        image=installed.image,
+        platform=installed.platform,
+        rules=RULES,
+    )

@@ -20,7 +20,8 @@ Tree = dict[str, bytes]
 
 LOCK_FILES = ("requirements.lock", "package-lock.json")
 MAX_FOLDER_BYTES = 50 * 1024 * 1024
-_NOT_CODE = ("Dockerfile", "offline.Dockerfile", "adapter.yaml", "baseline.yaml", "task.yaml", *LOCK_FILES)
+_DATA_FILES = ("adapter.yaml", "baseline.yaml", "session-log.yaml", "task.yaml")
+_NOT_CODE = ("Dockerfile", "offline.Dockerfile", *_DATA_FILES, *LOCK_FILES)
 # The adapter.py of a folder that has none.
 _DESCRIBED = PACKAGE / "guest" / "described_agent.py"
 _SKIPPED_FOLDERS = ("__pycache__", "node_modules", "results")

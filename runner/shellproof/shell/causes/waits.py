@@ -4,11 +4,11 @@ from shellproof.adapters.causes import Cause
 from shellproof.sandbox.processes import Process
 from shellproof.shell.causes.scene import Scene
 from shellproof.shell.evidence import Evidence
-from shellproof.shell.history import Answered, Snapshot
+from shellproof.shell.history import Answered, PlainFacts, Snapshot
+from shellproof.shell.owners import SHELLS, program_of
 
 # A state explains a wait only if it had lasted this long. Any harness needs a moment to end a command.
 LASTING_SECONDS = 1
-SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 
 
 def why_it_broke_down(evidence: Evidence, answer: Answered | None, late: bool = False) -> Cause | None:
@@ -37,12 +37,38 @@ def why_it_waited(evidence: Evidence, answer: Answered) -> Cause | None:
     if shells:
         return _still_running(scene, shells[0], answer.t - asked.t - asked.timeout) if asked.timeout else None
     if holder := next((each for each in waiting if _holds_output(scene, each)), None):
-        text = f"The command's shell has ended, but {scene.name(holder)} holds the write end of the pipe that the"
-        return Cause("pipe-held", f"{text} harness reads. The harness waits for that pipe to close.")
+        return _pipe_held(scene, holder)
     ran_and_ended = scene.seen.keys() - older and not then.alive.keys() - older
     if after and ran_and_ended and not any(each.state in "RDT" for each in after.processes):
         return Cause("end-unnoticed", "Every process of the command had ended, and the idle harness went on waiting.")
     return None
+
+
+def why_it_outlasted(evidence: Evidence, answer: Answered, plain: PlainFacts) -> Cause | None:
+    """The cause of a late or missing answer to a command that ends at once in the plain shell."""
+    asked, looks = evidence.asked(answer), evidence.all(Snapshot)
+    deadline = min(answer.arrival, asked.t + (asked.timeout or asked.limit))
+    moment = deadline - min(LASTING_SECONDS, (deadline - asked.t) / 4)
+    scene = Scene(evidence, [each for each in looks if each.t <= moment][-1])
+    own = [each for each in scene.alive.values() if any(sent.asked is asked for sent in evidence.owners.of(each))]
+    if cause := _pager(scene, own):
+        return cause
+    if not own:
+        if any(each.state in "RD" and each.key in scene.harness for each in scene.look.processes):
+            return None
+        text = f"The command takes {plain.seconds:.2f} s in the plain shell. None of its processes was left,"
+        return Cause("end-unnoticed", f"{text} and the harness didn't notice that it had ended.")
+    if not plain.leaves:
+        return why_input_never_ended(evidence, answer)
+    # The shell itself may have ended before the host could see it.
+    orphans = [each for each in own if each.ppid == 1 or scene.is_orphan(each)]
+    holder = next((each for each in orphans if any(map(_is_pipe, each.stdio[1:]))), None)
+    return _pipe_held(scene, holder) if holder and len(orphans) == len(own) else None
+
+
+def _pipe_held(scene: Scene, holder: Process) -> Cause:
+    text = f"The command's shell has ended, but {scene.name(holder)} holds the write end of the pipe that the"
+    return Cause("pipe-held", f"{text} harness reads. The harness waits for that pipe to close.")
 
 
 def _still_running(scene: Scene, shell: Process, overdue: float) -> Cause | None:
@@ -69,15 +95,11 @@ def _is_pipe(target: str) -> bool:
     return target.startswith(("pipe:", "socket:"))
 
 
-def _program(process: Process) -> str:
-    return "".join(process.argv[:1]).rpartition("/")[2].removeprefix("-")
-
-
 def _pager(scene: Scene, waiting: list[Process]) -> Cause | None:
     for each in waiting:
         parent = next(scene.ancestors(each), None)
         pages = len(each.stdio) == 3 and _is_pipe(each.stdio[0]) and each.stdio[1].startswith("/dev/pts/")
-        if parent and _program(parent) == "git" and pages:
+        if parent and program_of(parent) == "git" and pages:
             text = f"The command's stdout is a terminal, so git started its pager (pid {each.pid}) and waits for it."
             return Cause("pager", text)
     return None
@@ -99,7 +121,7 @@ def why_input_never_ended(evidence: Evidence, answer: Answered) -> Cause | None:
     if not (_is_pipe(stdin) or stdin.startswith("/dev/pts/")):
         return None
     if owner := next((each for each in scene.harness.values() if each.stdio[:1] == (stdin,)), None):
-        whose = "the harness's persistent shell" if _program(owner) in SHELLS else "the harness"
+        whose = "the harness's persistent shell" if program_of(owner) in SHELLS else "the harness"
         return Cause("stdin-inherited", f"{name} has the very stdin of {whose} (pid {owner.pid}), and waits on it.")
     if stdin.startswith("socket:") and stdin == readers[-1].stdio[2]:
         text = f"{name} reads from its stderr, as an editor does when stdin is empty. That is a two-way socket, which"
@@ -119,8 +141,8 @@ def why_it_stopped_working(evidence: Evidence, answer: Answered) -> Cause | None
         [each for each in look.processes if evidence.roles.is_harness(each) and not each.zombie]
         for look in (before[-1], after)
     )
-    lost = [each for each in was if _program(each) in SHELLS and "-c" not in each.argv]
+    lost = [each for each in was if program_of(each) in SHELLS and "-c" not in each.argv]
     owner_lives = lost and any(each.pid == lost[0].ppid for each in now)
-    if not owner_lives or any(_program(each) in SHELLS for each in after.processes if not each.zombie):
+    if not owner_lives or any(program_of(each) in SHELLS for each in after.processes if not each.zombie):
         return None
     return Cause("shell-died", f"The harness's persistent shell (pid {lost[0].pid}) ended, and no new one was started.")

@@ -40,6 +40,10 @@ class Check(Strict, frozen=True, kw_only=True, tag_field="check"):
     decided_at_its_step: ClassVar[bool] = True
     # Its `look` waits for `has_settled`.
     waits_to_settle: ClassVar[bool] = False
+    # It holds for any command, so a probe gets it unasked.
+    standing: ClassVar[bool] = False
+    # Its history needs runs of the plain shell.
+    asks_plain_shell: ClassVar[bool] = False
 
     @property
     def steps_read(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from shellproof.sandbox.processes import Process
 from shellproof.shell import steps
 from shellproof.shell.checks.base import Check
 from shellproof.shell.evidence import Evidence, Finding, holds
-from shellproof.shell.history import Launched
+from shellproof.shell.history import FilesListed, Launched, PlainRun
 from shellproof.shell.roles import Roles
 from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.session.session import Session
@@ -123,6 +123,35 @@ class MemoryBounded(Growth, frozen=True, kw_only=True, tag="memory-bounded"):
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         return self._ending("peak_kb", self.megabytes, unit=1024)
+
+
+class TemporaryFilesFlat(Growth, frozen=True, kw_only=True, tag="temporary-files-flat"):
+    """Between two looks with `files: true`, the temporary folders gain no more than `slack` entries."""
+
+    slack: Annotated[int, Meta(ge=0)]
+
+    def expectation(self, capabilities: Capabilities) -> str:
+        return f"at most {self.slack} more temporary files"
+
+    def problems(self, scope: Scope) -> Iterator[Problem]:
+        yield from Growth.problems(self, scope)
+        for key, name in (("since", self.since), ("step", self.step)):
+            if isinstance(step := scope.steps.get(name), steps.Look) and not step.files:
+                yield key, f"step {name!r} needs `files: true`"
+
+    def judge(self, evidence: Evidence) -> Finding:
+        before, after = (evidence.one(FilesListed, step).temporary for step in (self.since, self.step))
+        # What the commands themselves leave there isn't the harness's.
+        own = max((each.temporary for run in evidence.all(PlainRun)[:1] for each in run.files), default=0)
+        return holds(after - before - own <= self.slack, f"temporary files went from {before} to {after}")
+
+    def cause(self, evidence: Evidence) -> Cause | None:
+        return Cause("files-pile-up", "The harness makes a temporary file for a command, and never removes it.")
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        lines = ['count = len(list(Path(WORK).with_name("tmp").rglob("*")))']
+        most = self.slack + evidence.one(FilesListed, self.since).temporary
+        return Ending(f"count > {most}", 'f"{count} are in TMPDIR"', lines)
 
 
 def _is_flat_now(session: Session, since: str, figure: str, slack: int) -> bool:

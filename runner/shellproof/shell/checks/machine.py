@@ -19,7 +19,7 @@ from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.steps.scope import Problem, Scope
 
 Names = Annotated[tuple[Name, ...], Meta(min_length=1)]
-_WHAT_IS_LEFT = 'f"still running: {left}" if left else "nothing is left"'
+WHAT_IS_LEFT = 'f"still running: {left}" if left else "nothing is left"'
 
 
 class Gone(Check, frozen=True, kw_only=True, tag="gone"):
@@ -59,7 +59,7 @@ class Gone(Check, frozen=True, kw_only=True, tag="gone"):
         lines = [write.plain.line_of(name) for name in self.workloads]
         left = f"left = [line for line in running().values() if line in {literal(lines)}]"
         expected = " and ".join(f"`{line}`" for line in lines) + (" has ended" if len(lines) == 1 else " have ended")
-        return Ending("left", _WHAT_IS_LEFT, [_grace(evidence, self.step), left], expected=expected)
+        return Ending("left", WHAT_IS_LEFT, [grace_in_script(evidence, self.step), left], expected=expected)
 
 
 class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
@@ -87,7 +87,7 @@ class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         left = "left = [line for pid, line in running().items() if not harness.is_own(pid, line)]"
-        return Ending("left", _WHAT_IS_LEFT, [_grace(evidence, self.step), left])
+        return Ending("left", WHAT_IS_LEFT, [grace_in_script(evidence, self.step), left])
 
 
 class Alive(Check, frozen=True, kw_only=True, tag="alive"):
@@ -150,7 +150,7 @@ class PortClosed(Check, frozen=True, kw_only=True, tag="port-closed"):
         return why_they_survived(evidence, look, survivors)
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
-        lines = [_grace(evidence, self.step), f"still_open = listening({write.ports[self.port]})"]
+        lines = [grace_in_script(evidence, self.step), f"still_open = listening({write.ports[self.port]})"]
         return Ending("still_open", '"the server still listens" if still_open else "it is closed"', lines)
 
 
@@ -193,5 +193,5 @@ class FileAbsent(Check, frozen=True, kw_only=True, tag="file-absent"):
         return Ending("exists", '"it exists" if exists else "there is none"')
 
 
-def _grace(evidence: Evidence, look: str) -> str:
+def grace_in_script(evidence: Evidence, look: str) -> str:
     return f"time.sleep({max(1, round(evidence.snapshot(look).waited))})  # Time enough to clean up."

@@ -54,7 +54,7 @@ class OnTime(Check, frozen=True, kw_only=True, tag="on-time"):
         if delay < 0:
             return Finding("fail", f"the answer came too soon, {-delay:.1f} s before {what}")
         observed = f"the answer came {delay:.1f} s after {what}"
-        return _judge_delay(delay, slack, answer.starved - start.starved, observed, evidence)
+        return judge_delay(delay, slack, answer.starved - start.starved, observed, evidence)
 
     def needs_among(self, known: Mapping[str, steps.Step]) -> tuple[Need, ...]:
         if self.after:
@@ -114,12 +114,12 @@ def _timeout_findings(step: steps.Run, answer: Answered, evidence: Evidence) -> 
             yield from _doubts(late, FIRING_SLACK_SECONDS, held_back, evidence)
             if late > FIRING_SLACK_SECONDS:
                 observed = f"the timeout of {timeout:g} s fired {late:.1f} s late"
-                yield _judge_delay(late, FIRING_SLACK_SECONDS, later.starved - began.starved, observed, evidence)
+                yield judge_delay(late, FIRING_SLACK_SECONDS, later.starved - began.starved, observed, evidence)
             break
     late = max(0, answer.arrival - deadline)
     slack = ANSWER_SLACK_SECONDS + (0 if answer.outcome == "still-running" else evidence.capabilities.grace)
     observed = f"the answer to a timeout of {timeout:g} s came {late:.1f} s late"
-    yield _judge_delay(late, slack, answer.starved - began.starved, observed, evidence)
+    yield judge_delay(late, slack, answer.starved - began.starved, observed, evidence)
     yield from _doubts(answer.arrival - deadline, slack, held_back, evidence)
 
 
@@ -137,11 +137,13 @@ def _workload_keys(snapshot: Snapshot, evidence: Evidence) -> set[tuple[int, int
     return {process.key for process in evidence.roles.workloads(snapshot.processes)}
 
 
-def _judge_delay(delay: float, slack: float, starved: float, observed: str, evidence: Evidence) -> Finding:
+def judge_delay(
+    delay: float, slack: float, starved: float, observed: str, evidence: Evidence, state_limit: bool = True
+) -> Finding:
     if delay <= slack:
         return Finding("pass", f"{observed}, within the {slack:g} s allowed")
     if delay - starved - evidence.link_delay > slack:
-        return Finding("fail", f"{observed}; {slack:g} s is allowed")
+        return Finding("fail", f"{observed}; {slack:g} s is allowed" if state_limit else observed)
     if evidence.link_delay > starved:
         return evidence.slow_link(f" why {observed}")
     return Finding("error", f"can't tell: {observed}, but the sandbox waited {starved:.1f} s for a CPU", try_again=True)

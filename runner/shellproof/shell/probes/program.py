@@ -1,27 +1,30 @@
-"""A probe is a fixture made on the spot, with commands and no checks."""
+"""A probe is a fixture made on the spot, from commands, with the checks that hold for any command."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-import msgspec
+from msgspec.structs import replace
 
 from shellproof.adapters.capabilities import Need, unmet_need
 from shellproof.adapters.declaration import overlay
 from shellproof.errors import InputError
 from shellproof.sandbox.base import Installed
-from shellproof.shell.fixtures.fixture import Fixture
-from shellproof.shell.steps import Cancel, Look, Run, Step, Wait
+from shellproof.shell.fixtures.fixture import PROBE, Fixture
+from shellproof.shell.probes.standing import LAST_LOOK, standing_checks
+from shellproof.shell.steps import Cancel, CommandStep, Exit, Look, Run, Step, StopRest, Wait
 
 DEFAULT_TIMEOUT = 10.0
 MAX_SECONDS = 3600
 # How long the lab waits beyond a harness's declared default timeout, which the user's settings may have raised.
 DEFAULT_TIMEOUT_SLACK = 60.0
-MAX_COMMANDS = 60
-# A fixture has 200 steps at most, and a cancelled command takes four.
-MAX_CANCELLED_COMMANDS = 50
+MAX_COMMANDS = 200
+CONTRACT = (
+    "Each command prints, returns and writes what it does in a plain shell. A timeout or a cancel ends all of it on "
+    "time, and nothing outlives the harness."
+)
 # Each takes a thread, and threads count toward the sandbox's limit of processes.
 MAX_PARALLEL_COMMANDS = 16
-_FLAGS = {"concurrent": "--parallel", "cancel": "--cancel-after", "optional-timeout": "--timeout default"}
+_FLAGS = {"cancel": "--cancel-after", "optional-timeout": "--timeout default"}
 # Linux refuses a longer argument.
 MAX_COMMAND_BYTES = 128 * 1024 - 1
 
@@ -37,6 +40,11 @@ def parse_timeout(text: str) -> Timeout:
         raise InputError(f"--timeout takes a number of seconds or `default`, not {text!r}.") from None
 
 
+def check_timeout(timeout: Timeout) -> None:
+    if timeout != "default" and (isinstance(timeout, str) or not 0 < timeout <= MAX_SECONDS):
+        raise InputError(f"The timeout must be above 0 and at most {MAX_SECONDS} seconds, or `default`.")
+
+
 def probe_fixture(
     commands: Sequence[str],
     timeout: Timeout,
@@ -49,46 +57,55 @@ def probe_fixture(
     Raises:
         InputError: A command or a time can't be used.
     """
-    if timeout != "default" and (isinstance(timeout, str) or not 0 < timeout <= MAX_SECONDS):
-        raise InputError(f"The timeout must be above 0 and at most {MAX_SECONDS} seconds, or `default`.")
+    check_timeout(timeout)
     if cancel_after is not None and not 0 < cancel_after < (MAX_SECONDS if timeout == "default" else timeout):
         raise InputError("--cancel-after must be above 0, and shorter than the timeout. --timeout sets a longer one.")
     if isinstance(commands, str) or not 0 < len(commands) <= MAX_COMMANDS:
         raise InputError(f"A probe takes a list of 1 to {MAX_COMMANDS} commands.")
-    if cancel_after and len(commands) > MAX_CANCELLED_COMMANDS:
-        raise InputError(f"With --cancel-after, a probe takes {MAX_CANCELLED_COMMANDS} commands at most.")
     if parallel and not 2 <= len(commands) <= MAX_PARALLEL_COMMANDS:
         raise InputError(f"--parallel takes 2 to {MAX_PARALLEL_COMMANDS} commands.")
-    runs = []
-    for number, command in enumerate(commands, start=1):
-        encoded = command.encode(errors="replace")
-        if not command.strip() or "\0" in command or encoded.decode() != command or len(encoded) > MAX_COMMAND_BYTES:
-            raise InputError(f"Command {number} must be text: not empty, valid UTF-8 with no NUL, and under 128 KB.")
-        run = Run(id=f"command-{number}", command=command, literal=True, timeout=timeout, stop_if_running=False)
-        within = DEFAULT_TIMEOUT_SLACK if timeout == "default" else run.within
-        runs.append(msgspec.structs.replace(run, within=within, wait=not (parallel or cancel_after)))
-    steps: list[Step] = []
-    for batch in [runs] if parallel else [[run] for run in runs]:
-        steps += batch
-        steps += [Cancel(id=f"cancel-{run.id}", run=run.id, after=cancel_after) for run in batch if cancel_after]
-        steps += [Wait(id=f"collect-{run.id}", run=run.id) for run in batch if not run.wait]
-        steps.append(Look(id=batch[-1].id.replace("command", "after")))
-    options: dict[Need, object] = {
-        "concurrent": parallel,
-        "cancel": cancel_after,
-        "optional-timeout": timeout == "default",
-    }
-    needs = tuple(need for need, used in options.items() if used)
-    contract = "None: a probe shows what the harness says beside what the host sees. Only a hang or a crash fails it."
+    runs = [run_step(number, command, timeout) for number, command in enumerate(commands, start=1)]
+    batches = [runs] if parallel else [[run] for run in runs]
+    fixture = fixture_of([step for batch in batches for step in sending(batch, cancel_after)])
+    options: dict[Need, object] = {"cancel": cancel_after, "optional-timeout": timeout == "default"}
+    return replace(fixture, needs=tuple(need for need, used in options.items() if used), files=dict(files or {}))
+
+
+def check_command(number: int, command: str) -> None:
+    encoded = command.encode(errors="replace")
+    if not command.strip() or "\0" in command or encoded.decode() != command or len(encoded) > MAX_COMMAND_BYTES:
+        raise InputError(f"Command {number} must be text: not empty, valid UTF-8 with no NUL, and under 128 KB.")
+
+
+def run_step(number: int, command: str, timeout: Timeout) -> Run:
+    """What a timeout leaves running goes on beside the later commands, as it would in a real session."""
+    check_command(number, command)
+    run = Run(id=f"command-{number}", command=command, literal=True, timeout=timeout, stop_if_running=False)
+    return replace(run, within=DEFAULT_TIMEOUT_SLACK) if timeout == "default" else run
+
+
+def sending(runs: Sequence[CommandStep], cancel_after: float | None) -> list[Step]:
+    """The steps that send these runs at once, collect their answers and look at what they left."""
+    waits = len(runs) == 1 and not cancel_after
+    steps: list[Step] = [replace(run, wait=waits, may_queue=len(runs) > 1) for run in runs]
+    steps += [Cancel(id=f"cancel-{run.id}", run=run.id, after=cancel_after) for run in runs if cancel_after]
+    steps += [Wait(id=f"collect-{run.id}", run=run.id) for run in runs if not waits]
+    return [*steps, Look(id=runs[-1].id.replace("command", "after"))]
+
+
+def fixture_of(steps: Sequence[Step]) -> Fixture:
+    """These steps, then the end of the session, and the standing checks on them all."""
+    needs: tuple[Need, ...] = ("exit-after-jobs",)
+    ending = Exit(id="exit", needs=needs), Look(id="after-exit", needs=needs)
+    program = (*steps, StopRest(id="stop-rest"), Look(id=LAST_LOOK, files=True), *ending)
     return Fixture(
         format=1,
-        name="probe",
+        name=PROBE,
         level="extended",
-        contract=contract,
+        contract=CONTRACT,
         platform="any",
-        needs=needs,
-        files=dict(files or {}),
-        steps=tuple(steps),
+        steps=program,
+        checks=standing_checks(program),
     )
 
 

@@ -3,8 +3,10 @@
 from msgspec import Struct
 
 from shellproof.sandbox.processes import Listener, Process
+from shellproof.sandbox.profile import Profile
 from shellproof.shell.history import Asked, Noted, Outcome, Snapshot
-from shellproof.shell.steps import Run
+from shellproof.shell.probes.overlap import overlapped
+from shellproof.shell.steps import CommandStep
 from shellproof.shell.verdicts.result import Bundle, Leftovers, Result
 
 
@@ -20,6 +22,17 @@ class ProbeStep(Struct, frozen=True, kw_only=True):
     alive_after: tuple[Process, ...]
     # Which of the probe's commands this is, counted from 0.
     position: int = 0
+    # The id of its step, with which the ids of the checks on it begin.
+    id: str = ""
+
+
+class Shrunk(Struct, frozen=True, kw_only=True):
+    """The least of a probe that fails in the same way. `fixture` is the path of its file."""
+
+    commands: tuple[str, ...]
+    profile: Profile | None
+    fixture: str
+    result: Result
 
 
 class Probe(Struct, frozen=True, kw_only=True):
@@ -36,6 +49,9 @@ class Probe(Struct, frozen=True, kw_only=True):
     unanswered: tuple[int, ...] = ()
     # The harness gives no exit code for a success, so its absence stands for 0.
     omits_exit_code_0: bool = False
+    # Whether commands that were sent together ran at the same time. None where there were none, or they were too quick.
+    overlapped: bool | None = None
+    shrunk: Shrunk | None = None
 
     def step_at(self, position: int) -> ProbeStep | None:
         return next((step for step in self.steps if step.position == position), None)
@@ -45,7 +61,7 @@ def read_probe(bundle: Bundle) -> Probe:
     evidence = bundle.evidence()
     snapshots = evidence.all(Snapshot)
     steps, unanswered = [], []
-    for position, step in enumerate(each for each in bundle.fixture.steps if isinstance(each, Run)):
+    for position, step in enumerate(each for each in bundle.fixture.steps if isinstance(each, CommandStep)):
         if (answer := evidence.last_word(step.id)) is None:
             unanswered += [position] if evidence.all(Asked, step.id) else []
             continue
@@ -65,6 +81,7 @@ def read_probe(bundle: Bundle) -> Probe:
                 processes_seen=len(seen - earlier),
                 alive_after=evidence.roles.workloads(after.processes) if after else (),
                 position=position,
+                id=step.id,
             )
         )
     left = bundle.result.after_steps or Leftovers()
@@ -78,4 +95,5 @@ def read_probe(bundle: Bundle) -> Probe:
         result=bundle.result,
         unanswered=tuple(unanswered),
         omits_exit_code_0=evidence.capabilities.exit_codes == "nonzero",
+        overlapped=overlapped(evidence),
     )

@@ -21,10 +21,10 @@ def to_json(**contents: object) -> str:
 
 
 def plain_result(result: Result) -> dict[str, Any]:
-    """A result as JSON values. A check has `cause`, `by_design`, `why` and `source` only where they are set."""
+    """As JSON values. A check has `cause`, `by_design`, `why`, `source` and `sides` only where they are set."""
     plain: dict[str, Any] = msgspec.to_builtins(result)
     for check, saved in zip(plain["checks"], result.checks, strict=True):
-        for key in ("cause", "by_design", "why", "source"):
+        for key in ("cause", "by_design", "why", "source", "sides"):
             if not check[key]:
                 del check[key]
         if saved.cause:
@@ -59,4 +59,8 @@ def probes_document(probes: Iterable[Probe]) -> str:
 
 
 def _plain_probe(probe: Probe) -> dict[str, Any]:
-    return msgspec.structs.asdict(probe) | {"result": plain_result(probe.result)}
+    plain = msgspec.structs.asdict(probe) | {"result": plain_result(probe.result)}
+    del plain["shrunk"]
+    if shrunk := probe.shrunk:
+        plain["shrunk"] = msgspec.structs.asdict(shrunk) | {"result": plain_result(shrunk.result)}
+    return plain

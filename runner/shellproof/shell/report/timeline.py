@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shellproof.sandbox.processes import Process
 from shellproof.shell import history
 from shellproof.shell.evidence import Evidence
+from shellproof.shell.probes.standing import has_only_standing_checks
 from shellproof.shell.report.processes import command_line
 from shellproof.shell.verdicts.result import Bundle
 
@@ -24,7 +25,8 @@ def timeline(bundle: Bundle) -> list[Moment]:
     evidence = bundle.evidence()
     zero = next((event.t for event in evidence.all(history.Launched)), 0)
     moments = sorted(
-        (*_conversation(evidence), *_sightings(evidence, bool(bundle.fixture.checks))), key=lambda moment: moment.t
+        (*_conversation(evidence), *_sightings(evidence, not has_only_standing_checks(bundle.fixture))),
+        key=lambda moment: moment.t,
     )
     moments = [Moment(max(0, moment.t - zero), moment.who, moment.what) for moment in moments]
     if len(moments) > MAX_MOMENTS:

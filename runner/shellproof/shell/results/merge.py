@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from shellproof.errors import InputError, LabError
 from shellproof.files.results import find_results
+from shellproof.shell.fixtures.fixture import PROBE
 from shellproof.shell.results.bundle import SUFFIX, find_bundles
 from shellproof.shell.results.plan import Gaps, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import read_plans
@@ -65,7 +66,7 @@ def merge(paths: Sequence[Path], draw: Callable[[Bundle], T]) -> Merged[T]:
         doubled=tuple(
             f"{slot}: {', '.join(names)}"
             for slot, names in sorted(places.items())
-            if names[1:] and slot.fixture != "probe"
+            if names[1:] and slot.fixture != PROBE
         ),
     )
     ordered = [kept[key] for key in sorted(kept)]

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from shellproof.adapters.loading import shipped_adapter_folders
 from shellproof.errors import InputError
-from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.fixture import PROBE, Fixture
 from shellproof.shell.fixtures.loading import is_shipped, shipped_original
 from shellproof.shell.fixtures.profiles import profile_flags
 from shellproof.shell.history import Asked, Event
 from shellproof.shell.probes.program import probe_fixture
+from shellproof.shell.probes.standing import has_only_standing_checks
 from shellproof.shell.results.bundle import FIXTURE_YAML, PROFILE_YAML
 from shellproof.shell.setup import Setup
-from shellproof.shell.steps import Cancel, Run
+from shellproof.shell.steps import Cancel, Exit, Look, Run, StopRest
 
 # Stricter than what a user may type: npm would take `latest` for a tag, and `1.tgz` for a file.
 RELEASE = re.compile(r"(?!.*\.(?:tgz|tar|gz|zip|whl)\Z)[0-9]+\.?[0-9][0-9A-Za-z.+-]{0,60}|[0-9]", re.IGNORECASE)
@@ -23,7 +24,8 @@ LONGEST_LINE = 2000
 
 def reproduce_line(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> str:
     options, original = _harness_options(fixture, setup), shipped_original(fixture)
-    probe = _probe_arguments(fixture, history)
+    options += ["--workspace", "path/to/project"] * fixture.workspace
+    probe = _probe_arguments(fixture, history) if fixture.name == PROBE else []
     profile, note = [], ""
     if fixture.profile and not is_shipped(fixture):
         profile = profile_flags(fixture.profile) or ["--profile", PROFILE_YAML]
@@ -55,16 +57,26 @@ def _probe_arguments(fixture: Fixture, history: Sequence[Event]) -> list[str]:
     runs = [step for step in fixture.steps if isinstance(step, Run)]
     sent = [event.command or "" for event in history if isinstance(event, Asked) and event.action == "run"]
     commands = [run.command for run in runs]
-    if fixture.checks or fixture.files or not sent or sent != commands[: len(sent)]:
+    if not has_only_standing_checks(fixture) or fixture.files or not sent or sent != commands[: len(sent)]:
         return []
-    timeout, parallel = runs[0].timeout or 0, "concurrent" in fixture.needs
+    timeout, parallel = runs[0].timeout or 0, len(runs) > 1 and isinstance(fixture.steps[1], Run)
     cancel_after = next((step.after for step in fixture.steps if isinstance(step, Cancel)), None)
     try:
-        if probe_fixture(commands, timeout, parallel, cancel_after).steps != fixture.steps:
-            return []
+        again = probe_fixture(commands, timeout, parallel, cancel_after)
     except InputError:
+        return []
+    if _sending(again) != _sending(fixture):
         return []
     flags = ["--timeout", timeout if timeout == "default" else f"{timeout:g}"]
     flags += ["--parallel"] if parallel else []
     flags += ["--cancel-after", f"{cancel_after:g}"] if cancel_after else []
     return [*flags, "--", *sent]
+
+
+def _sending(fixture: Fixture) -> list[object]:
+    """What is sent and when. Looks and the end of the session are the same in every probe of this release."""
+    return [
+        (step.command, step.timeout, step.wait) if isinstance(step, Run) else (type(step), getattr(step, "after", None))
+        for step in fixture.steps
+        if not isinstance(step, Look | StopRest | Exit)
+    ]

@@ -7,6 +7,7 @@ from shellproof.sandbox.base import DebugShell
 from shellproof.shell import steps
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Closed, Event, Launched, Noted
+from shellproof.shell.probes.standing import has_only_standing_checks
 from shellproof.shell.session.context import AttemptContext
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.explain import explain
@@ -52,7 +53,11 @@ class DebugStop:
         """Calls the debugger if a check has failed, or if this is a probe. Returns whether it did."""
         history = context.recorder.events
         judgement, launches = self._judged(history), [each for each in history if isinstance(each, Launched)]
-        if judgement.inconclusive or not launches or (self._fixture.checks and judgement.verdict != "fail"):
+        if (
+            judgement.inconclusive
+            or not launches
+            or (judgement.verdict != "fail" and not has_only_standing_checks(self._fixture))
+        ):
             return False
         context.recorder.record(Noted(text="The run stopped here for --debug, so any later step wasn't done."))
         scene = DebugScene(

@@ -6,32 +6,32 @@ import re
 import secrets
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from shellproof import __version__
 from shellproof.adapters.declaration import ChosenAdapter
-from shellproof.errors import LabError
+from shellproof.errors import InputError, LabError
 from shellproof.files.access import write_atomically
 from shellproof.files.redact import Redactor
-from shellproof.files.types import RULES
 from shellproof.sandbox.base import Installed
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.support import unsupported_reason
+from shellproof.shell.history import Event
 from shellproof.shell.results.bundle import SUFFIX, write_bundle
 from shellproof.shell.results.credentials import secrets_of, without_secrets
 from shellproof.shell.results.plan import Slot
 from shellproof.shell.results.reproduce_line import reproduce_line
 from shellproof.shell.run.debug import Debugger, DebugStop
-from shellproof.shell.run.recording import NOT_RUN, record_attempt
+from shellproof.shell.run.recording import NOT_RUN, history_of, record_attempt
 from shellproof.shell.session.attempt import Attempt
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
-from shellproof.shell.setup import Setup
+from shellproof.shell.setup import describe_setup
 from shellproof.shell.verdicts.explain import explain
 from shellproof.shell.verdicts.judge import judge, workload_was_late
-from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Manifest, Result
+from shellproof.shell.verdicts.result import BUNDLE_FORMAT, Bundle, Judgement, Manifest, Result
 
 # What timeouts are multiplied by when one came before the workload had started.
 SCALES = (1, 4, 12)
@@ -45,6 +45,8 @@ class Job:
     installed: Installed
     repeat: int = 1
     debugger: Debugger | None = None
+    # A gzipped tar archive for the working folder, where the fixture asks for one.
+    workspace: bytes = field(default=b"", repr=False)
 
     @property
     def slot(self) -> Slot:
@@ -96,6 +98,14 @@ def run_job(job: Job, out: Path, cancelled: threading.Event, feed: SinkDispatche
     return saved
 
 
+def try_hastily(job: Job, cancelled: threading.Event) -> tuple[Judgement, Sequence[Event]]:
+    """One attempt that saves nothing. Its failure counts only once `run_job` has confirmed it."""
+    setup = describe_setup(job.installed)
+    attempt = Attempt(job.installed, 1, 1, cancelled, None, hasty=True, workspace=job.workspace)
+    history = history_of(job.fixture, attempt)
+    return explain(judge(job.fixture, setup, history), job.fixture, setup, history), history
+
+
 def _record(
     job: Job, identity: str, journal: Path, cancelled: threading.Event, feed: SinkDispatcher | None
 ) -> tuple[Bundle, dict[str, str]]:
@@ -107,7 +117,7 @@ def _record(
         if unsupported_reason(job.fixture, setup.capabilities):
             recording = NOT_RUN
         else:
-            attempt = Attempt(job.installed, number, scales[0], cancelled, feed)
+            attempt = Attempt(job.installed, number, scales[0], cancelled, feed, workspace=job.workspace)
             recording = record_attempt(job.fixture, attempt, journal, known, debug)
         judgement = judge(fixture, setup, recording.history)
         if judgement.inconclusive and workload_was_late(fixture, setup, recording.history):
@@ -141,40 +151,20 @@ def _save(bundle: Bundle, files: dict[str, str], stem: Path, adapter: ChosenAdap
     # Jinja takes a tenth of a single run to load, so the pool does that while the container starts.
     from shellproof.shell.report.markdown import render_markdown
 
-    script = None
+    script, script_path = None, ""
     if bundle.result.verdict == "fail":
         from shellproof.shell.script.from_bundle import script_or_reason
 
         # A script copies the adapter's code, which may be private, and a bundle is made to be published.
         script = script_or_reason(bundle, adapter if adapter.shipped else None)
+        if not adapter.shipped and not isinstance(own := script_or_reason(bundle, adapter), InputError | None):
+            write_atomically(Path(script_path := f"{stem}.repro.py"), own.text.encode())
     report = render_markdown(bundle, script)
     bundle_path, report_path = Path(f"{stem}{SUFFIX}"), Path(f"{stem}.md")
     # The bundle comes last: where it exists, the result is finished.
     write_atomically(report_path, report.encode())
     write_bundle(bundle_path, bundle, report, files)
-    result = msgspec.structs.replace(bundle.result, bundle=str(bundle_path), report=str(report_path))
-    return msgspec.structs.replace(bundle, result=result)
-
-
-def describe_setup(installed: Installed) -> Setup:
-    adapter = installed.adapter
-    docker_notes = adapter.file.docker_notes if installed.sandbox == "docker" else ()
-    return Setup(
-        lab_version=__version__,
-        adapter=adapter.file.name,
-        mode=adapter.mode,
-        shipped=adapter.shipped,
-        from_source=adapter.source is not None,
-        package=adapter.file.package.name if adapter.file.package else None,
-        version=installed.version,
-        upstream=adapter.file.upstream,
-        capabilities=adapter.capabilities(installed.version),
-        helpers=adapter.file.helpers,
-        by_design=adapter.by_design(installed.version),
-        notes=(*adapter.notes(installed.version), *docker_notes),
-        sandbox=installed.sandbox,
-        engine=installed.engine,
-        image=installed.image,
-        platform=installed.platform,
-        rules=RULES,
+    result = msgspec.structs.replace(
+        bundle.result, bundle=str(bundle_path), report=str(report_path), script=script_path
     )
+    return msgspec.structs.replace(bundle, result=result)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from shellproof.adapters.loading import load_adapter
 from shellproof.errors import InputError
 from shellproof.sandbox.base import Announce, Installed
@@ -17,6 +19,17 @@ from shellproof.shell.run.job import Job
 MAX_REPEATS = 1000
 
 
+def with_workspace(fixtures: Sequence[Fixture], folder: Path | None) -> tuple[list[Fixture], bytes]:
+    """The fixtures, marked as needing the project if there is one, and its archive. Raises InputError."""
+    if folder:
+        from shellproof.shell.probes.workspace import pack_workspace
+
+        return [replace(fixture, workspace=True) for fixture in fixtures], pack_workspace(folder)
+    for fixture in (each for each in fixtures if each.workspace):
+        raise InputError(f"The commands of {fixture.name} ran in a copy of a project. Name it with --workspace DIR.")
+    return list(fixtures), b""
+
+
 def plan_jobs(
     fixtures: Sequence[Fixture],
     specs: Sequence[str],
@@ -24,14 +37,18 @@ def plan_jobs(
     announce: Announce,
     source: Path | None = None,
     repeat: int = 1,
+    workspace: Path | None = None,
 ) -> list[Job]:
     """Each fixture on each adapter. Fixtures whose profiles have the same shell and packages share an image."""
     if not 1 <= repeat <= MAX_REPEATS:
         raise InputError(f"`repeat` must be from 1 to {MAX_REPEATS}.")
     if source is not None and len(specs) != 1:
         raise InputError("A source stands for one adapter's package, so name exactly one adapter.")
+    if workspace and isinstance(installer, Cluster):
+        raise InputError("A workspace stays on this machine, so it can't go with a scheduler.")
     adapters = [load_adapter(spec, source) for spec in dict.fromkeys(specs)]
     fixtures = with_values(fixtures, {}, announce)
+    fixtures, archive = with_workspace(fixtures, workspace)
     all_shipped = all(map(is_shipped, fixtures))
     jobs = []
     for adapter in adapters:
@@ -44,5 +61,5 @@ def plan_jobs(
                     images[key] = installer.install(adapter)
                 else:
                     images[key] = installer.install(adapter, layer, all_shipped)
-            jobs += [Job(fixture, images[key], number) for number in range(1, repeat + 1)]
+            jobs += [Job(fixture, images[key], number, workspace=archive) for number in range(1, repeat + 1)]
     return jobs

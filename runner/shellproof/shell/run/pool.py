@@ -87,7 +87,7 @@ def _position(jobs: Sequence[Job], index: int) -> tuple[int, str]:
 
 
 def _least_seconds(job: Job) -> float:
-    return sum(step.timeout or 0 for step in job.fixture.steps if isinstance(step, Run) and step.timeout != "default")
+    return sum(step.awaited_timeout or 0 for step in job.fixture.steps if isinstance(step, Run))
 
 
 def _prepare_reports() -> None:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,10 +15,12 @@ from shellproof.shell import checks, steps
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Closed, Event, LabFailed, Noted, ScreenShown
 from shellproof.shell.run.debug import DebugStop
+from shellproof.shell.run.plain_runs import PlainRuns, asks_plain_shell
 from shellproof.shell.run.step_runner import run_steps
 from shellproof.shell.session.attempt import Attempt, Outline
 from shellproof.shell.session.context import AttemptContext
 from shellproof.shell.session.recorder import Recorder
+from shellproof.shell.setup import describe_setup
 from shellproof.shell.steps.order import group_sizes, skipped_steps
 
 NOT_FOUND_STATUS = 127
@@ -36,39 +37,62 @@ NOT_RUN = Recording((Closed(clean=True, detail="nothing was started"),), {}, Non
 
 
 def record_attempt(
-    fixture: Fixture, attempt: Attempt, journal: Path, secrets: Secrets, debug: DebugStop | None = None
+    fixture: Fixture, attempt: Attempt, journal: Path | None, secrets: Secrets, debug: DebugStop | None = None
 ) -> Recording:
     """`journal` receives each event as it happens, for the case that the lab doesn't live to write a bundle."""
     recorder = Recorder(journal, secrets)
     sandbox: Sandbox | None = None
-    context = None
+    context = plain = cleanup = None
+
+    @functools.cache
+    def add_plain_runs() -> None:
+        if plain:
+            setup = describe_setup(attempt.installed)
+            plain.add_to(recorder.record, lambda: fixture.evidence(setup, tuple(recorder.events)))
+
     try:
+        if asks_plain_shell(fixture, attempt):
+            plain = PlainRuns(fixture, attempt, history_of)
         if attempt.number > 1:
             longer = f" Timeouts are now {attempt.scale:g}x." if attempt.scale > 1 else ""
             text = f"Attempt {attempt.number}: a delay in the lab left the one before with no verdict.{longer}"
             recorder.record(Noted(text=text))
         sandbox = attempt.installed.open()
         recorder.redactor = Redactor(sandbox.private_paths)
-        context = AttemptContext(attempt, _outline(fixture, attempt, secrets), sandbox, recorder)
+        context = AttemptContext(attempt, _outline(fixture, attempt), sandbox, recorder)
         context.open()
-        run_steps(fixture, context, debug)
+        if run_steps(fixture, context, debug, add_plain_runs):
+            # The plain shell needs the harness no more, so its sandbox goes meanwhile.
+            cleanup = sandbox.destroy()
+            add_plain_runs()
     except LabError as error:
         if attempt.cancelled.is_set():
             raise Interrupted("Interrupted.") from None
         recorder.record(LabFailed(message=str(error)))
+    except BaseException:
+        # The plain shell's sandboxes must not wait for their commands to end.
+        attempt.cancelled.set()
+        raise
     finally:
-        cleanup = sandbox.destroy() if sandbox else Cleanup(True, "nothing was started")
+        cleanup = cleanup or (sandbox.destroy() if sandbox else Cleanup(True, "nothing was started"))
         if context:
             context.link.join()
             if context.last_screen:
                 recorder.record(ScreenShown(text=context.last_screen))
             context.end_commands()
+        if plain:
+            plain.close()
         recorder.record(Closed(clean=cleanup.clean, detail=cleanup.detail))
         recorder.close()
     return Recording(tuple(recorder.events), recorder.files(), sandbox.observer if sandbox else None)
 
 
-def _outline(fixture: Fixture, attempt: Attempt, secrets: Secrets) -> Outline:
+def history_of(fixture: Fixture, attempt: Attempt) -> tuple[Event, ...]:
+    """A run that is only held against another, and so needs no journal."""
+    return record_attempt(fixture, attempt, None, Secrets()).history
+
+
+def _outline(fixture: Fixture, attempt: Attempt) -> Outline:
     skipped = skipped_steps(fixture.all_steps, attempt.installed.adapter.capabilities(attempt.installed.version))
     timeouts = (step.stated_timeout for step in fixture.steps if isinstance(step, steps.Run))
     return Outline(
@@ -79,9 +103,10 @@ def _outline(fixture: Fixture, attempt: Attempt, secrets: Secrets) -> Outline:
         sought_texts=fixture.sought_texts,
         commands=[step.command for step in fixture.steps if isinstance(step, steps.CommandStep)],
         shortest_timeout=min(filter(None, timeouts), default=None),
+        lists_files=any(step.files for step in fixture.steps if isinstance(step, steps.Look)),
         group_sizes=group_sizes(step for step in fixture.all_steps if step.id not in skipped),
         may_lack_a_program={check.step for check in fixture.checks if _expects_a_missing_program(check)},
-        launch_without_setup=functools.partial(_launch_without_setup, fixture, attempt, secrets),
+        launch_without_setup=functools.partial(_launch_without_setup, fixture, attempt),
     )
 
 
@@ -93,9 +118,7 @@ def _expects_a_missing_program(check: checks.Check) -> bool:
     )
 
 
-def _launch_without_setup(fixture: Fixture, attempt: Attempt, secrets: Secrets, launch: str) -> tuple[Event, ...]:
+def _launch_without_setup(fixture: Fixture, attempt: Attempt, launch: str) -> tuple[Event, ...]:
     step = next(replace(each, hook=None, mcp_server=None) for each in fixture.all_steps if each.id == launch)
     plain = replace(fixture, profile=None, steps=(step,), checks=())
-    with tempfile.TemporaryDirectory() as folder:
-        journal = Path(folder, "history.jsonl")
-        return record_attempt(plain, dataclasses.replace(attempt, dispatcher=None), journal, secrets).history
+    return history_of(plain, dataclasses.replace(attempt, dispatcher=None))

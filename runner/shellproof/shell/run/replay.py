@@ -16,9 +16,12 @@ from shellproof.sandbox.choice import Installer
 from shellproof.sandbox.profile import NO_PROFILE
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.rules import problems, reasons_not_to_run
+from shellproof.shell.history import Answered
+from shellproof.shell.probes.standing import has_only_standing_checks
 from shellproof.shell.results.credentials import with_values
 from shellproof.shell.results.reproduce_line import RELEASE
 from shellproof.shell.run.job import Job
+from shellproof.shell.run.planner import with_workspace
 from shellproof.shell.steps import Cancel, LaunchStep, Look, Run
 from shellproof.shell.verdicts.result import Bundle, Result
 
@@ -33,23 +36,36 @@ def replay_job(
     announce: Announce,
     debug: bool = False,
     credentials: Mapping[str, str] | None = None,
+    workspace: Path | None = None,
 ) -> Job:
     """Always in Docker. `own_adapter`, `source` and `credentials` are the user's, for what a bundle can't bring."""
+    (fixture,), archive = with_workspace([replayed_fixture(bundle, announce, credentials)], workspace)
+    adapter = replayed_adapter(bundle, own_adapter, source)
+    installed = Installer("docker", announce, debug).install(adapter, fixture.profile or NO_PROFILE)
+    return Job(fixture, installed, workspace=archive)
+
+
+def replayed_fixture(bundle: Bundle, announce: Announce, credentials: Mapping[str, str] | None = None) -> Fixture:
+    """Raises InputError for one that mustn't be run."""
     (fixture,) = with_values([bundle.fixture], credentials or {}, announce)
     _check_fixture(msgspec.structs.replace(bundle, fixture=fixture))
-    adapter = replayed_adapter(bundle, own_adapter, source)
-    return Job(fixture, Installer("docker", announce, debug).install(adapter, fixture.profile or NO_PROFILE))
+    return fixture
 
 
 def _check_fixture(bundle: Bundle) -> None:
     path, fixture = bundle.result.bundle, bundle.fixture
     if len(pretty_json(fixture)) > MAX_BYTES:
         raise InputError(f"{path}: its fixture is over the limit of {MAX_BYTES // 1024} KB")
-    if bundle.manifest.fixture_redacted and fixture.checks:
+    if bundle.manifest.fixture_redacted and not has_only_standing_checks(fixture):
         raise InputError(f"{path}: private paths were taken out of its fixture, so run the original file instead")
     for where, cause in itertools.chain(problems(fixture), reasons_not_to_run(fixture)):
         raise InputError(f"{path}: its fixture can't be run: {'.'.join(map(str, where))[:200]}: {cause[:400]}")
-    waits = sum(_longest_wait(step, fixture) * step.repeat for step in fixture.steps if isinstance(step, Run))
+    # A long probe's commands mostly ended at once, and then they will again.
+    quick = {each.step for each in bundle.history if isinstance(each, Answered) and each.outcome == "exited"}
+    runs = [step for step in fixture.steps if isinstance(step, Run)]
+    is_probe = has_only_standing_checks(fixture)
+    slow = [step for step in runs if not (is_probe and step.repeat == 1 and step.id in quick)]
+    waits = sum(_longest_wait(step, fixture) * step.repeat for step in slow)
     waits += sum(2 * (step.after or 0) for step in fixture.steps if isinstance(step, Cancel))
     waits += sum(step.within or 0 for step in fixture.steps if isinstance(step, Look))
     if waits > MAX_WAIT_SECONDS:
@@ -58,7 +74,7 @@ def _check_fixture(bundle: Bundle) -> None:
 
 def _longest_wait(step: Run, fixture: Fixture) -> float:
     if step.timeout != "default":
-        return step.timeout or step.within
+        return step.awaited_timeout or step.within
     configured = [each.default_timeout or 0 for each in fixture.steps if isinstance(each, LaunchStep)]
     return max([USUAL_DEFAULT_SECONDS, *configured]) + step.within
 

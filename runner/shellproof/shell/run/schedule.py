@@ -14,8 +14,8 @@ from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import plan_name
 from shellproof.shell.results.verify import verify_bundle
-from shellproof.shell.run.job import JOURNAL_SUFFIX, Job, describe_setup, file_prefix, saved_fixture
-from shellproof.shell.setup import Setup
+from shellproof.shell.run.job import JOURNAL_SUFFIX, Job, file_prefix, saved_fixture
+from shellproof.shell.setup import Setup, describe_setup
 from shellproof.shell.verdicts.result import Bundle, Result
 
 

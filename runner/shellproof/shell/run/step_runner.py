@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from shellproof.errors import LabError
 from shellproof.shell.fixtures.fixture import Fixture
-from shellproof.shell.history import AFTER_EXIT, AFTER_STEPS, FINAL_EXIT, Noted, OutOfMemory, Skipped
+from shellproof.shell.history import AFTER_EXIT, AFTER_STEPS, FINAL_EXIT, Noted, OutOfMemory, Skipped, Snapshot
+from shellproof.shell.probes.standing import has_only_standing_checks
 from shellproof.shell.run.debug import DebugStop
 from shellproof.shell.session.context import AttemptContext
 from shellproof.shell.session.harness import HarnessFailed
 from shellproof.shell.session.link import SUPERVISOR_SECONDS
 from shellproof.shell.session.session import AttemptSpoilt, Session
-from shellproof.shell.steps import Look
+from shellproof.shell.steps import Look, StopRest
 from shellproof.shell.steps.order import skipped_steps
 
 FINAL_EXIT_SECONDS = 3
@@ -19,7 +20,11 @@ FINAL_EXIT_SECONDS = 3
 LAST_WORD_SECONDS = 5
 
 
-def run_steps(fixture: Fixture, context: AttemptContext, debug: DebugStop | None) -> None:
+def run_steps(
+    fixture: Fixture, context: AttemptContext, debug: DebugStop | None, add_plain_runs: Callable[[], None]
+) -> bool:
+    """False when the attempt was spoilt. `add_plain_runs` completes the history for the debugger."""
+    whole = False
     conditions: dict[str, list[Callable[[Session], bool]]] = {}
     for check in (each for each in fixture.checks if each.waits_to_settle):
         conditions.setdefault(check.step, []).append(check.has_settled)
@@ -28,16 +33,21 @@ def run_steps(fixture: Fixture, context: AttemptContext, debug: DebugStop | None
     try:
         with contextlib.closing(Session(context, conditions)) as session, contextlib.suppress(AttemptSpoilt):
             _perform_steps(fixture, session, debug)
-            _look_at_leftovers(session, debug)
+            if debug:
+                add_plain_runs()
+            if not context.attempt.plain:
+                _look_at_leftovers(session, debug)
             # A stall could hide a crash in the last exit, or a survivor. Time in a debug shell doesn't count.
             if not debug:
                 session.stop_if_paused()
+            whole = True
     except LabError:
         # A kill for memory may be why the adapter failed.
         with contextlib.suppress(LabError):
             _record_memory_kills(context, LAST_WORD_SECONDS)
         raise
     _record_memory_kills(context, SUPERVISOR_SECONDS)
+    return whole
 
 
 def _perform_steps(fixture: Fixture, session: Session, debug: DebugStop | None) -> None:
@@ -45,6 +55,11 @@ def _perform_steps(fixture: Fixture, session: Session, debug: DebugStop | None) 
     done: set[str] = set()
     try:
         for step in fixture.all_steps:
+            if isinstance(step, StopRest) and not session.context.attempt.plain:
+                # What follows only winds the session down.
+                if debug and has_only_standing_checks(fixture):
+                    break
+                session.record_leftovers(AFTER_STEPS)
             if step.id in skipped:
                 recorder.record(Skipped(step=step.id, reason=skipped[step.id]))
             else:
@@ -67,7 +82,8 @@ def _perform_steps(fixture: Fixture, session: Session, debug: DebugStop | None) 
 def _look_at_leftovers(session: Session, debug: DebugStop | None) -> None:
     if session.harness is None:
         return
-    session.record_leftovers(AFTER_STEPS)
+    if not any(isinstance(each, Snapshot) and each.label == AFTER_STEPS for each in session.context.recorder.events):
+        session.record_leftovers(AFTER_STEPS)
     # Whatever the user does in the shell must not be judged, so the harness is asked nothing after it.
     if debug and debug.open(session.context):
         return

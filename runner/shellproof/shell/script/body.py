@@ -20,6 +20,11 @@ def writer_for(scenario: Scenario, fixture: Fixture, plain: PlainCommands) -> Sc
     timeouts = {step.id: timeout for step in scenario.todo if (timeout := scenario.timeout_of(step))}
     texts = {"files": fixture.files, "home": profile.home, "harness_env": profile.env}
     setup: dict[str, object] = {key: plain.texts(each) for key, each in texts.items() if each}
+    if profile.shell:
+        setup["harness_env"] = {"SHELL": f"/bin/{profile.shell}"} | plain.texts(profile.env)
+        setup["home"] = ({".zshrc": ""} if profile.shell == "zsh" else {}) | plain.texts(profile.home)
+    if fixture.workspace:
+        setup["project"] = "{{PROJECT}}"
     if timeouts:
         setup["timeout"] = min(timeouts.values())
     return ScriptWriter(

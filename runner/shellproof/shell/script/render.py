@@ -13,7 +13,7 @@ from shellproof.adapters.declaration import OLDEST_PYTHON, ChosenAdapter
 from shellproof.files.escape import one_line
 from shellproof.files.secrets import MARKER, Secrets, names_in, stand_in
 from shellproof.files.yaml_file import read_text
-from shellproof.sandbox.profile import NO_PROFILE
+from shellproof.sandbox.profile import NO_PROFILE, Profile
 from shellproof.shell.script import inline
 from shellproof.shell.script.body import body_of, indented, writer_for
 from shellproof.shell.script.scenario import Scenario, scenario_of
@@ -52,6 +52,8 @@ if __name__ == "__main__":
 {later_releases}    WORK = str(root / "work")
     main(scenario, root)
 '''
+# What the reader puts the checkout's path in place of.
+SOURCE = "./path/to/source"
 _USED_BY_FRAME = {"Path", "sys", "tempfile", "main"}
 
 
@@ -95,10 +97,8 @@ def _refuse_unfit(bundle: Bundle, adapter: ChosenAdapter) -> None:
         raise NoScript(f"the verdict is `{result.verdict}`, so there is no bug to show")
     if setup.capabilities.platform != "posix":
         raise NoScript("a script runs on Linux, and this harness runs Windows commands")
-    if setup.from_source or (adapter.file.package and not _VERSION.fullmatch(setup.version)):
-        raise NoScript("the run didn't use a published release, which a script could name")
-    if (needed := (bundle.fixture.profile or NO_PROFILE).image_part) != NO_PROFILE:
-        raise NoScript(f"a script can't install the profile's {needed.summary()}")
+    if adapter.file.package and not _VERSION.fullmatch(setup.version):
+        raise NoScript("the run's version isn't one that a script could name")
 
 
 def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Script:
@@ -110,16 +110,22 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     head = "\n".join(["def scenario():", *indented([*_preamble(bundle, scenario, statements), *statements])])
     predicates = "".join(f"{each}\n\n\n" for each in inline.copies_of(ending.uses))
     later_releases = _later_releases(adapter, version)
+    if fixture.workspace:
+        later_releases += [
+            'assert len(sys.argv) == 2, "name the project\'s folder"',
+            "PROJECT = os.path.abspath(sys.argv[1])",
+        ]
     names = source.undefined_names("\n".join([head, predicates, *later_releases]))
     imports, helpers = source.standard_imports(names | _USED_BY_FRAME)
     files = inline.gather(adapter, version, inline.names_in_code(ast.parse(head)) | {"main"})
-    invocation, dependencies = _installation(adapter, version)
+    invocation, dependencies = _installation(adapter, version, bundle.manifest.setup.from_source)
+    invocation += " path/to/project" * fixture.workspace
     text = _FRAME.format(
         dependencies=_inline_metadata(dependencies, package.python if package else OLDEST_PYTHON),
         harness=f"{package.name} {version}" if package else adapter.file.name,
         contract=_docstring_text(fixture.contract) if fixture.checks else "Each command gets an answer.",
         invocation=invocation,
-        system_packages=_system_packages(adapter),
+        system_packages=_system_packages(adapter, fixture.profile or NO_PROFILE),
         imports=imports,
         scenario=head,
         predicates=predicates,
@@ -141,7 +147,14 @@ def _preamble(bundle: Bundle, scenario: Scenario, statements: list[str]) -> list
         f"The credential {name} wasn't saved. If it matters, put it in place of {stand_in(name)}." for name in lacking
     ]
     ports = [port for port in scenario.evidence.ports.values() if any(str(port) in each for each in statements)]
+    profile = bundle.fixture.profile or NO_PROFILE
+    programs = [f'assert Path("/bin/{profile.shell}").exists(), "install {profile.shell}"'] * bool(profile.shell)
+    if profile.packages:
+        asked = f'subprocess.run(["dpkg", "-s", *{source.literal(profile.packages)}], capture_output=True)'
+        message = source.string(f"install {' '.join(profile.packages)}")
+        programs.append(f'assert not (shutil.which("dpkg") and {asked}.returncode), {message}')
     return [
+        *programs,
         *(f"print({source.string(note)})" for note in notes),
         *(f'assert not listening({port}), "port {port} is taken"' for port in ports),
     ]
@@ -187,16 +200,22 @@ def _public(adapter: ChosenAdapter, settings: dict[str, object]) -> object:
     return plain if adapter.shipped else Secrets().hide_data(plain)
 
 
-def _installation(adapter: ChosenAdapter, version: str) -> tuple[str, list[str]]:
+def _installation(adapter: ChosenAdapter, version: str, from_source: bool) -> tuple[str, list[str]]:
     """The command that installs the harness and runs the script, and the Python packages that the script names."""
     # A terminal interface's screen is read with pyte.
     dependencies, prefix = ["pyte"] if adapter.capabilities(version).tui else [], ""
     if package := adapter.file.package:
         also = [each.replace("{version}", version) for each in package.also]
+        if from_source and package.registry == "pypi":
+            # A requirement that follows the harness's version may have no such release yet.
+            return f"uv run --with {SOURCE} repro.py", [
+                *dependencies,
+                *(each for each in package.also if "{version}" not in each),
+            ]
         if package.registry == "pypi":
             dependencies += [f"{package.name}=={version}", *also]
         elif package.registry == "npm":
-            options = [f"--package={each}" for each in (f"{package.name}@{version}", *also)]
+            options = [f"--package={each}" for each in (SOURCE if from_source else f"{package.name}@{version}", *also)]
             prefix = shlex.join(["npx", *["--ignore-scripts"] * (not package.install_scripts), *options, "--"]) + " "
         else:
             prefix = f"pixi exec --spec {package.name}=={version} -- "
@@ -208,11 +227,15 @@ def _inline_metadata(dependencies: list[str], python: str) -> str:
     return "".join(f"# {line}\n" for line in lines) if dependencies else ""
 
 
-def _system_packages(adapter: ChosenAdapter) -> str:
+def _system_packages(adapter: ChosenAdapter, profile: Profile) -> str:
     dockerfile = adapter.folder / "Dockerfile"
     lists = re.findall(r"apt-get install([^&;]*)", read_text(dockerfile)) if dockerfile.is_file() else []
     names = [word for word in " ".join(lists).split() if re.fullmatch(r"[a-z0-9][a-z0-9.+-]+", word)]
-    return f"\nIt may need these packages of Debian's: {', '.join(names)}." if names else ""
+    needed = [*filter(None, [profile.image_part.shell]), *profile.packages]
+    kinds = {"needs": needed, "may need": names}
+    return "".join(
+        f"\nIt {verb} these packages of Debian's: {', '.join(each)}." for verb, each in kinds.items() if each
+    )
 
 
 def _docstring_text(text: str) -> str:

@@ -8,8 +8,8 @@ import sys
 from shellproof.errors import InputError
 
 WIDTH = 110
-# This stands for the script's variable that holds the working directory.
-_VARIABLE = re.compile(r"\{\{(WORK)\}\}")
+# These stand for the script's variables that hold the working directory and the user's project.
+_VARIABLE = re.compile(r"\{\{(WORK|PROJECT)\}\}")
 
 
 class NoScript(InputError):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shellproof.adapters.capabilities import Capabilities
+from shellproof.sandbox.processes import Process
 from shellproof.shell.history import Action, Asked
 from shellproof.shell.script_parts.commands import PlainCommands
 from shellproof.shell.script_parts.source import string
@@ -42,6 +43,10 @@ class ScriptWriter:
     def keeping(self, step: str, expression: str) -> str:
         """The expression as a statement, which keeps its value where the check reads the step."""
         return f"{self.variable(step)} = {expression}" if step in self.judged else expression
+
+    def line_of(self, process: Process, tag: str | None) -> str:
+        """How the command line of the process that stands for this one in the script ends."""
+        return self.plain.line_of(tag.rpartition("-")[0]) if tag else " ".join(process.argv).strip()
 
     def was_asked(self, step: str, action: Action) -> bool:
         return any((each.step, each.action) == (step, action) for each in self.asked)

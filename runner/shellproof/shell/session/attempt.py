@@ -1,8 +1,9 @@
 """What a session is told before it starts. It knows nothing else of the fixture."""
 
+import secrets
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from shellproof.sandbox.base import Installed
 from shellproof.sandbox.profile import Profile
@@ -18,6 +19,14 @@ class Attempt:
     scale: float
     cancelled: threading.Event
     dispatcher: SinkDispatcher | None
+    # The harness and the plain shell get the same, so that their commands are the same.
+    nonce: str = field(default_factory=lambda: secrets.token_hex(4))
+    # The plain shell stands in the harness's place.
+    plain: bool = False
+    # A trial whose failure will be confirmed by a full run. It gives survivors and the plain shell less time.
+    hasty: bool = False
+    # A gzipped tar archive for the working folder.
+    workspace: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Outline:
     sought_texts: Mapping[str, str]
     commands: Sequence[str]
     shortest_timeout: float | None
+    lists_files: bool
     # For each run, how many runs start with it.
     group_sizes: Mapping[str, int]
     # The steps whose command is meant to name a program that isn't there.

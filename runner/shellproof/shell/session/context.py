@@ -1,7 +1,7 @@
 """One open sandbox: its link, watcher and recorder, and this run's values for the placeholders."""
 
+import base64
 import collections
-import secrets
 import shlex
 import subprocess
 
@@ -28,6 +28,7 @@ from shellproof.shell.sink import ProcessesChanged, RunRef
 # Past this much recorded text, an answer keeps only its two ends.
 ANSWER_BUDGET_CHARACTERS = 2 * 1024 * 1024
 SHORT_ANSWER_CHARACTERS = 2048
+PIECE_BYTES = 1024 * 1024
 
 
 class AttemptContext:
@@ -36,7 +37,7 @@ class AttemptContext:
         self.profile = outline.profile or NO_PROFILE
         self.sandbox, self.recorder, self.dispatcher = sandbox, recorder, attempt.dispatcher
         self.capabilities = self.installed.adapter.capabilities(self.installed.version)
-        self.nonce = secrets.token_hex(4)
+        self.nonce = attempt.nonce
         self.ref = RunRef(self.outline.name, self.installed.adapter.label, self.nonce)
         self.live_logs: dict[int, LiveLog] = {}
         self.roles = Roles(self.installed.adapter.file.helpers, self.nonce)
@@ -59,6 +60,10 @@ class AttemptContext:
     def open(self) -> None:
         hello = self.link.ask_supervisor("hello", files=self.outline.files, ports=len(self.outline.ports))
         self.workdir, self.ports = hello["workdir"], dict(zip(self.outline.ports, hello["ports"], strict=True))
+        archive = self.attempt.workspace
+        for start in range(0, len(archive), PIECE_BYTES):
+            piece = base64.b64encode(archive[start : start + PIECE_BYTES]).decode()
+            self.link.ask_supervisor("unpack", piece=piece, last=start + PIECE_BYTES >= len(archive))
         self._values = run_values(self.nonce, self.workdir, self.ports)
         # A profile or a hook may name a workload before any harness has said which Python it runs on.
         self.use_interpreter(hello["python"], windows=False)

@@ -98,8 +98,9 @@ class Harness:
             **self._options,
         }
         request = {"launch": options, "faulty_live": faulty_live}
+        folder = None if context.attempt.plain else f"{context.sandbox.layout.lab}/adapter"
         pending = context.link.reserve()
-        context.link.send(pending, "worker", "open", adapter_dir=f"{context.sandbox.layout.lab}/adapter", **request)
+        context.link.send(pending, "worker", "open", adapter_dir=folder, **request)
         sent = time.monotonic()
 
         def settled() -> bool:
@@ -164,9 +165,12 @@ class Harness:
         )
 
     def ask(self, step: str, action: Action, limit: float, about: Call | None = None, **fields: Any) -> Answered:
-        """A request that starts no command. `about` is the call that started the job."""
-        call = Call(step, action, self._context.link.reserve(), limit, about.command_events if about else None)
-        asked = Asked(step=step, request=call.pending.id, action=action, limit=limit)
+        """A request that starts no command. `about` is the call that sent the command which it is about."""
+        events = about.command_events if about and action != "cancel" else None
+        call = Call(step, action, self._context.link.reserve(), limit, events)
+        asked = Asked(
+            step=step, request=call.pending.id, action=action, limit=limit, about=about.pending.id if about else None
+        )
         return self.collect(self._send(call, asked, **fields))
 
     def _send(self, call: Call, asked: Asked, **fields: Any) -> Call:

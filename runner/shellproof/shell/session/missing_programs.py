@@ -60,7 +60,7 @@ def check_answer(context: AttemptContext, answer: Answered) -> None:
     if programs := [name for name in names if not _is_defined(name, scripts)]:
         for program in context.link.ask_supervisor("missing", programs=programs, anywhere=True)["programs"][:1]:
             message = f"Step {answer.step} needs the program {program}, which the sandbox lacks."
-            context.recorder.record(LabFailed(message=f"{message} {_advice(context, program)}"))
+            context.recorder.record(LabFailed(message=f"{message} {_advice(context, program)}", steps_went_on=True))
 
 
 def _commands_in(value: object, inside: bool) -> Iterator[str]:

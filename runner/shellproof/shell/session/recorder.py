@@ -26,7 +26,7 @@ E = TypeVar("E", bound=Event)
 class Recorder:
     """Any thread may record. Private paths are redacted at once, and credentials only in what goes to the journal."""
 
-    def __init__(self, journal: Path, secrets: Secrets | None = None) -> None:
+    def __init__(self, journal: Path | None, secrets: Secrets | None = None) -> None:
         self._secrets = secrets or Secrets()
         self.events: list[Event] = []
         self.redactor = Redactor()
@@ -39,9 +39,9 @@ class Recorder:
         self._start = time.monotonic()
         self._write_error: OSError | None = None
         try:
-            self._journal = journal.open("wb", buffering=0)
+            self._journal = journal and journal.open("wb", buffering=0)
         except OSError as error:
-            raise LabError(f"Can't write to {journal.parent}: {error.strerror}") from None
+            raise LabError(f"Can't write to {Path(error.filename).parent}: {error.strerror}") from None
 
     def now(self) -> float:
         return self.time_of(time.monotonic())
@@ -55,6 +55,8 @@ class Recorder:
         with self._lock:
             saved = msgspec.convert(plain | {"t": self.now(), "starved": round(self.starved, 2)}, type(event))
             self.events.append(saved)
+            if not self._journal:
+                return saved
             # Live output may bring a credential a few characters at a time, which only the whole history shows.
             shown = msgspec.structs.replace(saved, text="") if isinstance(saved, LiveEvent) else saved
             try:
@@ -83,7 +85,8 @@ class Recorder:
             return {name: self.redactor.text("".join(pieces)) for name, pieces in self._files.items()}
 
     def close(self) -> None:
-        self._journal.close()
+        if self._journal:
+            self._journal.close()
         if self._write_error:
             raise LabError(f"Can't write the history: {self._write_error.strerror}")
 

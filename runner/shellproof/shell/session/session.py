@@ -89,6 +89,7 @@ class Session:
             watcher.wait_for_state(lambda: not left(watcher.processes), grace, extend=False)
         # `docker top` is slow, so it is asked when there is something to show, and at least once.
         with_engine_table = bool(left(watcher.processes)) or not watcher.has_engine_table
+        with_engine_table &= not self.context.attempt.hasty
         watcher.snapshot(label, self.grace_given + time.monotonic() - start, with_engine_table, fresh=grace <= 0)
 
     def stop_if_paused(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shellproof.files.types import Name
 from shellproof.shell.history import Action, Answered
+from shellproof.shell.owners import Owners
 from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import JOB_POLL_SECONDS, REQUEST_SECONDS, Session
 from shellproof.shell.steps.base import CommandStep, Step, Telling
@@ -89,3 +90,23 @@ class Stop(AboutJob, frozen=True, kw_only=True, tag="stop"):
 
     def script(self, write: ScriptWriter) -> list[str]:
         return [write.keeping(self.id, f"harness.stop({write.variable(self.job)})")]
+
+
+class StopRest(Step, frozen=True, kw_only=True, tag="stop-rest"):
+    """Ask the harness to stop each job that still runs, and each command that its timeout left running."""
+
+    def perform(self, session: Session) -> None:
+        context = session.context
+        if not (context.capabilities.stop and session.jobs):
+            return
+        for sent in Owners(context.recorder.events, context.roles).commands.values():
+            started_by = sent.asked.step
+            job = session.jobs.get(started_by) if sent.over == float("inf") else None
+            if job and session.ask_about_job(self.id, "poll", started_by, job).outcome == "still-running":
+                session.ask_about_job(self.id, "stop", started_by, job)
+
+    def instruction(self, telling: Telling) -> str:
+        return "Have it stop whatever it says is still running."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        return ["harness.stop_rest()"] if write.was_asked(self.id, "stop") else []

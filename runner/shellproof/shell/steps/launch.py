@@ -72,6 +72,8 @@ class LaunchStep(Step, frozen=True, kw_only=True, tag="launch"):
         setup = {"the profile": context.outline.profile, "the hook": self.hook, "the MCP server": self.mcp_server}
         given = [name for name, part in setup.items() if part]
         harness.open(self.id, self._options(context, harness.home), self.live == "faulty", given)
+        if context.outline.lists_files:
+            context.link.ask_supervisor("stamp-files")
         session.begin_with(harness)
 
     def _environment(self, context: AttemptContext) -> dict[str, str]:

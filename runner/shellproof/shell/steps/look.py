@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from shellproof.files.types import Name, Seconds
-from shellproof.shell.history import Fetched
+from shellproof.shell.history import Fetched, FilesListed
 from shellproof.shell.script_parts.source import string
 from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import Session
@@ -15,16 +15,18 @@ APPEAR_SECONDS = 10
 # What survivors get to end.
 GRACE_SECONDS = 5
 SHORTEST_WAIT_SECONDS = 0.5
+HASTY_SECONDS = 2.5
 
 
 class Look(Step, frozen=True, kw_only=True, tag="look"):
-    """Record processes and ports as soon as the conditions hold, or after `within` seconds."""
+    """Record processes and ports as soon as the conditions hold, or after `within` seconds. `files` adds the files."""
 
     alive: tuple[Name, ...] = ()
     gone: tuple[Name, ...] = ()
     listening: tuple[Name, ...] = ()
     closed: tuple[Name, ...] = ()
     idle: bool = False
+    files: bool = False
     live_output: str | None = None
     within: Seconds | None = None
 
@@ -42,12 +44,16 @@ class Look(Step, frozen=True, kw_only=True, tag="look"):
         grace_left = max(GRACE_SECONDS + context.capabilities.grace - session.grace_given, SHORTEST_WAIT_SECONDS)
         watcher.look(measured=self.id in session.conditions)
         limit = self.within or (APPEAR_SECONDS if appearing else grace_left)
+        limit = min(limit, HASTY_SECONDS + context.capabilities.grace) if context.attempt.hasty else limit
         if not watcher.wait_for_state(lambda: self._holds(session), limit) and not appearing:
             session.outlasted |= {each.key for each in context.workloads()}
         waited = session.grace_given + time.monotonic() - start
         if not appearing:
             session.grace_given += max(0, watcher.fair_time() - fair_start)
-        session.snapshots[self.id] = watcher.snapshot(self.id, waited, bool(context.workloads()), fresh=False)
+        with_engine_table = bool(context.workloads()) and not (context.attempt.plain or context.attempt.hasty)
+        session.snapshots[self.id] = watcher.snapshot(self.id, waited, with_engine_table, fresh=False)
+        if self.files:
+            context.recorder.record(FilesListed(step=self.id, **context.link.ask_supervisor("list-files")))
 
     def _holds(self, session: Session) -> bool:
         context = session.context

@@ -14,7 +14,7 @@ def needs_in_order(steps: Iterable[Step]) -> Iterator[tuple[Step, tuple[Need, ..
     for before, step, after in zip((None, *steps), steps, (*steps[1:], None), strict=False):
         needs = step.all_needs
         if under_way and isinstance(step, CommandStep | Poll | Stop):
-            needs += ("concurrent",)
+            needs += () if isinstance(step, Run) and step.may_queue else ("concurrent",)
         elif under_way and isinstance(step, Exit):
             needs += ("exit-while-busy",)
         if under_way - {step.target} and not _fits_one_turn(before, step, after):

@@ -17,11 +17,13 @@ from shellproof.shell.session.session import JOB_POLL_SECONDS, AttemptSpoilt, Se
 from shellproof.shell.steps.base import CommandStep, Step, Telling
 from shellproof.shell.steps.scope import Problem, Scope, workloads_in
 
+LONGEST_WAIT_SECONDS = 3600
+
 
 class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
     """Run a command and wait for its result. `spawns` names workloads that must be alive before the timeout."""
 
-    timeout: Seconds | Literal["default"] | None = None
+    timeout: Annotated[float, Meta(gt=0, le=1e10)] | Literal["default"] | None = None
     spawns: tuple[Name, ...] = ()
     within: Seconds = 10
     repeat: Annotated[int, Meta(ge=1, le=1000)] = 1
@@ -29,6 +31,8 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
     stop_if_running: bool = True
     # A refusal gives no verdict, unless the command is so plain that refusing it is the fault.
     must_run: bool = False
+    # It is sent while another is under way, even where the harness declares that it runs one at a time.
+    may_queue: bool = False
 
     @property
     def all_needs(self) -> tuple[Need, ...]:
@@ -37,6 +41,11 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
     @property
     def stated_timeout(self) -> float | None:
         return None if self.timeout == "default" else self.timeout
+
+    @property
+    def awaited_timeout(self) -> float | None:
+        """A timeout of over an hour only shows how the harness takes such a number, so the lab doesn't wait for it."""
+        return self.stated_timeout if (self.stated_timeout or 0) <= LONGEST_WAIT_SECONDS else None
 
     def problems(self, scope: Scope) -> Iterator[Problem]:
         if self.repeat > 1 and not self.wait:
@@ -48,7 +57,7 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
 
     def perform(self, session: Session) -> None:
         context, timeout = session.context, session.context.scaled(self.stated_timeout)
-        limit = (timeout or 0) + self.within + context.capabilities.grace
+        limit = (context.scaled(self.awaited_timeout) or 0) + self.within + context.capabilities.grace
         # A command with `spawns` is meant to outlast its timeout. An unexpected ending must stay the last answer.
         expected = ("exited", "timed-out", "still-running") if self.spawns else ("exited",)
         for _ in range(self.repeat):
@@ -67,6 +76,7 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
         if late_workloads(context.recorder.events, self.id, self.spawns, context.nonce):
             raise AttemptSpoilt
         if (job := answer.job) is not None and answer.outcome == "still-running":
+            session.jobs[self.id] = job
             if self.timeout is None:
                 # Some harnesses yield on a clock of their own. Ask again, as a model would.
                 while answer.outcome == "still-running" and context.watcher.fair_time() < deadline:
@@ -89,9 +99,9 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
         return f"Have it run this{how}:"
 
     def script(self, write: ScriptWriter) -> list[str]:
-        if self.timeout == "default":
-            raise NoScript(f"step {self.id} leaves the timeout to the harness, and a script always gives one")
         arguments = self.command_literal(write)
+        if self.timeout == "default":
+            arguments += ", timeout=None"
         if timeout := write.timeouts.get(self.id):
             arguments += f", timeout={timeout:g}"
         if write.together[self.id] > 1:
@@ -138,15 +148,14 @@ class Cancel(AboutRun, frozen=True, kw_only=True, tag="cancel"):
     def perform(self, session: Session) -> None:
         call = session.calls[self.run]
         if not self.after or _runs_for(session, call, self.after):
-            session.live_harness(self.id).ask(self.id, "cancel", session.request_seconds, request=call.pending.id)
+            session.live_harness(self.id).ask(self.id, "cancel", session.request_seconds, call, request=call.pending.id)
 
     def instruction(self, telling: Telling) -> str:
         return "Cancel the command."
 
     def script(self, write: ScriptWriter) -> list[str]:
-        if self.after:
-            raise self.unscriptable("after")
-        return [f"harness.cancel({write.variable(self.run, 'call')})"]
+        call = write.variable(self.run, "call")
+        return [*[f"time.sleep({(self.after or 0) + 1:g})"] * bool(self.after), f"harness.cancel({call})"]
 
 
 def _runs_for(session: Session, call: Call, seconds: float) -> bool:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from shellproof.adapters.causes import Cause, DesignChoice
+from shellproof.files.types import tag_of
 from shellproof.shell import checks
 from shellproof.shell.causes.waits import why_it_broke_down
+from shellproof.shell.checks.plain_endings import SameEnding
 from shellproof.shell.evidence import Evidence, NotReached
-from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.fixture import PROBE, Fixture
 from shellproof.shell.history import Answered, Event
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.result import CheckResult, Judgement
@@ -23,8 +25,7 @@ def explain(judgement: Judgement, fixture: Fixture, setup: Setup, history: Seque
         return judgement
     evidence = fixture.evidence(setup, history)
     known = {check.id: check for check in fixture.checks}
-    choices = [choice for choice in setup.by_design if choice.fixture == fixture.name]
-    explained = (_explained(each, known.get(each.id), evidence, choices) for each in judgement.checks)
+    explained = (_explained(each, known.get(each.id), fixture, evidence, setup.by_design) for each in judgement.checks)
     judgement = replace(judgement, checks=tuple(explained))
     if judgement.choices and not judgement.by_design:
         return replace(judgement, reason=f"{judgement.failures[0].id}: {judgement.failures[0].detail}")
@@ -32,21 +33,39 @@ def explain(judgement: Judgement, fixture: Fixture, setup: Setup, history: Seque
 
 
 def _explained(
-    result: CheckResult, check: checks.Check | None, evidence: Evidence, choices: Iterable[DesignChoice]
+    result: CheckResult,
+    check: checks.Check | None,
+    fixture: Fixture,
+    evidence: Evidence,
+    choices: Iterable[DesignChoice],
 ) -> CheckResult:
     if result.verdict != "fail":
         return result
     answer = evidence.last_word(check.step) if check and result.reached else evidence.breakdown
+    # A hang is best explained by the check that knows what the command does in the plain shell.
+    about_hang = [
+        each for each in fixture.checks if isinstance(each, SameEnding) and answer and each.step == answer.step
+    ]
+    explainer = check if check and result.reached else next(iter(about_hang), None)
     try:
-        cause = check.cause(evidence) if check and result.reached else why_it_broke_down(evidence, answer)
+        cause = explainer.cause(evidence) if explainer else why_it_broke_down(evidence, answer)
     except NotReached:
         cause = None
     cause = cause and Cause(cause.id, cause.text[:1].upper() + cause.text[1:])
-    own = (each for each in choices if result.id in each.checks)
+    own = (each for each in choices if _is_about(each, result, check, fixture))
     choice = next((each for each in own if _covers(each, answer, cause)), None)
     if choice is None:
         return replace(result, cause=cause)
     return replace(result, cause=cause, by_design=True, why=choice.why, source=choice.source)
+
+
+def _is_about(choice: DesignChoice, result: CheckResult, check: checks.Check | None, fixture: Fixture) -> bool:
+    """A standing check is covered by an entry for probes that names its kind, and by any entry that names a cause."""
+    if choice.fixture == fixture.name and result.id in choice.checks:
+        return True
+    if not (check.standing if check else any(each.standing for each in fixture.checks)):
+        return False
+    return (tag_of(check) if check else result.id) in choice.checks if choice.fixture == PROBE else bool(choice.cause)
 
 
 def _covers(choice: DesignChoice, answer: Answered | None, cause: Cause | None) -> bool:

@@ -7,7 +7,17 @@ from shellproof.shell import checks, steps
 from shellproof.shell.evidence import Evidence, Finding, NotKept, NotReached, Unanswered, excerpt
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.support import unsupported_checks, unsupported_reason
-from shellproof.shell.history import AFTER_EXIT, AFTER_STEPS, FINAL_EXIT, Answered, Closed, Event, LabFailed, Paused
+from shellproof.shell.history import (
+    AFTER_EXIT,
+    AFTER_STEPS,
+    FINAL_EXIT,
+    Answered,
+    Closed,
+    Event,
+    LabFailed,
+    Paused,
+    PlainRun,
+)
 from shellproof.shell.presence import late_workloads
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.memory import allowing_for_memory_kills
@@ -18,15 +28,20 @@ def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement
     evidence = fixture.evidence(setup, history)
     paused, late = _paused(evidence), _late(evidence)
     void: Finding | None = None
+    standing = any(check.standing for check in fixture.checks)
     if reason := unsupported_reason(fixture, setup.capabilities, setup.rules):
         void = Finding("unsupported", reason)
-    elif problem := paused or _lab_problem(evidence) or late or _refusal(fixture, evidence):
+    elif problem := paused or _lab_problem(evidence, standing) or late or _refusal(fixture, evidence, standing):
         void = Finding("error", problem)
+    elif reason := _runs_for_ever(evidence):
+        void = Finding("unsupported", reason)
     ruled_out = unsupported_checks(fixture, setup.capabilities, setup.rules)
     judged = [_judge_check(check, evidence, void, ruled_out.get(check.id)) for check in fixture.checks]
     results = [result for result, _ in judged]
     results.append(_responsiveness(evidence, void))
     verdict, reason = (void.verdict, void.observed) if void else _overall(results)
+    if verdict == "pass" and (lacking := evidence.all(LabFailed)):
+        verdict, reason = "error", lacking[0].message
     verdict, reason, results = allowing_for_memory_kills(verdict, reason, results, fixture, evidence)
     closed = next(iter(evidence.all(Closed)), Closed(clean=False, detail="the history has no closing event"))
     return Judgement(
@@ -56,8 +71,9 @@ def _paused(evidence: Evidence) -> str | None:
     return None
 
 
-def _lab_problem(evidence: Evidence) -> str | None:
-    if failures := evidence.all(LabFailed):
+def _lab_problem(evidence: Evidence, standing: bool) -> str | None:
+    """The standing checks hold for a command that lacks a program too, so their failures stand. A pass doesn't."""
+    if failures := [each for each in evidence.all(LabFailed) if not (standing and each.steps_went_on)]:
         return failures[0].message
     if not evidence.history or not isinstance(evidence.history[-1], Closed):
         return "the history has no closing event"
@@ -71,10 +87,27 @@ def _late(evidence: Evidence) -> str | None:
     return None
 
 
-def _refusal(fixture: Fixture, evidence: Evidence) -> str | None:
+def _runs_for_ever(evidence: Evidence) -> str | None:
+    """No answer is owed for a command that doesn't end in the plain shell either, with the timeout that is declared."""
+    if not (hang := evidence.breakdown) or hang.outcome != "hung" or hang.action != "run":
+        return None
+    if not any(
+        each.step == hang.step and each.outcome == "hung" for run in evidence.all(PlainRun) for each in run.answers
+    ):
+        return None
+    return (
+        f"the command of step {hang.step} doesn't end by itself, and the harness declares no timeout that would end it"
+    )
+
+
+def _refusal(fixture: Fixture, evidence: Evidence, standing: bool) -> str | None:
     """A harness may decline a command. Then the contract wasn't put to the test, unless it is about that."""
     allowed = {each.step for each in fixture.checks if isinstance(each, checks.Returns) and "refused" in each.outcome}
     allowed |= {step.id for step in fixture.steps if isinstance(step, steps.Run) and step.must_run}
+    if standing and any(
+        each.action in ("run", "start") and each.outcome != "refused" for each in evidence.all(Answered)
+    ):
+        return None
     for answer in evidence.all(Answered) if fixture.checks else ():
         if answer.outcome == "refused" and answer.action in ("run", "start") and answer.step not in allowed:
             return f"the harness refused the command of step {answer.step}: {excerpt(answer.raw, 300)}"
@@ -101,7 +134,9 @@ def _judge_check(
         finding = Finding("error", f"the checker broke: {type(error).__name__}: {error}")
     expected = evidence.fill(check.expectation(evidence.capabilities))
     detail = finding.observed.partition("\n")[0]
-    result = CheckResult(id=check.id, verdict=finding.verdict, detail=detail, expected=expected, reached=reached)
+    result = CheckResult(
+        id=check.id, verdict=finding.verdict, detail=detail, expected=expected, reached=reached, sides=finding.sides
+    )
     return result, finding
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from shellproof.adapters.causes import Cause
 from shellproof.files.types import SandboxKind, Verdict
 from shellproof.sandbox.processes import Listener, Process
-from shellproof.shell.evidence import Evidence
+from shellproof.shell.evidence import Evidence, Sides
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Event
 from shellproof.shell.setup import Setup
@@ -28,6 +28,8 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     by_design: bool = False
     why: str = ""
     source: str = ""
+    # The plain shell's answer beside the harness's, where the two differ.
+    sides: Sides | None = None
 
 
 class Leftovers(Struct, frozen=True, kw_only=True):
@@ -100,6 +102,8 @@ class Result(Judgement, frozen=True, kw_only=True):
     repeat: int = 1
     bundle: str = ""
     report: str = ""
+    # The standalone script of a failure, where it is a file of its own because the report can't hold it.
+    script: str = ""
 
 
 class Bundle(Struct, frozen=True, kw_only=True):

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import Annotated, TextIO
 
 import typer
@@ -15,18 +16,26 @@ from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.loading import select_fixtures
 from shellproof.shell.fixtures.profiles import profile_from_flags
 from shellproof.shell.report.documents import to_json
+from shellproof.shell.results.bundle import SUFFIX
+from shellproof.shell.results.verify import verify_bundle
 from shellproof.shell.run import bisect as search
 from shellproof.shell.run.bisect import Bisection
+from shellproof.shell.run.replay import replayed_fixture
+from shellproof.shell.script.from_bundle import adapter_of
 
 app = typer.Typer()
 
 
 @app.command()
 def bisect(
-    fixture: Annotated[str, typer.Argument(help="A name or a YAML file.")],
-    adapter: Annotated[str, typer.Option("--adapter", "-a", help="NAME, NAME+MODE or an adapter folder.")],
+    fixture: Annotated[
+        str, typer.Argument(metavar="FIXTURE|BUNDLE", help="A name, a YAML file, or a probe's or a run's bundle.")
+    ],
     first: Annotated[str, typer.Option("--from", help="The version at one end.")],
     last: Annotated[str, typer.Option("--to", help="The version at the other end, or `latest`.")],
+    adapter: Annotated[
+        str | None, typer.Option("--adapter", "-a", help="NAME, NAME+MODE or an adapter folder. Default: the bundle's.")
+    ] = None,
     check: Annotated[str | None, typer.Option(help="Follow this one check, not the fixture's verdict.")] = None,
     repeat: Annotated[int, typer.Option(min=1, max=1000, help="Runs for each version; one failure is a fail.")] = 1,
     versions: Annotated[str | None, typer.Option(help="Search these, with commas between; ask no registry.")] = None,
@@ -38,15 +47,26 @@ def bisect(
     package: options.PackageOption = None,
     env: options.EnvOption = None,
     home: options.HomeOption = None,
+    workspace: options.WorkspaceOption = None,
 ) -> None:
-    """Search a harness's published versions for the one where a fixture's verdict changes.
+    """Search a harness's published versions for the one where a fixture's or a probe's verdict changes.
 
     Exit status 0 means that a change was found; 2, that both ends have the same verdict, or all are unsupported.
     """
 
     machine = profile_from_flags(profile, shell, package, env, home)
     stream = sys.stderr if json else sys.stdout
-    chosen, loaded = select_fixtures([fixture]), load_adapter(adapter)
+    if fixture.endswith(SUFFIX):
+        # A bundle may be a stranger's, so it runs in a container, and names only a shipped adapter.
+        bundle, sandbox = verify_bundle(Path(fixture)), "docker"
+        chosen, shipped = [replayed_fixture(bundle, announce)], adapter_of(bundle, None)
+        if shipped and not adapter:
+            adapter = str(shipped.folder) + f"+{shipped.mode}" * bool(shipped.mode)
+    else:
+        chosen = select_fixtures([fixture])
+    if adapter is None:
+        raise InputError("Name an adapter with -a.")
+    loaded = load_adapter(adapter)
     if len(chosen) != 1:
         raise InputError(f"{fixture!r} matches {len(chosen)} fixtures, and a search follows one.")
     if check is not None and check not in (ids := [RESPONSIVE, *(each.id for each in chosen[0].checks)]):
@@ -68,7 +88,8 @@ def bisect(
 
     def attempt(version: str) -> search.Trial:
         try:
-            trial = search.trial_of(version, lab.run(fixture, specs[version], repeat=repeat, profile=machine), check)
+            results = lab.run(chosen, specs[version], repeat=repeat, profile=machine, workspace=workspace)
+            trial = search.trial_of(version, results, check)
         except ShellproofError as error:
             if not _is_about_the_version(error):
                 raise

@@ -36,6 +36,7 @@ def replay(
     out: options.OutOption = None,
     json: options.JsonOption = False,
     debug: options.DebugOption = False,
+    workspace: options.WorkspaceOption = None,
 ) -> None:
     """Run a bundle's fixture again, on the same harness version and in a container, and compare the verdicts.
 
@@ -49,7 +50,7 @@ def replay(
     credentials = dict(split_pair(text, "--secret", "NAME=VALUE") for text in secret or ())
     saved = verify_bundle(bundle)
     check_writable_folder(out := out or new_results_folder())
-    job = replay_job(saved, adapter, from_source, announce, debug, credentials)
+    job = replay_job(saved, adapter, from_source, announce, debug, credentials, workspace)
     (now,) = run_suite(schedule([job], None), out, debugger=debugger)
     then = saved.result
     show_result(now, stream)

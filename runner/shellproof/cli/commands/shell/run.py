@@ -89,6 +89,7 @@ def run(
     package: options.PackageOption = None,
     env: options.EnvOption = None,
     home: options.HomeOption = None,
+    workspace: options.WorkspaceOption = None,
 ) -> None:
     """Run fixtures on harnesses, and write a bundle and a report for each.
 
@@ -127,6 +128,7 @@ def run(
                 repeat=repeat,
                 jobs=jobs,
                 source=from_source,
+                workspace=workspace,
                 shard=shard,
                 resume=resume,
                 profile=machine,

@@ -1,0 +1,266 @@
+"""Leaves out steps, then parts of the user's setup, then pieces of text, for as long as the failure stays."""
+
+import dataclasses
+import functools
+import re
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from shellproof.sandbox.base import Installed
+from shellproof.sandbox.profile import NO_PROFILE, Profile
+from shellproof.shell import steps
+from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.history import Answered, Event, PlainRun
+from shellproof.shell.run.job import Job, run_job, try_hastily
+from shellproof.shell.shrink import text
+from shellproof.shell.shrink.lists import minimise
+from shellproof.shell.shrink.repair import with_steps
+from shellproof.shell.shrink.symptom import Symptom
+from shellproof.shell.verdicts.result import Bundle, CheckResult
+
+T = TypeVar("T")
+SIDE_BY_SIDE = 4
+SHORT_TIMEOUT = 2.0
+# How many of the smallest programs get a full run, before the original is kept.
+CONFIRMATIONS = 3
+_BROKEN_COMMAND = re.compile(r"(?i)syntax error|parse error|not found|unexpected EOF|missing operand")
+
+
+class Shrinker:
+    """Shrinks one failure of a program that has only standing checks.
+
+    Args:
+        job: The run that failed.
+        failure: The check to keep failing.
+        history: That run's history.
+        seconds: When they are up, what has been reached is kept.
+        cancelled: Ends every sandbox when it is set.
+        install: Gives the harness with another shell or other packages. Without it, those stay.
+        on_progress: Gets each smaller program that fails.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        failure: CheckResult,
+        history: Sequence[Event],
+        seconds: float,
+        cancelled: threading.Event,
+        install: Callable[[Profile], Installed] | None = None,
+        on_progress: Callable[[Fixture], None] = lambda fixture: None,
+    ) -> None:
+        self.symptom = Symptom.of(failure, job.fixture)
+        self._job, self._cancelled, self._on_progress = job, cancelled, on_progress
+        self._install, self._installing = (
+            install and functools.cache(lambda key: install(msgspec.json.decode(key, type=Profile))),
+            threading.Lock(),
+        )
+        self._deadline = time.monotonic() + seconds
+        self._accepted, self._rejected = [job.fixture], set[bytes]()
+        self._failing_step = _step_of(failure, job.fixture, history)
+        self._complaints = _complaints(history)
+
+    @property
+    def best(self) -> Fixture:
+        return self._accepted[-1]
+
+    def shrink(self) -> None:
+        self._drop_what_follows()
+        self._shorten_timeouts()
+        self._drop_commands()
+        self._drop_setup()
+        while True:
+            before = self.best
+            self._drop_other_steps()
+            for step in self.best.steps:
+                if isinstance(step, steps.CommandStep):
+                    self._shorten(step.id)
+            # Shorter commands may have no more need of the others.
+            self._drop_commands()
+            if self.best == before:
+                return
+
+    def confirm(self, out: Path, rename: Callable[[Fixture], Fixture] = lambda fixture: fixture) -> Bundle | None:
+        """Runs the smallest program in full, and saves its bundle. Trials are hasty, so a larger one may be needed."""
+        for fixture in [*self._accepted[:0:-1][:CONFIRMATIONS], self._accepted[0]]:
+            bundle = run_job(self.job_of(rename(fixture)), out, self._cancelled)
+            if self.symptom.failure_in(bundle.result, bundle.fixture):
+                self._accepted.append(fixture)
+                return bundle
+            for path in (bundle.result.bundle, bundle.result.report, bundle.result.script):
+                if path:
+                    Path(path).unlink()
+        return None
+
+    def job_of(self, fixture: Fixture) -> Job:
+        installed, layer = self._job.installed, (fixture.profile or NO_PROFILE).image_part
+        if self._install and layer != (self._job.fixture.profile or NO_PROFILE).image_part:
+            with self._installing:
+                installed = self._install(msgspec.json.encode(layer))
+        workspace = self._job.workspace if fixture.workspace else b""
+        return dataclasses.replace(self._job, fixture=fixture, installed=installed, workspace=workspace, debugger=None)
+
+    def _first_failing(self, candidates: Iterable[Fixture | None]) -> int | None:
+        fresh = [
+            (position, fixture, key)
+            for position, fixture in enumerate(candidates)
+            if fixture and fixture != self.best and (key := msgspec.json.encode(fixture)) not in self._rejected
+        ]
+        width = max(2, SIDE_BY_SIDE + 1 - self._job.installed.adapter.file.weight // 2)
+        with ThreadPoolExecutor(width) as pool:
+            for start in range(0, len(fresh), width):
+                if time.monotonic() > self._deadline:
+                    break
+                batch = fresh[start : start + width]
+                try:
+                    failing = list(pool.map(self._fails_at, (fixture for _, fixture, _ in batch)))
+                except BaseException:
+                    self._cancelled.set()
+                    raise
+                self._rejected |= {key for (_, _, key), step in zip(batch, failing, strict=True) if not step}
+                for (position, fixture, _), step in zip(batch, failing, strict=True):
+                    if step:
+                        self._accepted.append(fixture)
+                        self._failing_step = step
+                        self._on_progress(fixture)
+                        return position
+        return None
+
+    def _fails_at(self, fixture: Fixture) -> str | None:
+        judgement, history = try_hastily(self.job_of(fixture), self._cancelled)
+        failure = self.symptom.failure_in(judgement, fixture)
+        # A command that the cut has broken may fail alike, and would make a poor report.
+        return _step_of(failure, fixture, history) if failure and _complaints(history) <= self._complaints else None
+
+    def _minimise(self, items: Sequence[T], build: Callable[[list[T]], Fixture | None]) -> None:
+        minimise(items, lambda candidates: self._first_failing(map(build, candidates)))
+
+    def _drop_what_follows(self) -> None:
+        program, failing = self.best.steps, self._failing_step
+        last = max((n for n, step in enumerate(program) if failing in (step.id, step.target)), default=len(program))
+        # A look is cheap, and shows the cause of a hang.
+        self._first_failing([with_steps(self.best, [*program[: last + 1], *_open_waits(program, last)])])
+
+    def _shorten_timeouts(self) -> None:
+        """Every later trial is the quicker for it."""
+
+        def shortened(step: steps.Step) -> steps.Step:
+            is_long = isinstance(step, steps.Run) and step.timeout and (step.stated_timeout or 1e9) > SHORT_TIMEOUT
+            return replace(step, timeout=SHORT_TIMEOUT, within=10) if is_long else step
+
+        cancels = any(isinstance(step, steps.Cancel) for step in self.best.steps)
+        if not cancels and self.symptom.check not in ("same-output", "same-status", "same-files"):
+            self._first_failing([with_steps(self.best, list(map(shortened, self.best.steps)))])
+
+    def _drop_commands(self) -> None:
+        fixture = self.best
+        position = next(
+            (n for n, step in enumerate(fixture.steps) if step.id == self._failing_step), len(fixture.steps) - 1
+        )
+        commands = [step.id for step in fixture.steps if isinstance(step, steps.CommandStep)]
+        # The last command before the failure is nearly always needed, and the search for one other is much quicker.
+        suspect = fixture.steps[position].target or next(
+            (step.id for step in fixture.steps[position::-1] if step.id in commands), ""
+        )
+
+        def keeping(wanted: list[str]) -> Fixture | None:
+            return with_steps(fixture, [step for step in fixture.steps if step.id in wanted or step.id not in commands])
+
+        self._minimise([each for each in commands if each != suspect], lambda others: keeping([*others, suspect]))
+        self._first_failing([with_steps(self.best, [step for step in self.best.steps if step.id != suspect])])
+
+    def _drop_other_steps(self) -> None:
+        fixture = self.best
+        needed = (steps.CommandStep, steps.Wait)
+        others = [step.id for step in fixture.steps if not isinstance(step, needed) and step.id != self._failing_step]
+        self._minimise(
+            others,
+            lambda wanted: with_steps(fixture, [s for s in fixture.steps if s.id in wanted or s.id not in others]),
+        )
+        for step in self.best.steps:
+            while isinstance(step, steps.Run) and step.repeat > 1:
+                fewer = [replace(step, repeat=count) for count in dict.fromkeys((1, step.repeat // 2))]
+                if (found := self._first_failing(self._changing(each) for each in fewer)) is None:
+                    break
+                step = fewer[found]
+
+    def _changing(self, changed: steps.Step, fixture: Fixture | None = None) -> Fixture | None:
+        fixture = fixture or self.best
+        return with_steps(fixture, [changed if step.id == changed.id else step for step in fixture.steps])
+
+    def _shorten(self, step_id: str) -> None:
+        def current() -> steps.CommandStep:
+            return next(step for step in self.best.steps if step.id == step_id and isinstance(step, steps.CommandStep))
+
+        def saying(command: str) -> Fixture | None:
+            return self._changing(replace(current(), command=command))
+
+        for split in text.SPLITS:
+            if len(pieces := split(current().command)) > 1:
+                self._minimise(pieces, lambda kept: saying(text.joined(kept)))
+        while self._first_failing(map(saying, text.shorter_words(current().command))) is not None:
+            pass
+
+    def _drop_setup(self) -> None:
+        fixture, profile = self.best, self.best.profile or NO_PROFILE
+        parts = [("workspace", "")] * fixture.workspace + [("files", name) for name in fixture.files]
+        parts += [("env", name) for name in profile.env] + [("home", name) for name in profile.home]
+
+        def keeping(wanted: list[tuple[str, str]]) -> Fixture:
+            files, env, home = (
+                {name: value for name, value in texts.items() if (kind, name) in wanted}
+                for kind, texts in (("files", fixture.files), ("env", profile.env), ("home", profile.home))
+            )
+            kept = replace(fixture, files=files, workspace=("workspace", "") in wanted)
+            return _with_profile(kept, replace(profile, env=env, home=home))
+
+        self._minimise(parts, keeping)
+        for name in (self.best.profile or NO_PROFILE).home:
+            self._shorten_home_file(name)
+        if self._install:
+            self._drop_programs()
+
+    def _shorten_home_file(self, name: str) -> None:
+        fixture, profile = self.best, self.best.profile or NO_PROFILE
+        self._minimise(
+            text.lines(profile.home[name]),
+            lambda kept: _with_profile(fixture, replace(profile, home=profile.home | {name: "".join(kept)})),
+        )
+
+    def _drop_programs(self) -> None:
+        """This comes last, because each candidate needs an image."""
+        fixture, profile = self.best, self.best.profile or NO_PROFILE
+        self._minimise(profile.packages, lambda kept: _with_profile(fixture, replace(profile, packages=tuple(kept))))
+        self._first_failing([_with_profile(self.best, replace(self.best.profile or NO_PROFILE, shell=None))])
+
+
+def _with_profile(fixture: Fixture, profile: Profile) -> Fixture:
+    return replace(fixture, profile=None if profile == NO_PROFILE else profile)
+
+
+def _open_waits(program: Sequence[steps.Step], last: int) -> list[steps.Step]:
+    """The steps that collect the runs which are under way at that position."""
+    sent = {step.id for step in program[: last + 1]}
+    return [step for step in program[last + 1 :] if isinstance(step, steps.Wait) and step.run in sent]
+
+
+def _step_of(failure: CheckResult, fixture: Fixture, history: Sequence[Event]) -> str:
+    broke = (each.step for each in history if isinstance(each, Answered) and each.outcome in ("hung", "crashed"))
+    return next((check.step for check in fixture.checks if check.id == failure.id), None) or next(broke, "launch")
+
+
+def _complaints(history: Sequence[Event]) -> set[tuple[str, str]]:
+    """By step, what the plain shell found wrong with a command."""
+    answers = (answer for each in history if isinstance(each, PlainRun) for answer in each.answers if answer.plain)
+    return {
+        (answer.step, found.lower())
+        for answer in answers
+        for found in _BROKEN_COMMAND.findall(answer.output + (answer.plain.stderr if answer.plain else ""))
+    }

@@ -6,7 +6,6 @@ JOBS=N runs that many scripts at once.
 """
 
 import os
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,8 +18,9 @@ from shellproof.api import Lab
 from shellproof.sandbox.container import create_container
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.engine.ownership import remove_container
-from shellproof.sandbox.images.chain import HARNESS_DIR, ensure_image, harness_recipe, pack_tree
+from shellproof.sandbox.images.chain import HARNESS_DIR, ensure_image, harness_recipe, pack_tree, with_profile
 from shellproof.sandbox.images.staging import terminal_emulator_tree
+from shellproof.sandbox.profile import NO_PROFILE, Profile
 from shellproof.shell.fixtures.loading import shipped_fixtures
 from shellproof.shell.report.issue import MAX_SCRIPT
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
@@ -50,10 +50,10 @@ exit $status
 """
 
 
-def run_script(engine: Engine, script: str, harness: str) -> tuple[int, str]:
+def run_script(engine: Engine, script: str, harness: str, profile: Profile | None = None) -> tuple[int, str]:
     """The exit status and the output of a script in the image of `NAME@VERSION`, with no network."""
     adapter = load_adapter(harness)
-    image = ensure_image(engine, harness_recipe(adapter), lambda news: print(news, file=sys.stderr))
+    image = ensure_image(engine, with_profile(harness_recipe(adapter), profile or NO_PROFILE), print)
     host = {"auto_remove": False, "log_config": {"type": "json-file"}}
     # It stands for what `uv run` would install for a terminal interface.
     emulator = {name.replace("lab/adapter", "emulator"): data for name, data in terminal_emulator_tree().items()}

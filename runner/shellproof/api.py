@@ -26,6 +26,7 @@ from shellproof.shell.run.cluster import Cluster
 from shellproof.shell.run.debug import Debugger
 from shellproof.shell.run.job import Job, run_job
 from shellproof.shell.run.planner import plan_jobs
+from shellproof.shell.run.runner import ThisMachine
 from shellproof.shell.run.schedule import judges_something, latest_folder, schedule, take_finished
 from shellproof.shell.run.suite import new_results_folder, run_suite
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
@@ -33,6 +34,9 @@ from shellproof.shell.sink import CommandEnded, CommandStarted, OutputLine, Outp
 from shellproof.shell.verdicts.result import CheckResult, Result
 
 if TYPE_CHECKING:
+    from shellproof.shell.explore.exploration import Exploration
+    from shellproof.shell.explore.findings import Discovery
+    from shellproof.shell.explore.search import Tally
     from shellproof.shell.logs.reading import SessionLog
 
 __all__ = [
@@ -311,6 +315,48 @@ class Lab:
             probes.append(probe)
         self._await_sink()
         return probes
+
+    def explore(
+        self,
+        adapters: Spec | Sequence[Spec],
+        *,
+        seed: int | None = None,
+        minutes: float | None = None,
+        programs: int | None = None,
+        baseline: Spec | None = None,
+        shard: str | None = None,
+        jobs: int | None = None,
+        source: Spec | None = None,
+        on_progress: "Callable[[Tally, Discovery | None], None]" = lambda tally, finding: None,
+    ) -> "Exploration":
+        """Generates programs for each adapter in turn, and saves a shrunk fixture in `out` for each fault.
+
+        Args:
+            adapters: Each is `NAME[+MODE][@VERSION]`, or has a folder in place of the name.
+            seed: The same seed gives the same programs. The default is a new one.
+            minutes: How long to generate for each adapter. The default is 3, or no limit with `programs`.
+            programs: How many to generate for each adapter.
+            baseline: The file of known failures. The default is each adapter's own.
+            shard: Runs only this share of the programs, such as "1/4".
+            jobs: How many programs run at once. The default depends on the machine.
+            source: A checkout or an archive to install in place of the one adapter's published package.
+            on_progress: Gets the counts about twice a second, with each new finding, on the calling thread.
+
+        Returns:
+            What was found. After Ctrl-C it has `interrupted` set, and nothing is raised.
+
+        Raises:
+            InputError: An argument is bad, or the sandbox isn't Docker.
+            LabError: A harness can't be installed, or none of its first programs gets a verdict.
+        """
+        # The generator takes time to load, which no run of fixtures should pay.
+        from shellproof.shell.explore.exploration import budget_of, explore
+
+        budget = budget_of(seed, minutes, programs, None if shard is None else parse_shard(shard), jobs)
+        harnesses = self._jobs([probe_fixture(["true"], DEFAULT_TIMEOUT)], adapters, source)
+        ensure_writable_folder(self.out)
+        known = None if baseline is None else Path(baseline)
+        return explore(harnesses, budget, self._cluster or ThisMachine(), known, self.out, self._announce, on_progress)
 
     def _jobs(
         self,

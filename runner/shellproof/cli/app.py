@@ -14,7 +14,7 @@ HELP = """Test how coding agents run shell commands: timeouts, process cleanup, 
 
 Exit status: 0 nothing failed; 1 a contract failed; 2 bad usage or input; 3 the lab itself failed."""
 # Whoever pipes one of these into `head` would otherwise wonder why the prompt doesn't come back.
-LONG_COMMANDS = ("run", "probe", "replay", "bisect", "task", "tests")
+LONG_COMMANDS = ("run", "probe", "explore", "replay", "bisect", "task", "tests")
 READER_LEFT = "Nothing reads stdout any more. shellproof goes on, saves its results, and exits with their status."
 
 

@@ -95,8 +95,10 @@ def harness_recipe(adapter: ChosenAdapter) -> Recipe:
     return installed
 
 
-def _profile_recipe(harness: Recipe, profile: Profile) -> Recipe:
-    """It lies below the lab's own code, so that a change to the lab installs no package again."""
+def with_profile(harness: Recipe, profile: Profile) -> Recipe:
+    """The profile's layer lies below the lab's own code, so that a change to the lab installs no package again."""
+    if profile.image_part == NO_PROFILE:
+        return harness
     packages = ", ".join(profile_packages(profile))
     dockerfile = (IMAGES / "profile" / "Dockerfile").read_bytes()
     title = packages and f"the profile's layer with {packages}"
@@ -119,9 +121,8 @@ def adapter_image(
     engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE
 ) -> dict[str, Any]:
     """The engine's description of the image that runs this adapter, with the profile's shell and packages."""
-    harness = below = harness_recipe(adapter)
-    if profile.image_part != NO_PROFILE:
-        below = _profile_recipe(harness, profile)
+    harness = harness_recipe(adapter)
+    below = with_profile(harness, profile)
     dockerfile = (IMAGES / "base" / "lab.Dockerfile").read_bytes()
     top = Recipe(adapter.file.name, dockerfile, below, lab_tree(adapter), network=False)
     if image := engine.image(top.tag):

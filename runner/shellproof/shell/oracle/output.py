@@ -38,6 +38,9 @@ class _Expected:
     def takes(self, line: Line) -> bool:
         if self.ends is None:
             return line.key == self.line.key
+        if not self.line.is_text:
+            # Each harness has its own way to show bytes that aren't text. The words around them must stay.
+            return all(word in line.key for word in re.findall("[A-Za-z0-9]{4,}", self.line.key))
         (first, last), words = self.ends, line.key.split()
         return words[: len(first)] == first and words[len(words) - len(last) :] == last
 
@@ -82,12 +85,14 @@ def _expectation(runs: Sequence[list[Line]]) -> list[_Expected] | None:
     keys = [[line.key for line in run] for run in runs]
     if any(each != keys[0] and (len(each) != len(keys[0]) or sorted(each) == sorted(keys[0])) for each in keys):
         return None
-    if not all(line.is_text for line in runs[0]):
-        # Each harness has its own way to show bytes that aren't text, and some of those change the lines around them.
+    if any(each != keys[0] for each in keys) and not all(line.is_text for line in runs[0]):
+        # Random bytes hold a line break now and then.
         return None
     expected = []
     for line, *versions in zip(runs[0], *keys, strict=True):
-        if len(set(versions)) == 1:
+        if not line.is_text:
+            expected.append(_Expected(line, ([], [])))
+        elif len(set(versions)) == 1:
             expected.append(_Expected(line))
         else:
             words = [version.split() for version in versions]

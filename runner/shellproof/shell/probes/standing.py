@@ -40,7 +40,8 @@ def _of_look(earlier: Sequence[steps.Step], look: steps.Look) -> Iterator[checks
     if look.alive:
         yield plain_endings.SameProcesses(id=f"{look.id}-running", step=look.id)
     idle = [index for index, each in enumerate(earlier) if isinstance(each, steps.Look) and each.idle]
-    commands = sum(each.repeat for each in earlier[idle[0] :] if isinstance(each, steps.Run)) if idle else 0
+    since_then = earlier[idle[0] :] if idle else ()
+    commands = sum(getattr(each, "repeat", 1) for each in since_then if isinstance(each, steps.CommandStep))
     if look.idle and commands >= COMMANDS_FOR_GROWTH:
         since, slack = earlier[idle[0]].id, commands // 2
         yield growth.NoZombies(id=f"{look.id}-zombies", step=look.id, since=since)

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import queue
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -11,16 +12,17 @@ from typing import Any
 
 from shellproof import __version__
 from shellproof.adapters.declaration import ChosenAdapter
-from shellproof.errors import InputError, LabError, ShellproofError
+from shellproof.errors import InputError, Interrupted, LabError, ShellproofError
 from shellproof.files.access import write_atomically
 from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.choice import SandboxChoice
 from shellproof.sandbox.images.staging import read_tree
+from shellproof.shell.history import Event
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.verify import open_bundle
 from shellproof.shell.run import worker
 from shellproof.shell.run.job import Job, file_prefix, unsaved_error
-from shellproof.shell.verdicts.result import Result
+from shellproof.shell.verdicts.result import Bundle, Judgement, Result
 
 CONNECT_SECONDS = 15
 # How long a cluster may be without any worker before the run gives up on it.
@@ -73,6 +75,25 @@ class Cluster:
             on_result(results[index])
         return [results[index] for index in range(len(jobs))]
 
+    def try_hastily(self, job: Job, cancelled: threading.Event) -> tuple[Judgement, Sequence[Event]]:
+        call = worker.try_out, self._orders[id(job.installed.adapter)], job.fixture
+        outcome: tuple[Judgement, Sequence[Event]] = self._outcome(call, cancelled)
+        return outcome
+
+    def run_job(self, job: Job, out: Path, cancelled: threading.Event) -> Bundle:
+        call = worker.perform, self._orders[id(job.installed.adapter)], job.fixture, job.repeat
+        return open_bundle(Path(_save(self._outcome(call, cancelled), job, out).bundle))
+
+    def slots(self, installed: Installed) -> int:
+        return int(sum(self._connect().nthreads().values()))
+
+    def _outcome(self, call: tuple[Any, ...], cancelled: threading.Event) -> Any:
+        for _, outcome in self._outcomes([call], None, cancelled):
+            if isinstance(outcome, BaseException):
+                raise LabError(_explain(outcome))
+            return outcome
+        raise Interrupted("Interrupted.")
+
     def _connect(self) -> Any:
         if self._client is None:
             try:
@@ -91,15 +112,17 @@ class Cluster:
                 raise LabError(f"No Dask scheduler answers at {self._address}.") from None
         return self._client
 
-    def _outcomes(self, calls: Sequence[tuple[Any, ...]], parallel: int | None) -> Iterator[tuple[int, Any]]:
-        """Each call's position with its value or its exception, as they finish."""
+    def _outcomes(
+        self, calls: Sequence[tuple[Any, ...]], parallel: int | None, cancelled: threading.Event | None = None
+    ) -> Iterator[tuple[int, Any]]:
+        """Each call's position with its value or its exception, as they finish, until `cancelled` is set."""
         client = self._connect()
         waiting = list(range(len(calls)))[::-1]
         running: dict[int, Any] = {}
         done: queue.SimpleQueue[int] = queue.SimpleQueue()
         staffed = time.monotonic()
         try:
-            while waiting or running:
+            while (waiting or running) and not (cancelled and cancelled.is_set()):
                 while waiting and len(running) < (parallel or len(calls)):
                     index = waiting[-1]
                     running[index] = client.submit(*calls[index], pure=False)

@@ -66,7 +66,7 @@ def _check_fixture(bundle: Bundle) -> None:
     is_probe = has_only_standing_checks(fixture)
     slow = [step for step in runs if not (is_probe and step.repeat == 1 and step.id in quick)]
     waits = sum(_longest_wait(step, fixture) * step.repeat for step in slow)
-    waits += sum(2 * (step.after or 0) for step in fixture.steps if isinstance(step, Cancel))
+    waits += sum(2 * (step.after or 0) + (step.delay or 0) for step in fixture.steps if isinstance(step, Cancel))
     waits += sum(step.within or 0 for step in fixture.steps if isinstance(step, Look))
     if waits > MAX_WAIT_SECONDS:
         raise InputError(f"{path}: its fixture may wait {waits:,.0f} s, over the limit of {MAX_WAIT_SECONDS:,} s")

@@ -3,6 +3,7 @@
 import dataclasses
 import tempfile
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -18,7 +19,9 @@ from shellproof.sandbox.images.staging import Tree, digest, write_tree
 from shellproof.sandbox.profile import NO_PROFILE, Profile
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.loading import is_shipped
-from shellproof.shell.run.job import Job, run_job
+from shellproof.shell.history import Event
+from shellproof.shell.run.job import Job, run_job, try_hastily
+from shellproof.shell.verdicts.result import Judgement
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,10 @@ def perform(order: Order, fixture: Fixture, repeat: int) -> Delivery:
         return Delivery(
             bundle.manifest.id, Path(bundle.result.bundle).read_bytes(), Path(bundle.result.report).read_bytes()
         )
+
+
+def try_out(order: Order, fixture: Fixture) -> tuple[Judgement, Sequence[Event]]:
+    return try_hastily(Job(fixture, _install(order, fixture.profile or NO_PROFILE, False)), threading.Event())
 
 
 def _elsewhere() -> NoReturn:

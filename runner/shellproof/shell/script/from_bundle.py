@@ -1,6 +1,7 @@
 """Finds what a bundle's standalone script and bug report need from its adapter. The bundle only names that adapter."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,7 +12,7 @@ from shellproof.errors import InputError
 from shellproof.shell.fixtures.rules import problems
 from shellproof.shell.script.render import Script, render_script
 from shellproof.shell.script_parts.source import NoScript
-from shellproof.shell.verdicts.result import Bundle
+from shellproof.shell.verdicts.result import Bundle, CheckResult
 
 
 def adapter_of(bundle: Bundle, own_adapter: str | None) -> ChosenAdapter | None:
@@ -40,19 +41,21 @@ def _shipped(folder: Path) -> ChosenAdapter:
     return load_adapter(str(folder))
 
 
-def script_of(bundle: Bundle, adapter: ChosenAdapter | None) -> Script:
+def script_of(bundle: Bundle, adapter: ChosenAdapter | None, failures: Sequence[CheckResult] = ()) -> Script:
     """The standalone script for a verified bundle. Raises NoScript, with the reason, where there can be none."""
     if adapter is None:
         raise NoScript(f"the adapter {bundle.manifest.setup.label} isn't shipped; give its folder to `report` with -a")
     # Among other things, the rules keep a fixture's files inside the working directory.
     for _, problem in problems(bundle.fixture):
         raise NoScript(f"its fixture breaks a rule for fixture files: {problem[:400]}")
-    return render_script(bundle, adapter)
+    return render_script(bundle, adapter, failures)
 
 
-def script_or_reason(bundle: Bundle, adapter: ChosenAdapter | None) -> Script | InputError | None:
+def script_or_reason(
+    bundle: Bundle, adapter: ChosenAdapter | None, failures: Sequence[CheckResult] = ()
+) -> Script | InputError | None:
     """For a report, which is still worth having where a script can't be made. None for a result that isn't a `fail`."""
     try:
-        return script_of(bundle, adapter) if bundle.result.verdict == "fail" else None
+        return script_of(bundle, adapter, failures) if bundle.result.verdict == "fail" else None
     except InputError as reason:
         return reason

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -20,7 +21,7 @@ from shellproof.shell.script.scenario import Scenario, scenario_of
 from shellproof.shell.script_parts import source
 from shellproof.shell.script_parts.commands import MODEL_KEY, PlainCommands
 from shellproof.shell.script_parts.source import NoScript
-from shellproof.shell.verdicts.result import Bundle
+from shellproof.shell.verdicts.result import Bundle, CheckResult
 
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+_-]{0,63}")
 _FRAME = '''\
@@ -69,18 +70,19 @@ class Script:
     invocation: str
 
 
-def render_script(bundle: Bundle, adapter: ChosenAdapter) -> Script:
+def render_script(bundle: Bundle, adapter: ChosenAdapter, failures: Sequence[CheckResult] = ()) -> Script:
     """A script for the first failed check that can be put as one.
 
     Args:
         bundle: A verified bundle whose fixture keeps the rules for fixture files.
         adapter: The bundle's adapter, in the bundle's mode.
+        failures: The failed checks to choose from. The default is all.
 
     Raises:
         NoScript: With the reason, where there can be no script.
     """
     _refuse_unfit(bundle, adapter)
-    failures = bundle.result.failures
+    failures = failures or bundle.result.failures
     refusals = []
     # A script about a documented choice would misrepresent a run that also shows a bug.
     for failure in (each for each in failures if each.by_design == failures[0].by_design):

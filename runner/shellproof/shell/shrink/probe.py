@@ -12,6 +12,7 @@ from shellproof.shell.probes.record import Shrunk
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.fixture_files import save_fixture
 from shellproof.shell.run.job import Job
+from shellproof.shell.run.runner import ThisMachine
 from shellproof.shell.shrink.shrinker import Shrinker
 from shellproof.shell.steps import CommandStep
 from shellproof.shell.verdicts.result import Bundle
@@ -30,6 +31,7 @@ def shrink_probe(job: Job, bundle: Bundle, out: Path, installer: Installer, anno
         bundle.history,
         MOST_SECONDS,
         threading.Event(),
+        ThisMachine(),
         install,
         lambda each: announce(f"  {_size(each)}"),
     )

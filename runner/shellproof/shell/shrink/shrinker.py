@@ -16,9 +16,12 @@ from msgspec.structs import replace
 from shellproof.sandbox.base import Installed
 from shellproof.sandbox.profile import NO_PROFILE, Profile
 from shellproof.shell import steps
-from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.checks.growth import Growth
+from shellproof.shell.fixtures.fixture import PROBE, Fixture
 from shellproof.shell.history import Answered, Event, PlainRun
-from shellproof.shell.run.job import Job, run_job, try_hastily
+from shellproof.shell.probes.standing import COMMANDS_FOR_GROWTH
+from shellproof.shell.run.job import Job
+from shellproof.shell.run.runner import Runner
 from shellproof.shell.shrink import text
 from shellproof.shell.shrink.lists import minimise
 from shellproof.shell.shrink.repair import with_steps
@@ -28,6 +31,9 @@ from shellproof.shell.verdicts.result import Bundle, CheckResult
 T = TypeVar("T")
 SIDE_BY_SIDE = 4
 SHORT_TIMEOUT = 2.0
+SIMPLEST = ("true", "echo a", "(exit 3)", "echo a >&2")
+# A cancel that is lost even after this long is lost more reliably than one that races with its command.
+CANCEL_DELAY = 0.05
 # How many of the smallest programs get a full run, before the original is kept.
 CONFIRMATIONS = 3
 _BROKEN_COMMAND = re.compile(r"(?i)syntax error|parse error|not found|unexpected EOF|missing operand")
@@ -42,6 +48,7 @@ class Shrinker:
         history: That run's history.
         seconds: When they are up, what has been reached is kept.
         cancelled: Ends every sandbox when it is set.
+        runner: Runs the candidates.
         install: Gives the harness with another shell or other packages. Without it, those stay.
         on_progress: Gets each smaller program that fails.
     """
@@ -53,6 +60,7 @@ class Shrinker:
         history: Sequence[Event],
         seconds: float,
         cancelled: threading.Event,
+        runner: Runner,
         install: Callable[[Profile], Installed] | None = None,
         on_progress: Callable[[Fixture], None] = lambda fixture: None,
     ) -> None:
@@ -62,25 +70,39 @@ class Shrinker:
             install and functools.cache(lambda key: install(msgspec.json.decode(key, type=Profile))),
             threading.Lock(),
         )
+        self._runner = runner
+        # A user's own command is only cut, and never replaced.
+        self._simplifies = job.fixture.name != PROBE
         self._deadline = time.monotonic() + seconds
         self._accepted, self._rejected = [job.fixture], set[bytes]()
-        self._failing_step = _step_of(failure, job.fixture, history)
+        self._failing = failing_step(failure, job.fixture, history)
         self._complaints = _complaints(history)
 
     @property
     def best(self) -> Fixture:
         return self._accepted[-1]
 
-    def shrink(self) -> None:
+    def try_instead(self, fixture: Fixture) -> bool:
+        """Goes on from this program, if it fails in the same way."""
+        return fixture == self.best or self._first_failing([fixture]) is not None
+
+    def count_failures(self, runs: int) -> int:
+        with ThreadPoolExecutor(runs) as pool:
+            return sum(map(bool, pool.map(self._fails_at, [self.best] * runs)))
+
+    def shrink(self, with_text: bool = True) -> None:
         self._drop_what_follows()
+        self._repeat_one_command()
         self._shorten_timeouts()
         self._drop_commands()
         self._drop_setup()
+        self._drop_launch_options()
+        self._delay_cancels()
         while True:
             before = self.best
             self._drop_other_steps()
             for step in self.best.steps:
-                if isinstance(step, steps.CommandStep):
+                if isinstance(step, steps.CommandStep) and with_text:
                     self._shorten(step.id)
             # Shorter commands may have no more need of the others.
             self._drop_commands()
@@ -90,7 +112,7 @@ class Shrinker:
     def confirm(self, out: Path, rename: Callable[[Fixture], Fixture] = lambda fixture: fixture) -> Bundle | None:
         """Runs the smallest program in full, and saves its bundle. Trials are hasty, so a larger one may be needed."""
         for fixture in [*self._accepted[:0:-1][:CONFIRMATIONS], self._accepted[0]]:
-            bundle = run_job(self.job_of(rename(fixture)), out, self._cancelled)
+            bundle = self._runner.run_job(self.job_of(rename(fixture)), out, self._cancelled)
             if self.symptom.failure_in(bundle.result, bundle.fixture):
                 self._accepted.append(fixture)
                 return bundle
@@ -128,25 +150,39 @@ class Shrinker:
                 for (position, fixture, _), step in zip(batch, failing, strict=True):
                     if step:
                         self._accepted.append(fixture)
-                        self._failing_step = step
+                        self._failing = step
                         self._on_progress(fixture)
                         return position
         return None
 
     def _fails_at(self, fixture: Fixture) -> str | None:
-        judgement, history = try_hastily(self.job_of(fixture), self._cancelled)
+        judgement, history = self._runner.try_hastily(self.job_of(fixture), self._cancelled)
         failure = self.symptom.failure_in(judgement, fixture)
         # A command that the cut has broken may fail alike, and would make a poor report.
-        return _step_of(failure, fixture, history) if failure and _complaints(history) <= self._complaints else None
+        return failing_step(failure, fixture, history) if failure and _complaints(history) <= self._complaints else None
 
     def _minimise(self, items: Sequence[T], build: Callable[[list[T]], Fixture | None]) -> None:
         minimise(items, lambda candidates: self._first_failing(map(build, candidates)))
 
     def _drop_what_follows(self) -> None:
-        program, failing = self.best.steps, self._failing_step
+        program, failing = self.best.steps, self._failing
         last = max((n for n, step in enumerate(program) if failing in (step.id, step.target)), default=len(program))
         # A look is cheap, and shows the cause of a hang.
         self._first_failing([with_steps(self.best, [*program[: last + 1], *_open_waits(program, last)])])
+
+    def _repeat_one_command(self) -> None:
+        """What piles up takes many commands, and most often any will do."""
+        program = self.best.steps
+        looks = [n for n, step in enumerate(program) if isinstance(step, steps.Look) and step.idle]
+        if looks and any(isinstance(each, Growth) and each.step == self._failing for each in self.best.checks):
+            end = looks[1] if len(looks) > 1 else len(program)
+            runs = [step for step in program[looks[0] : end] if isinstance(step, steps.Run) and step.wait]
+            repeated = [
+                replace(run, repeat=COMMANDS_FOR_GROWTH) for run in (steps.Run(id="often", command="true"), *runs[:3])
+            ]
+            self._first_failing(
+                with_steps(self.best, [*program[: looks[0] + 1], run, *program[end:]]) for run in repeated
+            )
 
     def _shorten_timeouts(self) -> None:
         """Every later trial is the quicker for it."""
@@ -161,9 +197,7 @@ class Shrinker:
 
     def _drop_commands(self) -> None:
         fixture = self.best
-        position = next(
-            (n for n, step in enumerate(fixture.steps) if step.id == self._failing_step), len(fixture.steps) - 1
-        )
+        position = next((n for n, step in enumerate(fixture.steps) if step.id == self._failing), len(fixture.steps) - 1)
         commands = [step.id for step in fixture.steps if isinstance(step, steps.CommandStep)]
         # The last command before the failure is nearly always needed, and the search for one other is much quicker.
         suspect = fixture.steps[position].target or next(
@@ -179,7 +213,7 @@ class Shrinker:
     def _drop_other_steps(self) -> None:
         fixture = self.best
         needed = (steps.CommandStep, steps.Wait)
-        others = [step.id for step in fixture.steps if not isinstance(step, needed) and step.id != self._failing_step]
+        others = [step.id for step in fixture.steps if not isinstance(step, needed) and step.id != self._failing]
         self._minimise(
             others,
             lambda wanted: with_steps(fixture, [s for s in fixture.steps if s.id in wanted or s.id not in others]),
@@ -190,6 +224,28 @@ class Shrinker:
                 if (found := self._first_failing(self._changing(each) for each in fewer)) is None:
                     break
                 step = fewer[found]
+
+    def _drop_launch_options(self) -> None:
+        for launch in (step for step in self.best.steps if isinstance(step, steps.LaunchStep)):
+            given = [(key, name) for key in ("env", "harness_env") for name in getattr(launch, key) or ()]
+            given += [(key, "") for key in ("cwd", "pty") if getattr(launch, key)]
+
+            def keeping(wanted: list[tuple[str, str]], launch: steps.LaunchStep = launch) -> Fixture | None:
+                env, harness_env = (
+                    {name: value for name, value in (getattr(launch, key) or {}).items() if (key, name) in wanted}
+                    for key in ("env", "harness_env")
+                )
+                cwd = launch.cwd if ("cwd", "") in wanted else None
+                return self._changing(
+                    replace(launch, env=env or None, harness_env=harness_env, cwd=cwd, pty=("pty", "") in wanted)
+                )
+
+            self._minimise(given, keeping)
+
+    def _delay_cancels(self) -> None:
+        for step in self.best.steps:
+            if isinstance(step, steps.Cancel) and not step.after and (step.delay or 0) < CANCEL_DELAY:
+                self._first_failing([self._changing(replace(step, delay=CANCEL_DELAY))])
 
     def _changing(self, changed: steps.Step, fixture: Fixture | None = None) -> Fixture | None:
         fixture = fixture or self.best
@@ -202,6 +258,14 @@ class Shrinker:
         def saying(command: str) -> Fixture | None:
             return self._changing(replace(current(), command=command))
 
+        # With one of these, the same fault always ends in the same program.
+        simplest = [each for each in SIMPLEST if len(each) < len(current().command)]
+        if (
+            self._simplifies
+            and current().command not in SIMPLEST
+            and self._first_failing(map(saying, simplest)) is not None
+        ):
+            return
         for split in text.SPLITS:
             if len(pieces := split(current().command)) > 1:
                 self._minimise(pieces, lambda kept: saying(text.joined(kept)))
@@ -251,7 +315,7 @@ def _open_waits(program: Sequence[steps.Step], last: int) -> list[steps.Step]:
     return [step for step in program[last + 1 :] if isinstance(step, steps.Wait) and step.run in sent]
 
 
-def _step_of(failure: CheckResult, fixture: Fixture, history: Sequence[Event]) -> str:
+def failing_step(failure: CheckResult, fixture: Fixture, history: Sequence[Event]) -> str:
     broke = (each.step for each in history if isinstance(each, Answered) and each.outcome in ("hung", "crashed"))
     return next((check.step for check in fixture.checks if check.id == failure.id), None) or next(broke, "launch")
 

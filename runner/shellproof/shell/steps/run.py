@@ -139,14 +139,20 @@ class Wait(AboutRun, frozen=True, kw_only=True, tag="wait"):
 
 
 class Cancel(AboutRun, frozen=True, kw_only=True, tag="cancel"):
-    """Ask the harness to cancel a `run` that had `wait: false`; with `after`, once it has run that many seconds."""
+    """Ask the harness to cancel a `run` that had `wait: false`; with `after`, once it has run that many seconds.
+
+    With `delay`, the lab first waits that long, whether or not the command has started or ended.
+    """
 
     after: Seconds | None = None
+    delay: Seconds | None = None
 
     implies = ("cancel",)
 
     def perform(self, session: Session) -> None:
         call = session.calls[self.run]
+        if self.delay:
+            session.context.attempt.cancelled.wait(self.delay)
         if not self.after or _runs_for(session, call, self.after):
             session.live_harness(self.id).ask(self.id, "cancel", session.request_seconds, call, request=call.pending.id)
 
@@ -155,7 +161,9 @@ class Cancel(AboutRun, frozen=True, kw_only=True, tag="cancel"):
 
     def script(self, write: ScriptWriter) -> list[str]:
         call = write.variable(self.run, "call")
-        return [*[f"time.sleep({(self.after or 0) + 1:g})"] * bool(self.after), f"harness.cancel({call})"]
+        # A script doesn't see when the command starts, so it allows a second for that.
+        pause = (self.delay or 0) + (self.after + 1 if self.after else 0)
+        return [*[f"time.sleep({pause:g})"] * bool(pause), f"harness.cancel({call})"]
 
 
 def _runs_for(session: Session, call: Call, seconds: float) -> bool:

@@ -1,0 +1,1 @@
+"""Generates programs, judges each as a probe, and shrinks what fails."""

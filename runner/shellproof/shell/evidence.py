@@ -11,7 +11,7 @@ from msgspec import Struct
 from shellproof.files.types import Verdict
 from shellproof.sandbox.processes import Process
 from shellproof.shell import steps
-from shellproof.shell.history import FINAL_EXIT, Answered, Asked, Event, Opened, Paused, Snapshot
+from shellproof.shell.history import FINAL_EXIT, Answered, Asked, Event, Opened, Paused, PlainRun, Snapshot
 from shellproof.shell.owners import Owners
 from shellproof.shell.placeholders import fill, run_values
 from shellproof.shell.presence import Lineage, tagged
@@ -73,12 +73,14 @@ class Evidence:
         for event in history:
             for step in {None, getattr(event, "step", None)}:
                 self._index.setdefault((type(event), step), []).append(event)
+        self._plain: dict[int, dict[str, list[Answered]]] = {}
         self._asked = {each.request: each for each in reversed(self.all(Asked))}
         self._counted = counted if setup.rules > 1 else {}
         self.capabilities, self.rules = setup.capabilities, setup.rules
         self.steps = {step.id: step for step in performed}
         opened = next(iter(self.all(Opened)), None)
         self.nonce = opened.nonce if opened else "NONCE"
+        self._lineage = 0, Lineage(self.nonce)
         self.workdir = opened.workdir if opened else ""
         self.ports = opened.ports if opened else {}
         self.roles = Roles(setup.helpers, self.nonce, self.rules)
@@ -102,7 +104,7 @@ class Evidence:
 
     @functools.cached_property
     def owners(self) -> Owners:
-        return Owners(self.history, self.roles)
+        return Owners(self.roles).catch_up(self.history)
 
     def one(self, kind: type[E], step: str) -> E:
         if not (found := self.all(kind, step)):
@@ -122,10 +124,13 @@ class Evidence:
         """The workload's living processes at that moment."""
         if self.rules == 1:
             return tagged(snapshot, workload, self.nonce)
-        lineage = Lineage(self.nonce)
-        for event in (*self.before(snapshot), snapshot):
-            if isinstance(event, Snapshot):
-                lineage.learn(event.processes)
+        looks = self._index[Snapshot, None]
+        count = 1 + next(index for index, each in enumerate(looks) if each is snapshot)
+        # Checks mostly ask in the order of the history, so the last answer's work can go on.
+        learnt, lineage = self._lineage if self._lineage[0] <= count else (0, Lineage(self.nonce))
+        for look in looks[learnt:count]:
+            lineage.learn(look.processes)
+        self._lineage = count, lineage
         return (lineage.members if descendants else lineage.heads)(workload, snapshot.processes)
 
     def asked(self, answer: Answered) -> Asked:
@@ -142,6 +147,13 @@ class Evidence:
     def last_word(self, step_id: str) -> Answered | None:
         """The answer that stands for a step. After a timeout, the lab's own polls and stop don't."""
         return self.standing_answer(step_id, self.all(Answered, step_id))
+
+    def plain_by_step(self, run: PlainRun) -> Mapping[str, Sequence[Answered]]:
+        if (answers := self._plain.get(id(run))) is None:
+            answers = self._plain[id(run)] = {}
+            for answer in run.answers:
+                answers.setdefault(answer.step, []).append(answer)
+        return answers
 
     def standing_answer(self, step_id: str, answers: Sequence[Answered]) -> Answered | None:
         step = self.steps[step_id]

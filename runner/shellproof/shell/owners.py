@@ -1,7 +1,8 @@
 """Which command each process belongs to, and which commands the harness says that it has ended."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from shellproof.sandbox.processes import Process
 from shellproof.shell.history import Answered, Asked, Event, Snapshot
@@ -26,18 +27,26 @@ class Sent:
 class Owners:
     """Needs no tags. Where several commands could have started a process, all of them are its owners."""
 
-    def __init__(self, history: Iterable[Event], roles: Roles) -> None:
+    def __init__(self, roles: Roles) -> None:
         self.commands: dict[int, Sent] = {}
         self._roles = roles
         self._owners: dict[Key, frozenset[int]] = {}
-        events = list(history)
+        # By the number of each request, the command that it is about.
+        self._about: dict[int, Sent] = {}
+        self._read = 0
+
+    def catch_up(self, history: Sequence[Event]) -> Self:
+        """Takes in the events that it hasn't had yet."""
+        events = history[self._read :]
+        self._read += len(events)
         self._learn_commands(events)
         for event in events:
             if isinstance(event, Snapshot):
-                self.learn(event.processes, event.previous_look, event.t)
+                self._learn(event.processes, event.previous_look, event.t)
+        return self
 
     def _learn_commands(self, events: Iterable[Event]) -> None:
-        about: dict[int, Sent] = {}
+        about = self._about
         for event in events:
             if isinstance(event, Asked) and event.command is not None:
                 due = event.t + (event.timeout or float("inf"))
@@ -54,7 +63,7 @@ class Owners:
                 elif event.outcome == "refused" and event.action in ("run", "start"):
                     sent.over = sent.asked.t - 1
 
-    def learn(self, processes: Iterable[Process], since: float, now: float) -> None:
+    def _learn(self, processes: Iterable[Process], since: float, now: float) -> None:
         table = tuple(processes)
         workloads = [each for each in self._roles.workloads(table) if not is_idle_shell(each)]
         if all(each.key in self._owners for each in workloads):

@@ -31,6 +31,8 @@ class Lineage:
         for process in processes:
             if names := {found[1] for found in map(self._tag.fullmatch, process.argv) if found}:
                 self._own[process.key] = self._own.get(process.key, frozenset()) | names
+        if not self._own:
+            return
         by_pid = {process.pid: process for process in processes}
         # Parents come first. An orphan has lost its parent, but may still be in a tagged process's group or session.
         for process in sorted(processes, key=lambda each: (each.started, each.pid)):
@@ -56,6 +58,8 @@ def ever_alive(events: Iterable[Event], workload: str, nonce: str) -> bool:
 
 def late_workloads(events: Sequence[Event], step: str, spawns: Sequence[str], nonce: str) -> list[str]:
     """The workloads that a timeout overtook. The host's clock starts first, so this errs toward a retry."""
+    if not spawns:
+        return []
     asks = [event for event in events if isinstance(event, Asked) and event.step == step and event.action == "run"]
     if not asks or (asked := asks[-1]).timeout is None:
         return []

@@ -17,6 +17,7 @@ class Roles:
         self._follows_lineage = rules > 1
         self._helpers = [re.compile(pattern) for pattern in helpers]
         self._tag = re.compile(rf"[a-z0-9_-]+-{re.escape(nonce)}")
+        self._helper_lines: dict[tuple[str, ...], bool] = {}
         self._lab: set[int] = set()
         self._workers: set[int] = set()
         self._harness: set[tuple[int, int]] = set()
@@ -66,4 +67,6 @@ class Roles:
         return tuple(each for each in table if each.zombie and each.ppid in parents)
 
     def _is_helper(self, process: Process) -> bool:
-        return any(pattern.search(" ".join(process.argv)) for pattern in self._helpers)
+        if process.argv not in self._helper_lines:
+            self._helper_lines[process.argv] = any(pattern.search(" ".join(process.argv)) for pattern in self._helpers)
+        return self._helper_lines[process.argv]

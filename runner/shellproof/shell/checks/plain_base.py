@@ -64,6 +64,6 @@ def by_manner(evidence: Evidence) -> dict[Manner, list[PlainRun]]:
 def plain_answers(evidence: Evidence, step: str) -> Iterator[Sequence[Answered]]:
     """For each manner, the answers that stand for the step."""
     for runs in by_manner(evidence).values():
-        words = (evidence.standing_answer(step, [each for each in run.answers if each.step == step]) for run in runs)
+        words = (evidence.standing_answer(step, evidence.plain_by_step(run).get(step, ())) for run in runs)
         if answers := list(filter(None, words)):
             yield answers

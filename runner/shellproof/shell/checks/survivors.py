@@ -11,7 +11,7 @@ from shellproof.shell.checks.base import Check
 from shellproof.shell.checks.machine import WHAT_IS_LEFT, NoSurvivors, grace_in_script
 from shellproof.shell.evidence import Evidence, Finding, excerpt
 from shellproof.shell.history import Launched, PlainRun, Snapshot
-from shellproof.shell.owners import Owners, Sent, is_idle_shell
+from shellproof.shell.owners import Sent, is_idle_shell
 from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.session.session import Session
 
@@ -64,7 +64,7 @@ class EndedIsGone(Check, frozen=True, kw_only=True, tag="ended-is-gone"):
         context = session.context
         if not (waiting := [each for each in context.workloads() if each.key not in session.outlasted]):
             return True
-        owners = Owners(context.recorder.events, context.roles)
+        owners = context.owners()
         return not any(sent.ending for process in waiting for sent in owners.of(process))
 
     def cause(self, evidence: Evidence) -> Cause | None:

@@ -51,6 +51,8 @@ def compare_output(answer: Answered, runs: Sequence[Answered], on_terminal: bool
     With `partial`, the command was ended, so it may have printed more on its way out.
     """
     facts = [run.plain or PlainFacts() for run in runs]
+    if answer.output == runs[0].output + facts[0].stderr and not was_cut_by_lab(answer.output):
+        return None
     got = lines_of(answer.output, on_terminal)
     streams = [
         [lines_of(text, on_terminal) for text in (run.output, fact.stderr)]

@@ -14,6 +14,7 @@ from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.processes import Process
 from shellproof.sandbox.profile import NO_PROFILE
 from shellproof.shell.history import HISTORY_FORMAT, Answered, Noted, Opened
+from shellproof.shell.owners import Owners
 from shellproof.shell.placeholders import PLACEHOLDER, fill, run_values
 from shellproof.shell.roles import Roles
 from shellproof.shell.session.attempt import Attempt, Outline
@@ -41,6 +42,7 @@ class AttemptContext:
         self.ref = RunRef(self.outline.name, self.installed.adapter.label, self.nonce)
         self.live_logs: dict[int, LiveLog] = {}
         self.roles = Roles(self.installed.adapter.file.helpers, self.nonce)
+        self._owners = Owners(self.roles)
         self.workdir = ""
         self.last_screen = ""
         self.ports: dict[str, int] = {}
@@ -109,6 +111,9 @@ class AttemptContext:
 
     def workloads(self) -> tuple[Process, ...]:
         return self.roles.workloads(self.watcher.processes)
+
+    def owners(self) -> Owners:
+        return self._owners.catch_up(self.recorder.events)
 
     def record_answer(self, answer: Answered) -> Answered:
         # The guest has searched the part that the lab cut out of a long answer.

@@ -189,8 +189,10 @@ class Harness:
             return call.older is None or any(each.key not in call.older for each in self._context.workloads())
 
         # A harness's own timer starts when it spawns the command, so the watchdog's starts again then.
+        attempt = self._context.attempt
+        eager = call.older is not None or not (attempt.plain or attempt.hasty)
         if watcher.wait_until(lambda: answered() or began(), call.limit):
-            watcher.wait_until(answered, call.limit)
+            watcher.wait_until(answered, call.limit, eager=eager)
         if "error" in pending.frame:
             raise LabError(f"The adapter failed at step {call.step}: {pending.frame['error']}")
         if call.action == "exit" and "crashed" not in pending.frame:

@@ -51,12 +51,17 @@ class Recorder:
         return round(monotonic - self._start, 3)
 
     def record(self, event: E) -> E:
+        if not self._journal:
+            # Nothing of such a run is saved as it is.
+            with self._lock:
+                self.events.append(
+                    timed := msgspec.structs.replace(event, t=self.now(), starved=round(self.starved, 2))
+                )
+            return timed
         plain = self.redactor.value(msgspec.to_builtins(event))
         with self._lock:
             saved = msgspec.convert(plain | {"t": self.now(), "starved": round(self.starved, 2)}, type(event))
             self.events.append(saved)
-            if not self._journal:
-                return saved
             # Live output may bring a credential a few characters at a time, which only the whole history shows.
             shown = msgspec.structs.replace(saved, text="") if isinstance(saved, LiveEvent) else saved
             try:

@@ -45,14 +45,16 @@ class Watcher:
         self._socket_table = ""
         self._longest_delay = self._all_delays = 0.0
 
-    def wait_until(self, done: Callable[[], bool], limit: float, *, extend: bool = True, watch: bool = True) -> bool:
-        """False when time ran out. Without `watch`, nothing is looked at meanwhile.
+    def wait_until(
+        self, done: Callable[[], bool], limit: float, *, extend: bool = True, watch: bool = True, eager: bool = True
+    ) -> bool:
+        """False when time ran out. Without `watch`, nothing is looked at meanwhile, and without `eager`, seldom.
 
         A slow machine must not pass for a hung harness. So with `extend`, the time in which the sandbox wanted a CPU
         and got none doesn't count toward the limit.
         """
         start = looked = time.monotonic()
-        starved_at_start, pause = self._starvation.seconds, QUICKEST_POLL
+        starved_at_start, pause = self._starvation.seconds, QUICKEST_POLL if eager else SLOWEST_POLL
         while not done():
             if self._cancelled.is_set():
                 raise Interrupted("Interrupted.")

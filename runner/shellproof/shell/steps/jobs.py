@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from shellproof.files.types import Name
 from shellproof.shell.history import Action, Answered
-from shellproof.shell.owners import Owners
 from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import JOB_POLL_SECONDS, REQUEST_SECONDS, Session
 from shellproof.shell.steps.base import CommandStep, Step, Telling
@@ -99,7 +98,7 @@ class StopRest(Step, frozen=True, kw_only=True, tag="stop-rest"):
         context = session.context
         if not (context.capabilities.stop and session.jobs):
             return
-        for sent in Owners(context.recorder.events, context.roles).commands.values():
+        for sent in list(context.owners().commands.values()):
             started_by = sent.asked.step
             job = session.jobs.get(started_by) if sent.over == float("inf") else None
             if job and session.ask_about_job(self.id, "poll", started_by, job).outcome == "still-running":

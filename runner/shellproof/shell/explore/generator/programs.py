@@ -19,7 +19,7 @@ from shellproof.shell.steps.order import skipped_steps
 MODULES = (operations, output, shell_text, state)
 # Of every so many programs, these many are long sessions of quick parts. One repeats one part, and the rest are mixed.
 CYCLE, LONG_SESSIONS = 8, 3
-SESSION_LENGTHS = (60, 120, 120, 260)
+SESSION_LENGTHS = (40, 80, 80, 80, 220)
 # What the weight of a part is multiplied by once it has shown a fault.
 STEERING = 0.05
 ENDING = "ending"

@@ -9,7 +9,7 @@ import yaml
 
 from shellproof.api import Result
 from shellproof.sandbox.base import Installed
-from shellproof.sandbox.choice import Installer
+from shellproof.sandbox.choice import Installer, SandboxChoice
 from shellproof.shell.fixtures.loading import select_fixtures
 from shellproof.shell.run.job import Job
 from shellproof.shell.run.planner import plan_jobs
@@ -69,10 +69,10 @@ def variant_job(installed: Installed, mode: str, fixture: str) -> Job:
     return Job(select_fixtures([fixture])[0], dataclasses.replace(installed, adapter=adapter))
 
 
-def jobs_of(fixtures: str | Sequence[str], adapter: str | Path = "reference") -> list[Job]:
-    """The jobs of a run in Docker, for a caller that mixes those of several runs."""
+def jobs_of(fixtures: str | Sequence[str], adapter: str | Path = "reference", sandbox: SandboxChoice = "docker") -> list[Job]:
+    """The jobs of a run, for a caller that mixes those of several runs."""
     chosen = select_fixtures([fixtures] if isinstance(fixtures, str) else fixtures)
-    return plan_jobs(chosen, [str(adapter)], Installer("docker", print), print)
+    return plan_jobs(chosen, [str(adapter)], Installer(sandbox, print), print)
 
 
 def run_all(jobs: Sequence[Job], out: Path, parallel: int | None = None) -> list[Result]:

@@ -36,7 +36,7 @@ from shellproof.shell.verdicts.result import CheckResult, Result
 if TYPE_CHECKING:
     from shellproof.shell.explore.exploration import Exploration
     from shellproof.shell.explore.findings import Discovery
-    from shellproof.shell.explore.search import Tally
+    from shellproof.shell.explore.search import Counts
     from shellproof.shell.logs.reading import SessionLog
 
 __all__ = [
@@ -327,7 +327,7 @@ class Lab:
         shard: str | None = None,
         jobs: int | None = None,
         source: Spec | None = None,
-        on_progress: "Callable[[Tally, Discovery | None], None]" = lambda tally, finding: None,
+        on_progress: "Callable[[Counts, Discovery | None], None]" = lambda counts, finding: None,
     ) -> "Exploration":
         """Generates programs for each adapter in turn, and saves a shrunk fixture in `out` for each fault.
 

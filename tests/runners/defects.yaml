@@ -171,3 +171,45 @@ no-timeout-in-sticky-mode:
 misreads-process-names:
   edits: [[keeper.py, '.rpartition(b")")', '.partition(b")")']]
   fails: {timeout-changing-tree: [returns-on-time, harness-responds]}
+# Each of the next passed every fixture until a generated program showed it.
+cwd-unquoted:
+  edits: [[adapter.py, 'f"{noting_cwd(str(note))}; ', 'f"cd {self.cwd} || exit; {noting_cwd(str(note))}; ']]
+  fails: {folder-with-space: [where-status, where-output]}
+long-command-cut:
+  edits: [[job.py, '{"KEEPER_COMMAND": script}', '{"KEEPER_COMMAND": script[:8192]}']]
+  fails: {long-command: [long-output]}
+crlf-lines-lost:
+  edits:
+    - - adapter.py
+      - "    raw = {"
+      - "    stdout = '\\n'.join(line.rpartition('\\r')[2] for line in stdout.split('\\n'))\n    raw = {"
+  fails: {output-crlf: [print-output]}
+temp-files-pile-up:
+  edits: [[job.py, "            os.unlink(name)", "            pass"]]
+  fails: {no-temporary-files: [temporary-files]}
+timeout-overflow:
+  edits: [[adapter.py, "job.done.wait(timeout)", "job.done.wait(timeout if timeout * 1000 < 2**31 else 0.001)"]]
+  fails: {timeout-very-long: [month-ending]}
+cancel-before-spawn:
+  edits:
+    - [adapter.py, "        self.jobs[command_id].stop()\n", "        if self.jobs[command_id].settled.is_set():\n            self.jobs[command_id].stop()\n"]
+    - [job.py, "        self.stopped = False\n", "        self.stopped, self.settled = False, threading.Event()\n        threading.Timer(0.4, self.settled.set).start()\n"]
+  fails: {cancel-early: [waits-ending, harness-responds]}
+stopped-child-spared:
+  edits:
+    - - keeper.py
+      - "            parents[int(name)] = int(stat.read().rpartition(b\")\")[2].split()[1])\n"
+      - "            state, parent = stat.read().rpartition(b')')[2].split()[:2]\n            if state in b'RSDZ':\n                parents[int(name)] = int(parent)\n"
+    - [keeper.py, "            time.sleep(0.01)\n", "            time.sleep(0.01)\n            if not descendants():\n                time.sleep(0.05)\n                os._exit(0)\n"]
+  fails: {timeout-stopped-child: [afterwards-gone]}
+job-id-reused:
+  edits:
+    - - adapter.py
+      - "        self.spawn(command, command.text)\n        return"
+      - "        live = sum(not job.done.is_set() for job in self.jobs.values())\n        command = dataclasses.replace(command, id=f'job-{live}')\n        self.spawn(command, command.text)\n        return"
+  fails: {jobs-stay-apart: [third-runs]}
+silent-cut-huge:
+  edits:
+    - [job.py, "KEPT_AT_EACH_END = 16 * 1024", "KEPT_AT_EACH_END = 512 * 1024"]
+    - [job.py, ' + (f"\n[{omitted} characters omitted]\n" if omitted else "")', ""]
+  fails: {output-huge-cut-announced: [print-output]}

@@ -8,7 +8,7 @@ from shellproof.cli.terminal import paint, say, write
 from shellproof.files.escape import one_line
 from shellproof.shell.explore.exploration import Exploration
 from shellproof.shell.explore.findings import Discovery
-from shellproof.shell.explore.search import Tally
+from shellproof.shell.explore.search import Counts
 
 SECONDS_BETWEEN_LINES = 10
 MOST_COMMANDS_SHOWN = 6
@@ -20,13 +20,13 @@ class ExploreProgress:
         self._stream = stream
         self._lines: dict[str, int] = {}
 
-    def show(self, tally: Tally, finding: Discovery | None) -> None:
+    def show(self, counts: Counts, finding: Discovery | None) -> None:
         if finding:
             self._show_finding(finding)
-        if (due := int(tally.seconds // SECONDS_BETWEEN_LINES)) > self._lines.get(tally.adapter, 0):
-            self._lines[tally.adapter] = due
-            examining = f", {tally.examining} being examined" * bool(tally.examining)
-            say(f"{tally.seconds:4.0f} s  {_counts(tally)}{examining}", self._stream)
+        if (due := int(counts.seconds // SECONDS_BETWEEN_LINES)) > self._lines.get(counts.adapter, 0):
+            self._lines[counts.adapter] = due
+            examining = f", {counts.examining} being examined" * bool(counts.examining)
+            say(f"{counts.seconds:4.0f} s  {_in_words(counts)}{examining}", self._stream)
 
     def _show_finding(self, finding: Discovery) -> None:
         word = paint("KNOWN", "unsupported", self._stream) if finding.known else paint("FOUND", "fail", self._stream)
@@ -41,18 +41,18 @@ class ExploreProgress:
 
     def sum_up(self, found: Exploration, out: Path) -> None:
         say("\nInterrupted. What was found so far is kept." if found.interrupted else "", self._stream)
-        for tally in found.tallies:
-            say(f"{_counts(tally)} in {tally.seconds:.0f} s", self._stream)
-            if tally.undecided:
-                say(f"{INDENT}{tally.undecided.total()} program(s) got no verdict:", self._stream)
-            for reason, count in tally.undecided.most_common(MOST_REASONS_SHOWN):
+        for counts in found.per_adapter:
+            say(f"{_in_words(counts)} in {counts.seconds:.0f} s", self._stream)
+            if counts.undecided:
+                say(f"{INDENT}{counts.undecided.total()} program(s) got no verdict:", self._stream)
+            for reason, count in counts.undecided.most_common(MOST_REASONS_SHOWN):
                 say(f"{INDENT}{count:>3}  {one_line(reason, 200)}", self._stream)
-            if tally.unconfirmed:
-                say(f"{INDENT}Not reported, as they didn't fail again: {', '.join(tally.unconfirmed)}", self._stream)
+            if counts.unconfirmed:
+                say(f"{INDENT}Not reported, as they didn't fail again: {', '.join(counts.unconfirmed)}", self._stream)
         say(f"Seed {found.seed}. Each finding's fixture, bundle, report and script: {out}", self._stream)
 
 
-def _counts(tally: Tally) -> str:
-    known = sum(each.known for each in tally.findings)
-    findings = f"{len(tally.findings) - known} new finding(s)" + f", {known} known" * bool(known)
-    return f"{tally.adapter}: {tally.programs} programs, {tally.commands:,} commands judged, {findings}"
+def _in_words(counts: Counts) -> str:
+    known = sum(each.known for each in counts.findings)
+    findings = f"{len(counts.findings) - known} new finding(s)" + f", {known} known" * bool(known)
+    return f"{counts.adapter}: {counts.programs} programs, {counts.commands:,} commands judged, {findings}"

@@ -30,8 +30,8 @@ def cases(keep):
     return [(fault, name) for fault, names in CATCHES.items() for name in names if keep(FIXTURES[name])]
 
 
-def assert_caught(lab, chosen):
-    jobs = [job for fault, name in chosen for job in jobs_of(name, f"{BROKEN}+{fault}")]
+def assert_caught(lab, chosen, sandbox="docker"):
+    jobs = [job for fault, name in chosen for job in jobs_of(name, f"{BROKEN}+{fault}", sandbox)]
     # These runs mostly wait for a watchdog or a grace period.
     results = run_all(jobs, lab.out, 8)
     found = {case: (result.verdict, failed_checks(result)) for case, result in zip(chosen, results, strict=True)}
@@ -65,7 +65,7 @@ def test_core_faults_are_caught_by_both_docker_observers(lab, monkeypatch, obser
 
 
 def test_core_faults_are_caught_in_the_local_sandbox(tmp_path):
-    assert_caught(Lab(out=tmp_path, sandbox="local"), cases(lambda fixture: fixture.level == "core"))
+    assert_caught(Lab(out=tmp_path, sandbox="local"), cases(lambda fixture: fixture.level == "core"), "local")
 
 
 @pytest.mark.parametrize("half", [0, 1])

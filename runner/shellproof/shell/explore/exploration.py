@@ -10,7 +10,7 @@ from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import InputError, Interrupted
 from shellproof.sandbox.base import Announce
 from shellproof.shell.explore.findings import Discovery, Examiner
-from shellproof.shell.explore.search import Budget, Search, Tally
+from shellproof.shell.explore.search import Budget, Search, Counts
 from shellproof.shell.report.documents import to_json
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 from shellproof.shell.results.plan import Shard
@@ -26,12 +26,12 @@ MAX_MINUTES = 24 * 60
 class Exploration:
     seed: int
     # One for each adapter that was begun.
-    tallies: Sequence[Tally]
+    per_adapter: Sequence[Counts]
     interrupted: bool
 
     @property
     def findings(self) -> list[Discovery]:
-        return [finding for tally in self.tallies for finding in tally.findings]
+        return [finding for counts in self.per_adapter for finding in counts.findings]
 
     @property
     def new(self) -> list[Discovery]:
@@ -62,7 +62,7 @@ def explore(
     baseline: Path | None,
     out: Path,
     announce: Announce,
-    on_progress: Callable[[Tally, Discovery | None], None],
+    on_progress: Callable[[Counts, Discovery | None], None],
 ) -> Exploration:
     """Each job stands for one harness. An interruption ends the exploration, and is only noted in what comes back."""
     known = [_baseline_of(job.installed.adapter, baseline) for job in jobs]
@@ -73,16 +73,16 @@ def explore(
             )
         if job.installed.sandbox != "docker":
             raise InputError("Generated programs run only in a container, so this needs Docker.")
-    tallies = []
+    per_adapter = []
     try:
         for job, own in zip(jobs, known, strict=True):
             announce(f"Exploring {job.installed.adapter.label} {job.installed.version} with seed {budget.seed}")
             search = Search(Examiner(job, runner, own, out, threading.Event()), budget, on_progress)
-            tallies.append(search.tally)
+            per_adapter.append(search.counts)
             search.run()
     except (KeyboardInterrupt, Interrupted):
-        return Exploration(budget.seed, tallies, interrupted=True)
-    return Exploration(budget.seed, tallies, interrupted=False)
+        return Exploration(budget.seed, per_adapter, interrupted=True)
+    return Exploration(budget.seed, per_adapter, interrupted=False)
 
 
 def _baseline_of(adapter: ChosenAdapter, path: Path | None) -> Known:
@@ -94,9 +94,9 @@ def _baseline_of(adapter: ChosenAdapter, path: Path | None) -> Known:
 def explore_document(found: Exploration) -> str:
     return to_json(
         seed=found.seed,
-        programs=sum(tally.programs for tally in found.tallies),
-        commands=sum(tally.commands for tally in found.tallies),
-        undecided=sum(tally.undecided.total() for tally in found.tallies),
+        programs=sum(counts.programs for counts in found.per_adapter),
+        commands=sum(counts.commands for counts in found.per_adapter),
+        undecided=sum(counts.undecided.total() for counts in found.per_adapter),
         interrupted=found.interrupted,
         findings=found.findings,
     )

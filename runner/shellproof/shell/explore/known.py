@@ -24,8 +24,8 @@ FIXTURES_BY_CAUSE = {
     "stdin-left-open": ("stdin-eof",),
     "no-exit-cleanup": _AT_EXIT,
     "no-lifeline": ("sigkill-cleanup",),
-    "files-pile-up": (),
-    "cut-unannounced": (),
+    "files-pile-up": ("no-temporary-files",),
+    "cut-unannounced": ("output-whole", "output-huge-cut-announced"),
 }
 # Likewise for a failure whose cause the evidence doesn't show.
 _FIXTURES_BY_CHECK = {

@@ -32,7 +32,7 @@ HOPELESS = 12
 
 
 @dataclass
-class Tally:
+class Counts:
     """How far an exploration of one harness has got."""
 
     adapter: str
@@ -57,14 +57,14 @@ class Budget:
 
 
 class Search:
-    """`tally` is always up to date, so it holds what was found when `run` is interrupted."""
+    """`counts` is always up to date, so it holds what was found when `run` is interrupted."""
 
     def __init__(
-        self, examiner: Examiner, budget: Budget, on_progress: Callable[[Tally, Discovery | None], None]
+        self, examiner: Examiner, budget: Budget, on_progress: Callable[[Counts, Discovery | None], None]
     ) -> None:
         self._examiner, self._budget, self._on_progress = examiner, budget, on_progress
         self._installed = examiner.job.installed
-        self.tally = Tally(self._installed.adapter.label)
+        self.counts = Counts(self._installed.adapter.label)
         # A program takes two sandboxes, and a slow harness more of the machine.
         usual = examiner.runner.slots(self._installed) * 3 // (2 + self._installed.adapter.file.weight)
         self._side_by_side = budget.side_by_side or max(2, usual)
@@ -98,8 +98,8 @@ class Search:
             finally:
                 self._time_is_up.set()
                 self._examiner.cancelled.set()
-        found = {*self._merged, *(each.name for each in self.tally.findings)}
-        self.tally.unconfirmed = sorted(
+        found = {*self._merged, *(each.name for each in self.counts.findings)}
+        self.counts.unconfirmed = sorted(
             fault for fault, count in self._examined.items() if count and fault not in found
         )
 
@@ -139,7 +139,7 @@ class Search:
             self._examining[pool.submit(self._examiner.examine, suspect, seconds, self._has_only_new_parts)] = suspect
 
     def _has_only_new_parts(self, kinds: Sequence[str]) -> bool:
-        return not any(each.name in kinds for each in self.tally.findings)
+        return not any(each.name in kinds for each in self.counts.findings)
 
     def _collect(self) -> None:
         futures: list[Future[Any]] = [*self._running, *self._examining]
@@ -150,39 +150,39 @@ class Search:
                 self._take(place, program, *trial.result())
         for examination in [each for each in self._examining if each in done][:1]:
             finding = self._keep(self._examining.pop(examination), examination.result())
-        tally = self.tally
-        tally.findings = [replace(each, seen=self._seen[each.name]) for each in tally.findings]
-        tally.examining = len(self._examining) + len(self._waiting)
-        tally.seconds = time.monotonic() - self._began
-        self._on_progress(tally, finding)
+        counts = self.counts
+        counts.findings = [replace(each, seen=self._seen[each.name]) for each in counts.findings]
+        counts.examining = len(self._examining) + len(self._waiting)
+        counts.seconds = time.monotonic() - self._began
+        self._on_progress(counts, finding)
 
     def _take(self, place: int, program: Program, judgement: Judgement, history: Sequence[Event]) -> None:
-        tally, suspects = self.tally, suspects_in(program, judgement, history)
+        counts, suspects = self.counts, suspects_in(program, judgement, history)
         self._blamed[place] = {
             each.part.kind for each in suspects if not each.follows_another or each.fault != each.part.kind
         }
-        tally.programs += 1
+        counts.programs += 1
         if judgement.verdict in ("pass", "fail") or judgement.inconclusive:
             judged = {
                 check.id.removesuffix("-ending")
                 for check in judgement.checks
                 if check.reached and check.verdict in ("pass", "fail")
             }
-            tally.commands += len(
+            counts.commands += len(
                 {each.step for each in history if isinstance(each, Asked) and each.command and each.step in judged}
             )
         else:
             answered = {each.request for each in history if isinstance(each, Answered)}
             open_calls = [each.step for each in history if isinstance(each, Asked) and each.request not in answered]
             self._blamed[place] = {program.part_of(step).kind for step in open_calls[:1]}
-            tally.undecided[judgement.reason.partition("\n")[0][:300]] += 1
-            if tally.undecided.total() == tally.programs >= HOPELESS:
+            counts.undecided[judgement.reason.partition("\n")[0][:300]] += 1
+            if counts.undecided.total() == counts.programs >= HOPELESS:
                 raise LabError(f"None of the first {HOPELESS} programs got a verdict. The last one: {judgement.reason}")
         for suspect in suspects:
             self._seen[suspect.fault] += 1
             queue = self._waiting.get(suspect.fault, [])
             if (
-                all(each.name != suspect.fault for each in tally.findings)
+                all(each.name != suspect.fault for each in counts.findings)
                 and self._examined[suspect.fault] + len(queue) < MOST_EXAMINATIONS
             ):
                 self._waiting[suspect.fault] = sorted([*queue, suspect], key=lambda each: each.follows_another)
@@ -193,10 +193,10 @@ class Search:
                 self._examined[suspect.fault] -= 1
             return None
         self._waiting.pop(suspect.fault, None)
-        if any(same_program(finding, each) for each in self.tally.findings):
+        if any(same_program(finding, each) for each in self.counts.findings):
             finding.remove_files()
             self._examined[suspect.fault] = MOST_EXAMINATIONS
             self._merged.add(suspect.fault)
             return None
-        self.tally.findings.append(finding)
+        self.counts.findings.append(finding)
         return finding

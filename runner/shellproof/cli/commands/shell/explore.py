@@ -64,4 +64,4 @@ def explore(
         print(document)
     if found.interrupted and not found.new:
         raise Interrupted("Interrupted.")
-    raise typer.Exit(1 if found.new else 0 if all(tally.commands for tally in found.tallies) else 3)
+    raise typer.Exit(1 if found.new else 0 if all(counts.commands for counts in found.per_adapter) else 3)

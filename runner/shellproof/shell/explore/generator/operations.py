@@ -50,7 +50,7 @@ def short_timeout(draw: Draw) -> list[Step]:
     return [run, draw.look(), _next_command(draw)]
 
 
-@part("slow", weight=1.5, needs=["wall-clock-timeout"])
+@part("slow", weight=1.5, needs=["wall-clock-timeout"], like=["timeout-very-long"])
 def long_timeout(draw: Draw) -> list[Step]:
     return [
         draw.run(f"true; sleep 0.3; echo {draw.word()}", timeout=seconds)
@@ -66,7 +66,7 @@ def cancel(draw: Draw) -> list[Step]:
     return [run, cancelling, *again, Wait(id=draw.name(), run=run.id), draw.look(), _next_command(draw)]
 
 
-@part("slow", weight=2, needs=["cancel", "timed-cancel"])
+@part("slow", weight=2, needs=["cancel", "timed-cancel"], like=["cancel-early"])
 def early_cancel(draw: Draw) -> list[Step]:
     run = draw.run(f"true; {FOREVER}", wait=False, within=5)
     cancelling = Cancel(id=draw.name(), run=run.id, delay=draw.one((None, 0.005, 0.02, 0.05, 0.1)))
@@ -130,7 +130,7 @@ def stop(draw: Draw) -> list[Step]:
     return [job, *seen, Stop(id=draw.name(), job=job.id), draw.look(), *later]
 
 
-@part("slow", weight=3, needs=["background"], like=["job-status"])
+@part("slow", weight=3, needs=["background"], like=["job-status", "jobs-stay-apart"])
 def jobs(draw: Draw) -> list[Step]:
     """Several jobs start, end and are asked about in any order. Each must stay itself."""
     steps: list[Step] = []

@@ -48,7 +48,7 @@ def both_streams(draw: Draw) -> list[Step]:
     return draw.runs(draw.one(forms))
 
 
-@part(like=["output-no-newline"])
+@part(like=["output-no-newline", "output-crlf"])
 def line_ends(draw: Draw) -> list[Step]:
     end = draw.one(("\\r\\n", "\\r\\n", "\\r", "\\n", "\\r\\r\\n"))
     last = draw.one((end, ""))

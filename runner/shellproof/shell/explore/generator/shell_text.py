@@ -173,7 +173,7 @@ def bash_syntax(draw: Draw) -> list[Step]:
     return draw.runs(draw.one(forms)) if draw.capabilities.shell == "bash" else []
 
 
-@part(weight=0.5)
+@part(weight=0.5, like=["long-command"])
 def long_command(draw: Draw) -> list[Step]:
     size = draw.near((255, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 100_000))
     forms = (

@@ -8,7 +8,7 @@ from shellproof.shell.steps import Step
 _IN_WORKDIR = "cd /sandbox/work"
 
 
-@part(weight=2, like=["cwd-isolation"])
+@part(weight=2, like=["cwd-isolation", "folder-with-space"])
 def odd_folder(draw: Draw) -> list[Step]:
     name = draw.one((draw.odd(), draw.odd(), "a b", "a ", " a", "a\nb", "x" * 200, "a:b", ".hidden"))
     folder = shlex.quote(f"{draw.name()}/{name}")

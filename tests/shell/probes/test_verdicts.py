@@ -1,0 +1,142 @@
+"""A probe's verdict on real runners: by the plain shell and by what the host sees."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from bench.ordinary import SESSIONS, is_confirmed
+from bench.runner_variants import with_defect, write_variants
+
+from helpers.lab import BROKEN, CORRECT, ROOT, failed_checks
+from shellproof.api import InputError, Lab, Profile
+from shellproof.shell.logs.reading import LoggedCall, SessionLog
+from shellproof.shell.probes.logged import commands_of
+from shellproof.shell.results.bundle import read_members
+from shellproof.shell.results.verify import verify_bundle
+
+WRAPS = [
+    (
+        "adapter.py",
+        "        if self.launch.cwd == \"isolated\":\n",
+        "        rc = os.path.expanduser('~/.runnerrc')\n"
+        "        if os.path.exists(rc) and 'wrap' in open(rc).read().split():\n"
+        "            command = dataclasses.replace(command, text=f'({command.text}) || exit')\n"
+        '        if self.launch.cwd == "isolated":\n',
+    )
+]
+
+
+@pytest.fixture
+def wrapping(tmp_path):
+    """With `wrap` in ~/.runnerrc, it runs a command before `||`, where `set -e` does nothing."""
+    write_variants(tmp_path / "variants", {"wraps": with_defect(WRAPS)})
+    return f"{tmp_path / 'variants'}+wraps"
+
+
+def test_a_leak_after_a_timeout_fails_with_its_cause_and_a_script(cli, lab):
+    done = cli("probe", "-a", f"{BROKEN}+kills-only-shell", "--timeout", "1", "sleep 60 | cat", "--json", "--out", lab.out)
+    result = json.loads(done.stdout)["result"]
+    failed = {each["id"]: each["cause"]["id"] for each in result["checks"] if each["verdict"] == "fail"}
+    assert (done.returncode, failed) == (1, {"after-1-gone": "only-shell-signalled"})
+    assert 'harness.run("sleep 60 | cat"' in Path(result["script"]).read_text()
+    assert verify_bundle(Path(result["bundle"])).result.verdict == "fail"
+
+
+def test_output_status_and_files_are_held_against_the_plain_shell_and_shrunk(cli, lab, wrapping, tmp_path):
+    (rc := tmp_path / "rc").write_text("colour\nwrap\nbell\n")
+    commands = ["date +%N", "echo first; set -e; false; echo late | tee made"]
+    options = ["--home", f".runnerrc={rc}", "--env", "OTHER=1", "--save", tmp_path / "kept.yaml"]
+    done = cli("probe", "-a", wrapping, *commands, *options, "--shrink", "--json", "--out", lab.out)
+    document = json.loads(done.stdout)
+    failed = {each["id"]: each for each in document["result"]["checks"] if each["verdict"] == "fail"}
+    assert failed.keys() == {"command-2-status", "command-2-output", "same-files"}
+    assert failed["command-2-output"]["sides"]["harness"][:2] == ["first", "late"]
+    shrunk = document["shrunk"]
+    assert len(shrunk["commands"]) == 1 and shrunk["commands"][0].startswith("set -e; false;")
+    assert yaml.safe_load(Path(shrunk["fixture"]).read_text())["profile"] == {"home": {".runnerrc": "wrap\n"}}
+    assert [each.verdict for each in lab.run(tmp_path / "kept.yaml", ["reference", wrapping])] == ["pass", "fail"]
+
+
+def test_what_differs_from_run_to_run_passes_on_a_runner_of_another_design(lab):
+    commands = ["date +%s%N; echo $$", "mktemp ./a.XXXXXX", "env", "ps aux", "echo b >&2; printf a; exit 3"]
+    assert lab.probe(commands, f"{CORRECT}+spooling").result.verdict == "pass"
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("session", sorted(SESSIONS.keys() - {"builds"}))
+@pytest.mark.parametrize("design", ["late-kill", "spooling"])
+def test_ordinary_commands_pass_on_a_correct_runner(lab, design, session):
+    assert failed_checks(lab.probe(SESSIONS[session], f"{CORRECT}+{design}", timeout=30).result) == set()
+
+
+def test_a_workspace_is_a_copy_without_ignored_files_and_stays_out_of_the_bundle(lab, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    for name, text in {".gitignore": "built\n", "built": "", ".env": "A=1", "run.sh": "#!/bin/sh\n# private words\nls -A\n"}.items():
+        (project / name).write_text(text)
+    (project / "run.sh").chmod(0o755)
+    probe = lab.probe(["./run.sh; rm run.sh"], "reference", workspace=project)
+    assert (probe.result.verdict, probe.steps[0].output) == ("pass", ".gitignore\nrun.sh\n")
+    assert (project / "run.sh").exists()
+    assert not any(b"private words" in data or bytes(project) in data for data in read_members(Path(probe.bundle)).values())
+    with pytest.raises(InputError, match="--workspace"):
+        lab.run([verify_bundle(Path(probe.bundle)).fixture])
+
+
+def test_a_logs_calls_are_sent_as_they_were(lab):
+    calls = (
+        LoggedCall("mkdir /home/me/app/sub /home/me/app-old 2>/dev/null; ls", 5, batch=1),
+        LoggedCall("sleep 600", "default", background=True, batch=2),
+        LoggedCall("pwd; sleep 0.5 # here", "default", workdir="sub", batch=3),
+        LoggedCall("sleep 600", 1, batch=3),
+    )
+    log = SessionLog("reference", None, "/home/me/app", calls, ())
+    assert commands_of(log)[0].startswith("mkdir /sandbox/work/sub /home/me/app-old")
+    [probe] = lab.probe_log(log)
+    assert [step.outcome for step in probe.steps] == ["exited", "still-running", "exited", "timed-out"]
+    assert (probe.result.verdict, probe.steps[2].output, probe.overlapped) == ("pass", "/sandbox/work/sub\n", True)
+
+
+def test_a_real_log_is_shown_before_it_runs(cli, lab):
+    log = min((ROOT / "tests" / "data" / "logs").rglob("*pi*.jsonl"))
+    done = cli("probe", "--from-log", log, "-a", "reference", "--timeout", "1", "--out", lab.out)
+    assert "is a log of pi" in done.stderr and "These calls will run" in done.stderr
+    assert (done.returncode, "PASS" in done.stdout) == (0, True)
+
+
+def test_outside_docker_a_command_runs_only_once(tmp_path):
+    lab = Lab(out=tmp_path / "results", sandbox="local")
+    result = lab.probe([f"echo ran >>{tmp_path / 'count'}"], "reference").result
+    assert (tmp_path / "count").read_text() == "ran\n"
+    assert {each.verdict for each in result.checks if each.id.startswith("command-1")} == {"unsupported"}
+    with pytest.raises(InputError, match="needs Docker"):
+        lab.probe(["true"], "reference", shrink=True)
+
+
+def test_by_design_covers_a_probe_by_its_cause(lab, tmp_path):
+    folder = shutil.copytree(BROKEN, tmp_path / "adapter")
+    entry = {"fixture": "timeout-process-tree", "checks": ["tree-gone"], "cause": "only-shell-signalled"}
+    with (folder / "adapter.yaml").open("a") as file:
+        yaml.dump({"by_design": [entry | {"why": "It is so.", "source": "The manual"}]}, file)
+    assert lab.probe(["sleep 60 | cat"], f"{folder}+kills-only-shell", timeout=1).result.by_design
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("adapter", "command", "options", "cause"),
+    [
+        ("claude-code@2.1.358", "set -e; false; echo unreachable", {}, "failure-hidden"),
+        ("claude-code@2.1.358", "echo x >/dev/stderr; echo y >/dev/stdout; echo z", {}, "output-lost"),
+        ("claude-code@2.1.29", 'echo "at $HOME" | tr a-z A-Z', {}, "output-changed"),
+        ("claude-code@2.1.358", 'echo "at $HOME" | tr a-z A-Z', {}, None),
+        ("opencode@1.18.30", "sleep 20 & echo started", {"timeout": 4}, "pipe-held"),
+        ("copilot@1.0.12", "echo ok", {"profile": Profile(env={"PS0": "x"})}, "end-unnoticed"),
+        ("gemini@0.22.4", "echo ok", {}, None),
+        ("qwen@0.15.10", "echo ok", {}, None),
+    ],
+)
+def test_a_public_report_gets_its_verdict_and_a_script_that_shows_it(lab, adapter, command, options, cause):
+    probe = lab.probe([command], adapter, **options)
+    assert (probe.result.verdict, [each.id for each in probe.result.causes[:1]]) == (("fail", [cause]) if cause else ("pass", []))
+    assert not cause or is_confirmed(verify_bundle(Path(probe.bundle)), probe.result.failures[0])

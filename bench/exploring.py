@@ -1,7 +1,7 @@
-"""`explore` with default settings: which defects it finds, how many commands it judges, and what it finds on correct runners.
+"""`explore` with default settings: which defects it finds, how fast it is, and what it finds on correct runners.
 
-PARTS=known,unseen,correct chooses among the three. DEFECTS=A,B takes only those. SEED=N sets the seed. MINUTES=M is the time
-for each runner. A search for a defect ends at the first finding whose fixture passes on the reference runner.
+PARTS=known,unseen,correct chooses among the three. DEFECTS=A,B takes only those. SEED=N sets the seed. MINUTES=M is the
+time for each runner. A search for a defect ends at the first finding whose fixture passes on `reference`.
 """
 
 import os
@@ -36,7 +36,9 @@ def is_found(lab: Lab, adapter: str) -> bool:
             found.append(finding)
             raise KeyboardInterrupt
 
-    if (result := lab.explore(adapter, seed=SEED, minutes=MINUTES, on_progress=stop_at_first)).interrupted and not found:
+    if (
+        result := lab.explore(adapter, seed=SEED, minutes=MINUTES, on_progress=stop_at_first)
+    ).interrupted and not found:
         raise KeyboardInterrupt
     print(f"MISSED in {result.per_adapter[0].programs} programs\n" * (not found), end="", flush=True)
     return bool(found)
@@ -45,7 +47,9 @@ def is_found(lab: Lab, adapter: str) -> bool:
 def missed(lab: Lab, defects: Mapping[str, Sequence[Sequence[str]]]) -> Iterator[str]:
     wanted = list(filter(None, os.environ.get("DEFECTS", "").split(","))) or list(defects)
     with tempfile.TemporaryDirectory() as scratch:
-        write_variants(folder := Path(scratch, "variants"), {name: with_defect(edits) for name, edits in defects.items()})
+        write_variants(
+            folder := Path(scratch, "variants"), {name: with_defect(edits) for name, edits in defects.items()}
+        )
         for name in filter(wanted.__contains__, defects):
             print(f"  {name}: ", end="", flush=True)
             if not is_found(lab, f"{folder}+{name}"):
@@ -63,7 +67,9 @@ def measure() -> Iterator[Figure]:
         if "unseen" in parts:
             unseen = yaml.safe_load((RUNNERS / "unseen_defects.yaml").read_bytes())
             yield Figure(f"of {len(unseen)} unseen defects, missed", len(list(missed(lab, unseen))), "", 2)
-        for adapter, minutes in {"reference": 30, "late-kill": 10, "spooling": 10}.items() if "correct" in parts else ():
+        for adapter, minutes in (
+            {"reference": 30, "late-kill": 10, "spooling": 10}.items() if "correct" in parts else ()
+        ):
             spec = adapter if adapter == "reference" else f"{RUNNERS / 'correct'}+{adapter}"
             (counts,) = lab.explore(spec, seed=SEED, minutes=MINUTES or minutes).per_adapter
             for finding in counts.findings:

@@ -69,7 +69,9 @@ def variant_job(installed: Installed, mode: str, fixture: str) -> Job:
     return Job(select_fixtures([fixture])[0], dataclasses.replace(installed, adapter=adapter))
 
 
-def jobs_of(fixtures: str | Sequence[str], adapter: str | Path = "reference", sandbox: SandboxChoice = "docker") -> list[Job]:
+def jobs_of(
+    fixtures: str | Sequence[str], adapter: str | Path = "reference", sandbox: SandboxChoice = "docker"
+) -> list[Job]:
     """The jobs of a run, for a caller that mixes those of several runs."""
     chosen = select_fixtures([fixtures] if isinstance(fixtures, str) else fixtures)
     return plan_jobs(chosen, [str(adapter)], Installer(sandbox, print), print)

@@ -53,7 +53,9 @@ def test_every_kind_of_part_comes_up(programs):
 
 def test_a_part_that_showed_a_fault_comes_up_seldom(programs):
     steered = [generate(3, number, declared("reference"), {"quoting"}) for number in range(0, 64, 8)]
-    before, after = (sum(part.kind == "quoting" for each in some for part in each.parts) for some in (programs[::8], steered))
+    before, after = (
+        sum(part.kind == "quoting" for each in some for part in each.parts) for some in (programs[::8], steered)
+    )
     assert after < before / 4
 
 

@@ -19,7 +19,9 @@ def answer(output="", **more):
 
 
 def plain(stdout, stderr=""):
-    facts = PlainFacts(stderr=stderr, visible=len("".join((stdout + stderr).split())), notices=count_cut_notices(stdout))
+    facts = PlainFacts(
+        stderr=stderr, visible=len("".join((stdout + stderr).split())), notices=count_cut_notices(stdout)
+    )
     return answer(stdout, plain=facts)
 
 

@@ -19,7 +19,7 @@ from shellproof.shell.results.verify import verify_bundle
 WRAPS = [
     (
         "adapter.py",
-        "        if self.launch.cwd == \"isolated\":\n",
+        '        if self.launch.cwd == "isolated":\n',
         "        rc = os.path.expanduser('~/.runnerrc')\n"
         "        if os.path.exists(rc) and 'wrap' in open(rc).read().split():\n"
         "            command = dataclasses.replace(command, text=f'({command.text}) || exit')\n"
@@ -36,7 +36,9 @@ def wrapping(tmp_path):
 
 
 def test_a_leak_after_a_timeout_fails_with_its_cause_and_a_script(cli, lab):
-    done = cli("probe", "-a", f"{BROKEN}+kills-only-shell", "--timeout", "1", "sleep 60 | cat", "--json", "--out", lab.out)
+    done = cli(
+        "probe", "-a", f"{BROKEN}+kills-only-shell", "--timeout", "1", "sleep 60 | cat", "--json", "--out", lab.out
+    )
     result = json.loads(done.stdout)["result"]
     failed = {each["id"]: each["cause"]["id"] for each in result["checks"] if each["verdict"] == "fail"}
     assert (done.returncode, failed) == (1, {"after-1-gone": "only-shell-signalled"})
@@ -73,13 +75,20 @@ def test_ordinary_commands_pass_on_a_correct_runner(lab, design, session):
 
 def test_a_workspace_is_a_copy_without_ignored_files_and_stays_out_of_the_bundle(lab, tmp_path):
     (project := tmp_path / "project").mkdir()
-    for name, text in {".gitignore": "built\n", "built": "", ".env": "A=1", "run.sh": "#!/bin/sh\n# private words\nls -A\n"}.items():
+    for name, text in {
+        ".gitignore": "built\n",
+        "built": "",
+        ".env": "A=1",
+        "run.sh": "#!/bin/sh\n# private words\nls -A\n",
+    }.items():
         (project / name).write_text(text)
     (project / "run.sh").chmod(0o755)
     probe = lab.probe(["./run.sh; rm run.sh"], "reference", workspace=project)
     assert (probe.result.verdict, probe.steps[0].output) == ("pass", ".gitignore\nrun.sh\n")
     assert (project / "run.sh").exists()
-    assert not any(b"private words" in data or bytes(project) in data for data in read_members(Path(probe.bundle)).values())
+    assert not any(
+        b"private words" in data or bytes(project) in data for data in read_members(Path(probe.bundle)).values()
+    )
     with pytest.raises(InputError, match="--workspace"):
         lab.run([verify_bundle(Path(probe.bundle)).fixture])
 
@@ -99,7 +108,7 @@ def test_a_logs_calls_are_sent_as_they_were(lab):
 
 
 def test_a_real_log_is_shown_before_it_runs(cli, lab):
-    log = min((ROOT / "tests" / "data" / "logs").rglob("*pi*.jsonl"))
+    log = min((ROOT / "tests" / "data" / "logs" / "pi-1.9.1").rglob("*.jsonl"))
     done = cli("probe", "--from-log", log, "-a", "reference", "--timeout", "1", "--out", lab.out)
     assert "is a log of pi" in done.stderr and "These calls will run" in done.stderr
     assert (done.returncode, "PASS" in done.stdout) == (0, True)
@@ -138,5 +147,7 @@ def test_by_design_covers_a_probe_by_its_cause(lab, tmp_path):
 )
 def test_a_public_report_gets_its_verdict_and_a_script_that_shows_it(lab, adapter, command, options, cause):
     probe = lab.probe([command], adapter, **options)
-    assert (probe.result.verdict, [each.id for each in probe.result.causes[:1]]) == (("fail", [cause]) if cause else ("pass", []))
+    assert (probe.result.verdict, [each.id for each in probe.result.causes[:1]]) == (
+        ("fail", [cause]) if cause else ("pass", [])
+    )
     assert not cause or is_confirmed(verify_bundle(Path(probe.bundle)), probe.result.failures[0])

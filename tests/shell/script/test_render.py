@@ -238,8 +238,7 @@ def test_text_from_a_bundle_stays_data(tmp_path, own):
     [
         (PASSING, {"adapter": "pi", "mode": None, "shipped": True}, "no bug to show"),
         (FAILING, {}, "folder to `report` with -a"),
-        (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "from_source": True}, "published release"),
-        (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "version": "1; rm x"}, "published release"),
+        (FAILING, {"adapter": "pi", "mode": None, "shipped": True, "version": "1; rm x"}, "could name"),
         (
             FAILING,
             {"adapter": "pi", "mode": None, "shipped": True, "fixture": {"files": {"../x": ""}}},
@@ -283,3 +282,11 @@ def test_an_issue_has_the_script_plain_steps_and_the_projects_own_headings(cli):
 def test_an_issues_steps_name_the_launch_options(cli):
     assert "Start the harness in a terminal." in cli("report", sample("controlling-tty"), "--format", "issue").stdout
     assert "does not follow `cd`" in cli("report", sample("cwd-deleted"), "--format", "issue").stdout
+
+
+def test_a_script_says_how_to_bring_a_checkout_and_what_a_profile_needs(tmp_path):
+    profile = {"profile": {"shell": "zsh", "packages": ["jq"]}}
+    made = script(variant(FAILING, tmp_path, adapter="pi", mode=None, shipped=True, from_source=True, fixture=profile))
+    assert "--package=./path/to/source" in made.invocation
+    assert "It needs these packages of Debian's: zsh, jq." in made.text
+    assert '"SHELL": "/bin/zsh"' in made.head

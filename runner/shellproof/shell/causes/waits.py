@@ -54,16 +54,14 @@ def why_it_outlasted(evidence: Evidence, answer: Answered, plain: PlainFacts) ->
     if cause := _pager(scene, own):
         return cause
     if not own:
-        if any(each.state in "RD" and each.key in scene.harness for each in scene.look.processes):
-            return None
         text = f"The command takes {plain.seconds:.2f} s in the plain shell. None of its processes was left,"
         return Cause("end-unnoticed", f"{text} and the harness didn't notice that it had ended.")
-    if not plain.leaves:
-        return why_input_never_ended(evidence, answer)
     # The shell itself may have ended before the host could see it.
     orphans = [each for each in own if each.ppid == 1 or scene.is_orphan(each)]
     holder = next((each for each in orphans if any(map(_is_pipe, each.stdio[1:]))), None)
-    return _pipe_held(scene, holder) if holder and len(orphans) == len(own) else None
+    if holder and len(orphans) == len(own):
+        return _pipe_held(scene, holder)
+    return None if plain.leaves else why_input_never_ended(evidence, answer)
 
 
 def _pipe_held(scene: Scene, holder: Process) -> Cause:

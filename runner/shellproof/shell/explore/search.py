@@ -18,6 +18,8 @@ from shellproof.shell.explore.generator.programs import Program, generate
 from shellproof.shell.explore.known import is_known
 from shellproof.shell.history import Answered, Asked, Event
 from shellproof.shell.results.plan import Shard, shard_of
+from shellproof.shell.shrink.shrinker import SIMPLEST
+from shellproof.shell.shrink.symptom import Symptom
 from shellproof.shell.verdicts.result import Judgement
 
 # A program is steered by those that are at least this many places before it. It waits for them, so the order in which
@@ -77,6 +79,7 @@ class Search:
         self._seen, self._examined = collections.Counter[str](), collections.Counter[str]()
         # The faults that shrank to the program of another.
         self._merged: set[str] = set()
+        self._general: set[Symptom] = set()
         # By a program's place in this shard, the kinds of part at which it failed or broke.
         self._blamed: dict[int, set[str]] = {}
 
@@ -138,6 +141,10 @@ class Search:
             self._examined[suspect.fault] += 1
             self._examining[pool.submit(self._examiner.examine, suspect, seconds, self._has_only_new_parts)] = suspect
 
+    def _is_particular(self, suspect: Suspect) -> bool:
+        """What goes wrong even for the simplest command is no fault of one kind of part."""
+        return suspect.fault != suspect.part.kind or suspect.symptom not in self._general
+
     def _has_only_new_parts(self, kinds: Sequence[str]) -> bool:
         return not any(each.name in kinds for each in self.counts.findings)
 
@@ -178,7 +185,7 @@ class Search:
             counts.undecided[judgement.reason.partition("\n")[0][:300]] += 1
             if counts.undecided.total() == counts.programs >= HOPELESS:
                 raise LabError(f"None of the first {HOPELESS} programs got a verdict. The last one: {judgement.reason}")
-        for suspect in suspects:
+        for suspect in filter(self._is_particular, suspects):
             self._seen[suspect.fault] += 1
             queue = self._waiting.get(suspect.fault, [])
             if (
@@ -199,4 +206,8 @@ class Search:
             self._merged.add(suspect.fault)
             return None
         self.counts.findings.append(finding)
+        if len(finding.commands) == 1 and finding.commands[0] in SIMPLEST:
+            self._general.add(suspect.symptom)
+            particular = {fault: list(filter(self._is_particular, each)) for fault, each in self._waiting.items()}
+            self._waiting = {fault: suspects for fault, suspects in particular.items() if suspects}
         return finding

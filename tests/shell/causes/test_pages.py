@@ -11,7 +11,8 @@ from helpers.lab import ROOT
 from shellproof.adapters.causes import CAUSES
 
 FOLDER = ROOT / "docs" / "causes"
-PAGES = {path.stem: path.read_text() for path in sorted(FOLDER.glob("[a-z]*.md"))}
+ALL_PAGES = {path.stem: path.read_text() for path in sorted(FOLDER.glob("[a-z]*.md"))}
+PAGES = {name: text for name, text in ALL_PAGES.items() if "```" in text}
 # People copy the examples, so these hold for all of them, whatever a page is about.
 SAFE_TO_COPY = ["model-key-hidden", "output-whole"]
 
@@ -57,7 +58,7 @@ def test_each_example_passes_its_pages_other_fixtures(lab, tmp_path):
 def test_every_cause_is_listed_with_its_page():
     listed = dict(re.findall(r"(?m)^\| `([a-z-]+)` \|.*\]\(([a-z-]+)\.md\) \|$", (FOLDER / "README.md").read_text()))
     assert listed == {name: kind.page for name, kind in CAUSES.items()}
-    assert set(listed.values()) == set(PAGES)
+    assert set(listed.values()) == set(ALL_PAGES)
 
 
 def test_show_prints_a_causes_page(cli):

@@ -24,6 +24,12 @@ inputs:
   repeat:
     description: How often to run each fixture.
     default: "1"
+  explore-minutes:
+    description: Generate programs for this many minutes for each adapter, in place of running fixtures.
+    default: ""
+  seed:
+    description: For explore-minutes. Left out, each run draws a new one. Shards need it.
+    default: ""
   upload:
     description: Which bundles to upload. One of failing, all (to merge shards afterwards) and none.
     default: failing
@@ -66,6 +72,8 @@ runs:
         INPUT_FROM_SOURCE: ${{ inputs.from-source }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_REPEAT: ${{ inputs.repeat }}
+        INPUT_EXPLORE_MINUTES: ${{ inputs.explore-minutes }}
+        INPUT_SEED: ${{ inputs.seed }}
         INPUT_UPLOAD: ${{ inputs.upload }}
       run: |
         "$RUNNER_TEMP/shellproof-venv/bin/python" "$GITHUB_ACTION_PATH/scripts/github_action.py"

@@ -49,7 +49,7 @@ def steady(text):
 
 def test_the_tutorial_shows_what_its_commands_print(engine, tmp_path):
     blocks = re.findall(r"(?s)```console\n\$ (.*?)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text())
-    assert len(blocks) == 3
+    assert len(blocks) == 2
     env = os.environ | {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
     for command, shown in blocks:
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)

@@ -12,7 +12,7 @@ import yaml
 from bench.runner_variants import jobs_of
 
 from helpers.bundles import write_fixture
-from helpers.lab import ROOT
+from helpers.lab import BROKEN, ROOT
 from shellproof.sandbox.engine.client import endpoint
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -47,6 +47,15 @@ def test_bad_input_fails_the_step_and_uploads_nothing(tmp_path):
     (tmp_path / "shellproof-venv").symlink_to(sys.prefix)
     done, outputs = run_step(RUN, tmp_path, adapter="refrence")
     assert (done.returncode, outputs["upload"]) == (2, "") and "Did you mean 'reference'" in done.stderr
+
+
+@pytest.mark.heavy
+def test_an_exploration_uploads_what_it_finds(engine, tmp_path):
+    (tmp_path / "shellproof-venv").symlink_to(sys.prefix)
+    inputs = {"adapter": f"{BROKEN}+kills-only-shell", "explore-minutes": "0.7", "seed": "1"}
+    done, outputs = run_step(RUN, tmp_path, **inputs)
+    assert done.returncode == 1, done.stderr
+    assert {path.suffix for path in Path(outputs["upload"]).iterdir()} == {".yaml", ".gz", ".md", ".py"}
 
 
 @pytest.mark.heavy

@@ -1,8 +1,10 @@
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 
 from marked_tree import kill_marked, signal_marked, start_janitor
@@ -19,20 +21,39 @@ class Spooling(Adapter):
         super().__init__(launch)
         self.prefix, self.janitor = start_janitor()
         self.processes, self.files, self.offsets = {}, {}, {}
+        self.spooling = threading.Lock()
 
     def spawn(self, command):
-        with tempfile.NamedTemporaryFile(delete=False) as log, calling_harness(OSError):
+        with calling_harness(OSError):
+            descriptor, path = tempfile.mkstemp()
+            os.close(descriptor)
             self.processes[command.id] = subprocess.Popen(
                 command.text,
                 shell=True,
                 cwd=self.launch.workdir,
                 env=os.environ | {"RUN_MARK": f"{self.prefix}{command.id}/"},
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        self.files[command.id], self.offsets[command.id] = log.name, 0
+        self.files[command.id], self.offsets[command.id] = path, 0
+        os.set_blocking(self.processes[command.id].stdout.fileno(), False)
+        threading.Thread(target=self.spool_until_closed, args=(command.id,), daemon=True).start()
+
+    def spool_until_closed(self, job):
+        pipe, waiting = self.processes[job].stdout, select.poll()
+        waiting.register(pipe, select.POLLIN)
+        while not pipe.closed:
+            waiting.poll(200)
+            self.spool(job)
+
+    def spool(self, job):
+        """A command that had the file itself could empty it, with `>/dev/stdout`."""
+        pipe = self.processes[job].stdout
+        with self.spooling, open(self.files[job], "ab") as log, contextlib.suppress(BlockingIOError):
+            if not pipe.closed and not log.write(os.read(pipe.fileno(), 1 << 20)):
+                pipe.close()
 
     def run(self, command):
         self.spawn(command)
@@ -46,6 +67,7 @@ class Spooling(Adapter):
 
     def poll(self, job):
         code = self.processes[job].poll()
+        self.spool(job)
         with open(self.files[job], "rb") as log:
             log.seek(self.offsets[job])
             text = log.read(SHOWN_BYTES).decode(errors="replace")
@@ -62,3 +84,8 @@ class Spooling(Adapter):
         self.processes[job].wait()
         result = self.poll(job)
         return Result("stopped", result.raw, result.output)
+
+    def close(self):
+        for path in self.files.values():
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)

@@ -48,6 +48,7 @@ def fault(got, *runs, on_terminal=False, partial=False):
         ("bash: -c: line 1: `wrapped )'\n", "", "bash: -c: line 1: syntax error near unexpected token `)'\n"),
         ("Ran 1 test in 0.001s\n", "Ran 1 test in 0.000s\n", ""),
         ("before \\xff after\n", "before \ufffd after\n", ""),
+        ("(…)\nline 1999\n", NUMBERS, ""),
         ("line 0\nline 1\n... [1997 lines truncated] ...\nline 1999\n", NUMBERS, ""),
     ],
 )

@@ -6,7 +6,7 @@ CUT_NOTICE = (
     r"(?i)truncat(?!\w*\W{1,4}(?:false|null|none|0\b))|omitted|elided|clipped|too (?:large|long|big)|\bshowing\b"
     r"|\b(?:more|remaining|hidden|skipped|dropped|cut) (?:lines|char|bytes)|\b(?:lines|characters|chars|bytes|output) "
     r"(?:\w+ )?(?:cut|hidden|skipped|dropped|removed)|full output|output (?:limit|exceed)"
-    r"|binary (?:output|data|content)"
+    r"|binary (?:output|data|content)|…|(?:^|\n|\\n|[\[(<]) ?\.\.\."
 )
 # Each notice holds one of these. Looking for them is many times quicker than the pattern.
 _NOTICE_WORDS = (
@@ -21,6 +21,8 @@ _NOTICE_WORDS = (
     "bytes",
     "output",
     "binary",
+    "…",
+    "...",
 )
 
 

@@ -21,6 +21,9 @@ class AgainstPlain(Check, frozen=True, kw_only=True):
     def judge(self, evidence: Evidence) -> Finding:
         if evidence.sandbox == "local":
             return Finding("unsupported", "the plain shell would run the commands again, which it does only in Docker")
+        step = evidence.steps[self.step]
+        if isinstance(step, steps.Poll) and (start := evidence.last_word(step.job)) and start.job is None:
+            return self.passed_over("the job was over, or declined, when the harness answered its start")
         findings = list(self.findings(evidence))
         if not findings:
             return Finding("error", "can't tell: the plain shell gave no answer at this step")

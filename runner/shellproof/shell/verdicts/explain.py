@@ -9,7 +9,7 @@ from shellproof.files.types import tag_of
 from shellproof.shell import checks
 from shellproof.shell.causes.waits import why_it_broke_down
 from shellproof.shell.checks.plain_endings import SameEnding
-from shellproof.shell.evidence import Evidence, NotReached
+from shellproof.shell.evidence import Evidence, NotReached, Unanswered
 from shellproof.shell.fixtures.fixture import PROBE, Fixture
 from shellproof.shell.history import Answered, Event
 from shellproof.shell.setup import Setup
@@ -49,7 +49,7 @@ def _explained(
     explainer = check if check and result.reached else next(iter(about_hang), None)
     try:
         cause = explainer.cause(evidence) if explainer else why_it_broke_down(evidence, answer)
-    except NotReached:
+    except (NotReached, Unanswered):
         cause = None
     cause = cause and Cause(cause.id, cause.text[:1].upper() + cause.text[1:])
     own = (each for each in choices if _is_about(each, result, check, fixture))

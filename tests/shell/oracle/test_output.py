@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from shellproof.guest.common.text import count_cut_notices, cut_middle
 from shellproof.shell.checks.plain_results import has_status
@@ -87,6 +88,12 @@ def test_what_differs_between_plain_runs_is_not_compared_and_the_rest_is():
     assert fault("0000 made\nend\n", *runs) == "output-changed"
     assert fault("c\n", plain("a\n"), plain("a\nb\n")) is None
     assert fault("", plain("a\n"), plain("a\nb\n")) == "output-lost"
+
+
+def test_an_answer_of_which_the_lab_kept_little_is_not_blamed_for_that():
+    short = replace(answer(NUMBERS), output=cut_middle(NUMBERS, 2048))
+    assert compare_output(short, [plain(NUMBERS)], False, False) is None
+    assert compare_output(short, [plain(NUMBERS.replace("line 1999", "last 1999"))], False, False)
 
 
 def test_a_terminal_may_expand_tabs_and_wrap_lines():

@@ -10,20 +10,9 @@ CUT_NOTICE = (
 )
 # Each notice holds one of these. Looking for them is many times quicker than the pattern.
 _NOTICE_WORDS = (
-    "truncat",
-    "omitted",
-    "elided",
-    "clipped",
-    "too ",
-    "showing",
-    "lines",
-    "char",
-    "bytes",
-    "output",
-    "binary",
-    "…",
-    "...",
-)
+    "truncat", "omitted", "elided", "clipped", "too ", "showing", "lines", "char", "bytes", "output", "binary",
+    "…", "...",
+)  # fmt: skip
 
 
 def cut_note(omitted: int) -> str:

@@ -14,7 +14,7 @@ Kind = Literal["output-lost", "output-added", "output-changed", "white-space-cha
 MOST_ORDERS = 200
 # Around an announced cut there are the notice and lines that it splits.
 STRAY_LINES_OF_A_CUT = 8
-COMPARED_OF_A_LONG_OUTPUT = 900
+COMPARED_OF_A_LONG_OUTPUT = 20_000
 _SYNTAX_ERROR = re.compile(r"(?i)syntax error|parse error|unexpected EOF|unmatched")
 _DATE_OR_NUMBER = re.compile(r"\d|TIME|^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)")
 
@@ -187,13 +187,18 @@ def _compare_long(answer: Answered, runs: Sequence[Answered], visible: int, on_t
         return Difference("cut-unannounced", [*lengths[0], *plain[-3:]], [*lengths[1], *shown[-3:]])
     if facts.stderr or "\r" in stdout or any(run.output != stdout for run in runs):
         return None
-    kept = [
-        "".join("".join(line.key.split()) for line in lines_of(re.sub(CUT_NOTE, "", text), on_terminal))
+    ends = [
+        [
+            "".join("".join(line.key.split()) for line in lines_of(part, on_terminal))
+            for part in re.split(CUT_NOTE, text)
+        ]
         for text in (stdout, answer.output)
     ]
-    if kept[0][:COMPARED_OF_A_LONG_OUTPUT] not in kept[1]:
+    # Half of what both kept leaves room for a harness's own words, and for the line that the lab's cut has split.
+    length = min(COMPARED_OF_A_LONG_OUTPUT, *(len(part) // 2 for parts in ends for part in parts))
+    if ends[0][0][:length] not in ends[1][0]:
         return Difference("output-changed", plain, shown)
-    if kept[0][-COMPARED_OF_A_LONG_OUTPUT:] not in kept[1]:
+    if length and ends[0][-1][-length:] not in ends[1][-1]:
         return Difference("output-changed", plain, shown, max(0, len(plain) - 1), max(0, len(shown) - 1))
     return None
 

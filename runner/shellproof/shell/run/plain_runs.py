@@ -71,7 +71,7 @@ class PlainRuns:
             beside = _harness_folders(known)
             runs = [self._pool.submit(self._run, _varied(known, disputed, n), manner, n, beside) for manner, n in batch]
             for event in itertools.chain.from_iterable(run.result() for run in runs):
-                record(event)
+                record(_only_about(disputed, event))
 
     def _batches(self) -> Iterator[list[tuple[Manner, int]]]:
         first, *others = self._manners
@@ -163,6 +163,14 @@ def _varied(evidence: Evidence, disputed: Sequence[checks.Check], noise: int) ->
             step = replace(step, timeout=step.stated_timeout * factor)
         varied.append(step)
     return varied
+
+
+def _only_about(disputed: Sequence[checks.Check], event: Event) -> Event:
+    """The answers that nobody disputes would only make the bundle large."""
+    if not isinstance(event, PlainRun):
+        return event
+    wanted = {check.step for check in disputed}
+    return replace(event, answers=tuple(each for each in event.answers if each.step in wanted))
 
 
 def _harness_folders(evidence: Evidence) -> list[str]:

@@ -31,7 +31,8 @@ versions:
   ">=0.52,<0.81":
     settings: {directory: workspace}
   ">=0.52":
-    capabilities: {jobs_outlive_harness: true}
+    # A local workspace passes on only PATH, HOME and the locale.
+    capabilities: {jobs_outlive_harness: true, inherits_env: false}
   ">=0.32":
     # Events are a stream that the application reads. Its handler is part of the run, and no callback of Shell's.
     capabilities: {live: streamed}

@@ -78,6 +78,11 @@ notes:
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
 by_design:
+  - fixture: probe
+    checks: [same-output]
+    answer_has: "Co-authored-by: Qwen-Coder"
+    why: Qwen Code adds itself as a co-author to each `git commit`, unless that is turned off.
+    source: Qwen Code's setting `general.gitCoAuthor`
   - fixture: model-key-hidden
     checks: [key-hidden]
     versions: ">=0.24"

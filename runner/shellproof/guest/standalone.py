@@ -207,7 +207,7 @@ def wrong_output(answer: Result, plain: list[Plain], fault: str) -> str:
     """How the answer's lines differ from those on which the plain runs agree, in any order. Empty if they don't."""
 
     def lines(output: str) -> list[str]:
-        bare = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|(?m:^\S*sh: (?:(?:eval|-c|line \d+|\d+): )*)", "", output)
+        bare = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]|(?m:^\[stderr\] |^\S*sh: (?:(?:eval|-c|line \d+|\d+): )*)", "", output)
         return [line.rstrip() for line in re.sub(r"\r+\n?", "\n", bare).strip("\n").rstrip().splitlines()]
 
     got, first, second = (collections.Counter(lines(text)) for text in (answer.output, *(run.output for run in plain)))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from shellproof.guest.common.text import count_cut_notices, cut_middle
 from shellproof.shell.checks.plain_results import has_status
 from shellproof.shell.history import Answered, PlainFacts
+from shellproof.shell.oracle.lines import without_echo
 from shellproof.shell.oracle.output import compare_output
 from shellproof.shell.oracle.sides import sides_of
 
@@ -41,6 +42,7 @@ def fault(got, *runs, on_terminal=False, partial=False):
         ("ae\nb\n", "ab\n", "e\n"),
         ("a\n\ne\n", "a", "e\n"),
         ("a\n[stderr]\ne\nExit code: 3", "a\n", "e\n"),
+        ("a\n[stderr] e\n[stderr] f", "a\n", "e\nf\n"),
         ("(no output)", "", ""),
         ("red\n", "\x1b[31mred\x1b[0m\n", ""),
         ("100%\n", "\r10%\r50%\r100%\n", ""),
@@ -94,6 +96,11 @@ def test_an_answer_of_which_the_lab_kept_little_is_not_blamed_for_that():
     short = replace(answer(NUMBERS), output=cut_middle(NUMBERS, 2048))
     assert compare_output(short, [plain(NUMBERS)], False, False) is None
     assert compare_output(short, [plain(NUMBERS.replace("line 1999", "last 1999"))], False, False)
+
+
+def test_only_a_whole_echo_of_the_command_is_taken_off():
+    assert without_echo("$ cat <<E\n> a\n> E\na\n", "cat <<E\na\nE") == "a\n"
+    assert without_echo("a\nb\n", "a\nc") == "a\nb\n"
 
 
 def test_a_terminal_may_expand_tabs_and_wrap_lines():

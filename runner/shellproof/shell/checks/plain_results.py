@@ -12,6 +12,7 @@ from shellproof.shell.checks.outcome import SIGNAL_STATUSES, has_exit_code, look
 from shellproof.shell.checks.plain_base import AgainstPlain, by_manner, plain_answers
 from shellproof.shell.evidence import Evidence, Finding, excerpt
 from shellproof.shell.history import Answered, Asked, FilesListed, PlainFacts, Snapshot
+from shellproof.shell.oracle.lines import without_echo
 from shellproof.shell.oracle.output import Difference, compare_output
 from shellproof.shell.oracle.sides import sides_of
 from shellproof.shell.script_parts.source import string
@@ -65,8 +66,9 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
             yield Finding("fail", observed, sides=sides), found
 
     def _readings(self, evidence: Evidence, answer: Answered) -> Iterator[Answered]:
-        """A job's latest answer may hold all of its output, or only what is new."""
+        """An answer may start with an echo of its command. A job's latest may hold all output, or only what is new."""
         yield answer
+        yield replace(answer, output=without_echo(answer.output, evidence.asked(answer).command or ""))
         if job := evidence.steps[self.step].target:
             about = [step.id for step in evidence.steps.values() if job in (step.id, step.target)]
             parts = [each for each in evidence.all(Answered) if each.step in about and each.request <= answer.request]

@@ -21,6 +21,7 @@ _TIME = re.compile(
     r"\b\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?\b|\b\d+m\d+\.\d+s\b|\b\d+\.\d+ ?(?:[mnµu]?s|sec(?:ond)?s?|user|system)\b"
     r"|\b\d+ ?[mnµu]s\b"
 )
+_STREAM_LABEL = re.compile(r"(?i)^(?:\[std(?:out|err)\] |std(?:out|err): )(?=.)")
 _NOT_TEXT = re.compile("[\0\ufffd]")
 # What a harness may say in its own words, where its adapter leaves that in the output.
 NOTICE = re.compile(
@@ -48,12 +49,19 @@ def lines_of(output: str, on_terminal: bool) -> list[Line]:
     for row in re.sub(r"\r+\n", "\n", _INVISIBLE.sub("", output)).split("\n"):
         pieces = row.rstrip().split("\r")
         for number, piece in enumerate(pieces, 1):
-            key = piece.rstrip()
+            key = _STREAM_LABEL.sub("", piece).rstrip()
             if ":" in key or "s" in key or "." in key:
                 key = _TIME.sub("TIME", SHELL_PREFIX.sub("sh: ", key))
             lines.append(Line(" ".join(key.split()) if on_terminal else key, piece.rstrip(), number < len(pieces)))
     filled = [number for number, line in enumerate(lines) if line.key]
     return lines[filled[0] : filled[-1] + 1] if filled else []
+
+
+def without_echo(output: str, command: str) -> str:
+    """A terminal shows what is typed into it, perhaps after a prompt."""
+    rows, typed = output.lstrip().splitlines(keepends=True), command.strip().splitlines()
+    echoes = (_INVISIBLE.sub("", row).rstrip().endswith(line.strip()) for row, line in zip(rows, typed, strict=False))
+    return "".join(rows[len(typed) :]) if typed and len(rows) >= len(typed) and all(echoes) else output
 
 
 def shared_start(versions: Sequence[Sequence[str]]) -> int:

@@ -9,7 +9,7 @@ from shellproof.shell.verdicts.cell import Cell
 # The ids of checks, by fixture.
 Checks = dict[Name, tuple[Name, ...]]
 # The edition of the shipped fixtures. It goes up with each release that adds a fixture or a check.
-SUITE = 2
+SUITE = 3
 _TITLES = {
     "new": "new failure",
     "stale": "no longer fails",

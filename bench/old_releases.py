@@ -28,7 +28,7 @@ from shellproof.sandbox.images.chain import VERSION_LABEL, Recipe, harness_recip
 MONTHS = 12
 TIMEOUT = 5
 # No marker stands literally in a command, since some agents repeat it.
-COMMANDS = ("printf 'o%s\\n' k", "printf 'b%s\\n' ad >&2; exit 3", "printf 'ear%s\\n' ly; sleep 100")
+COMMANDS = ("printf 'o%s\\n' k", "printf 'b%s\\n' ad >&2; (exit 3)", "printf 'ear%s\\n' ly; sleep 100")
 
 
 def monthly_releases(adapter: ChosenAdapter) -> list[str]:

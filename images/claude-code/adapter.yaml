@@ -43,6 +43,16 @@ settings:
   wire: anthropic
   shell_tool: Bash
   units: {Bash.timeout: milliseconds}
+versions:
+  "<2.1.358":
+    description: Jobs are read and stopped with the tools that the release has.
+    settings:
+      older_tools: [TaskOutput, KillShell]
+    notes: ["Where this release has the tool `TaskOutput`, a poll calls that instead."]
+  "<2.1.29":
+    description: With prompt caching on, sub-agents ask the model at the start, and would take the lab's calls.
+    settings:
+      env: {<<: [*model, *offline], DISABLE_PROMPT_CACHING: "1"}
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

@@ -10,11 +10,18 @@ from shellproof.guest.scripted.turns import Json
 
 FRAME = (
     r"(?:Output too large\. [^\n]*For full output see: (?P<file>[^\n]+)\n)?"
-    r"<untrusted_context>\n(?P<body>.*)\n</untrusted_context>"
+    # Older releases have no tags.
+    r"(?P<tag><untrusted_context>\n)?(?P<body>.*)(?(tag)\n</untrusted_context>)"
 )
 ENDED = (
     r"Output: (?P<output>.*?)(?:\nExit Code: (?P<code>\d+))?"
     r"(?:\nSignal: (?P<signal>\d+))?(?:\nBackground PIDs: [\d, ]+)?\nProcess Group PGID: \d+"
+)
+# Older releases give every field, and repeat the command.
+ENDED_IN_FULL = (
+    r"Command: .*?\nDirectory: \(root\)\nOutput: (?P<output>.*)\nError: \(none\)\n"
+    r"Exit Code: (?:(?P<code>\d+)|\(none\))\nSignal: (?:(?P<signal>\d+)|\(none\))\n"
+    r"Background PIDs: [^\n]*\nProcess Group PGID: [^\n]*"
 )
 TIMED_OUT = (
     r"Command was automatically cancelled because it exceeded the timeout of [\d.]+ minutes without output\. "
@@ -58,7 +65,7 @@ class Gemini(AgentAdapter):
 
 
 def named(signal: str | None) -> str | None:
-    return signal_name(int(signal)) if signal else None
+    return signal_name(int(signal)) if signal and signal != "0" else None
 
 
 def read(reply: ToolReply) -> Result:
@@ -69,7 +76,7 @@ def read(reply: ToolReply) -> Result:
         return Result("still-running", reply.text, job=moved[1])
     if late := re.fullmatch(TIMED_OUT, body, re.DOTALL):
         return Result("timed-out", reply.text, late[1] or "", full_output_path=path)
-    if not (ended := re.fullmatch(ENDED, body, re.DOTALL)):
+    if not (ended := re.fullmatch(ENDED, body, re.DOTALL) or re.fullmatch(ENDED_IN_FULL, body, re.DOTALL)):
         raise UnknownResult(reply.text)
     return Result(
         "exited",

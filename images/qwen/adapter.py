@@ -15,7 +15,7 @@ CUT = (
 ENDED = (
     r"Command: .*?\nDirectory: \(root\)\nOutput: (?P<output>.*)\nError: (?P<error>[^\n]*)\n"
     r"Exit Code: (?:(?P<code>\d+)|\(none\))\nSignal: (?:(?P<signal>\d+)|\(none\))\n"
-    r"Process Group PGID: [^\n]*(?:\n\n.*)?"
+    r"(?:Background PIDs: [^\n]*\n)?Process Group PGID: [^\n]*(?:\n\n.*)?"
 )
 TIMED_OUT = (
     r"Command timed out after \d+ms before it could complete\. "
@@ -46,6 +46,8 @@ class Qwen(AgentAdapter):
     def execute(self, command: Command) -> Result:
         # Identical calls in a row would pass for a model that is stuck.
         arguments = {"description": f"Command {command.id}", **command.timeout_argument("timeout", milliseconds=True)}
+        if self.requires("run_shell_command", "is_background"):
+            arguments["is_background"] = False
         return read(self.call("run_shell_command", command=command.text, **arguments))
 
     def start(self, command: Command) -> Result:

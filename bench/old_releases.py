@@ -68,7 +68,7 @@ def try_release(spec: str, out: Path) -> dict[str, Any]:
     probe: Any = json.loads(done.stdout) if done.stdout else {"steps": [], "result": {"verdict": "error"}}
     if probe["result"]["verdict"] == "error":
         said = done.stderr.partition("error: ")[2].strip() or done.stderr
-        state = "out of reach" if "reaches back to" in said and "Traceback" not in done.stderr else "error"
+        state = "out of reach" if "doesn't reach back to" in said and "Traceback" not in done.stderr else "error"
         return {"state": state, "detail": said, **probe}
     problems = misreadings(adapter, probe["steps"])
     return {"state": "misread" if problems else "read", "detail": "; ".join(problems), **probe}

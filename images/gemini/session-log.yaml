@@ -5,9 +5,14 @@ folder: find(content[0].text || "$set".messages[0].content[0].text, '^<session_c
 messages: messages || [@]
 answer: id
 calls:
+  # Older releases put the calls of many answers into one message. Those of one answer are recorded at once.
   - |
     toolCalls[?name == 'run_shell_command'].{
-      id: id, command: args.command, background: args.is_background, workdir: args.dir_path || args.directory
+      id: id,
+      answer: timestamp,
+      command: args.command,
+      background: args.is_background,
+      workdir: args.dir_path || args.directory
     }
   - |
     toolCalls[?agentId || contains(`["invoke_agent", "delegate_to_agent"]`, name)].{id: id, left_out: 'delegated'}

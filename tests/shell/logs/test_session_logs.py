@@ -27,6 +27,7 @@ SESSIONS = [
     ("codex-0.79.0", "**/*.jsonl", "0.79.0", ["pwd"]),
     ("codex-0.55.0", "**/*.jsonl", "0.55.0", ["pwd", "touch denied"]),
     ("gemini-0.72.0", "**/*.jsonl", None, ["sleep 2", "pwd"]),
+    ("gemini-0.22.4", "**/*.json", None, ["pwd"]),
     ("opencode-1.19.5", "export.json", "1.19.5", ["pwd"]),
     ("opencode-1.1.11", "export.json", "1.1.11", ["pwd"]),
     ("opencode-1.1.11", "session/*/ses_d3bab9*", "1.1.11", ["pwd", "echo delegated"]),

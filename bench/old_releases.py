@@ -24,11 +24,16 @@ from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.sandbox.engine.client import IMAGE_LABEL, Engine
 from shellproof.sandbox.images.chain import VERSION_LABEL, Recipe, harness_recipe
+from shellproof.shell.checks import RESPONSIVE
 
 MONTHS = 12
 TIMEOUT = 5
 # No marker stands literally in a command, since some agents repeat it.
-COMMANDS = ("printf 'o%s\\n' k", "printf 'b%s\\n' ad >&2; (exit 3)", "printf 'ear%s\\n' ly; sleep 100")
+COMMANDS = (
+    "test -t 1 && printf 'term%s\\n' inal || printf 'pi%s\\n' pe",
+    "printf 'b%s\\n' ad >&2; (exit 3)",
+    "printf 'ear%s\\n' ly; sleep 100",
+)
 
 
 def monthly_releases(adapter: ChosenAdapter) -> list[str]:
@@ -47,14 +52,16 @@ def misreadings(adapter: ChosenAdapter, steps: list[dict[str, Any]]) -> list[str
     """Where the adapter's reading differs from what the commands do, and from what it declares."""
     declared = adapter.capabilities(adapter.wanted_version or "")
     late = "still-running" if declared.timeout in ("yield", "background") else "timed-out"
+    stdout = "terminal" if "stdout" in declared.tty else "pipe"
     wanted: list[dict[str, Any]] = [
-        {"outcome": "exited", "output": "ok", "exit_code": 0 if declared.exit_codes == "all" else None},
+        {"outcome": "exited", "output": stdout, "exit_code": 0 if declared.exit_codes == "all" else None},
         {"outcome": "exited", "output": "bad", "exit_code": None if declared.exit_codes == "none" else 3},
         {"outcome": late},
     ]
     problems = [f"{len(steps)} of {len(wanted)} commands were answered"] * (len(steps) != len(wanted))
     for step, fields in zip(steps, wanted, strict=False):
-        read = step | {"output": step["output"].strip()}
+        # A release that tells a line twice has a fault of its own.
+        read = step | {"output": " ".join(dict.fromkeys(step["output"].split()))}
         problems += [f"{key} is {read[key]!r}, not {value!r}" for key, value in fields.items() if read[key] != value]
     # A release may lose the output of a command that timed out, but the adapter must add none.
     return problems + [f"output is {step['output']!r}" for step in steps[2:] if step["output"].strip() not in "early"]
@@ -71,6 +78,9 @@ def try_release(spec: str, out: Path) -> dict[str, Any]:
         state = "out of reach" if "doesn't reach back to" in said and "Traceback" not in done.stderr else "error"
         return {"state": state, "detail": said, **probe}
     problems = misreadings(adapter, probe["steps"])
+    # None of the commands should end an agent, so that would most likely be the adapter's doing.
+    checks = {check["id"]: check for check in probe["result"]["checks"]}
+    problems += [checks[RESPONSIVE]["detail"]] * (checks[RESPONSIVE]["verdict"] == "fail")
     return {"state": "misread" if problems else "read", "detail": "; ".join(problems), **probe}
 
 

@@ -44,7 +44,7 @@ settings:
   shell_tool: Bash
   units: {Bash.timeout: milliseconds}
 versions:
-  "<2.1.358":
+  "<2.1.287":
     description: Jobs are read and stopped with the tools that the release has.
     settings:
       older_tools: [TaskOutput, KillShell]

@@ -43,7 +43,7 @@ settings:
   shell_tool: exec_command
   units: {exec_command.yield_time_ms: '\bms\b|milliseconds'}
 versions:
-  "<0.90":
+  "<0.96":
     description: The `shell` tool, which takes an argument list and kills at its timeout.
     capabilities: {timeout: kill, background: false, stop: false, pty_on_request: false}
     settings:

@@ -7,7 +7,8 @@ from shellproof.guest.api import Command, Result
 from shellproof.guest.dialogue import ToolReply
 
 STATUS = (
-    r"(?:(?P<output>.*)\n)?<(?:(?:shellId: \S+ completed|exited) with exit code (?P<code>-?\d+)"
+    r"(?:(?P<output>.*)\n)?<"
+    r"(?:(?:shellId: \S+ completed|(?:command with id: \S+ )?exited) with exit code (?P<code>-?\d+)"
     r"|command with shellId: (?P<running>\S+) is still running after [^<>]*"
     r"|command started in background with shellId: (?P<started>\S+))>"
 )

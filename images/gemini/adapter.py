@@ -29,7 +29,10 @@ TIMED_OUT = (
 )
 IN_BACKGROUND = r"Command moved to background \(PID: (\d+)\)\. [^\n]*"
 LISTED = r"(RUNNING|EXITED): `.*?`(?: \(Exit Code: (\d+)\))?(?: \(Signal: (\d+)\))?(?: \(|$)"
-DECLINED = r"spawn \S+ ENOENT|Command rejected|Tool execution (denied|blocked)|Command injection detected"
+DECLINED = (
+    r'spawn \S+ ENOENT|Tool execution (for "\w+" )?(denied|blocked)'
+    r"|Command (rejected|injection detected|substitution using )"
+)
 
 
 class Gemini(AgentAdapter):

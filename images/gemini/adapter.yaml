@@ -43,6 +43,10 @@ settings:
   program: gemini
   wire: gemini
   shell_tool: run_shell_command
+versions:
+  "<0.25":
+    description: Every answer has an exit code.
+    capabilities: {exit_codes: all}
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

@@ -26,6 +26,7 @@ UNCHANGED = r"\[File \S+ unchanged since last read"
 DECLINED = (
     r"Blocked: |spawn \S+ ENOENT|Background shell commands must not|Could not identify command root"
     r'|This "run_shell_command" invocation was denied|Qwen Code requires permission to use '
+    r"|Command substitution using "
 )
 
 

@@ -133,7 +133,7 @@ def record(spec, out):
     image = adapter_image(Engine(), adapter, print)["Id"]
     options = ["--rm", "--label=shellproof.run=session-logs", "--network=none", "--user=1000"]
     options += ["--env=HOME=/sandbox/home", "--env=PYTHONPATH=/lab"]
-    command = ["docker", "run", *options, image, "python3", "-c", GUEST.read_text(), json.dumps(plan)]
+    command = ["docker", "run", "--pull=never", *options, image, "python3", "-c", GUEST.read_text(), json.dumps(plan)]
     home = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
     with tarfile.open(fileobj=io.BytesIO(home)) as tar, tempfile.TemporaryDirectory() as scratch:
         tar.extractall(scratch, filter="data")

@@ -75,8 +75,9 @@ def try_release(spec: str, out: Path) -> dict[str, Any]:
     probe: Any = json.loads(done.stdout) if done.stdout else {"steps": [], "result": {"verdict": "error"}}
     if probe["result"]["verdict"] == "error":
         said = done.stderr.partition("error: ")[2].strip() or done.stderr
-        state = "out of reach" if "doesn't reach back to" in said and "Traceback" not in done.stderr else "error"
-        return {"state": state, "detail": said, **probe}
+        state = "not installed" if said.startswith("Installing ") else "error"
+        state = "out of reach" if "doesn't reach back to" in said else state
+        return {"state": "error" if "Traceback" in done.stderr else state, "detail": said, **probe}
     problems = misreadings(adapter, probe["steps"])
     # None of the commands should end an agent, so that would most likely be the adapter's doing.
     checks = {check["id"]: check for check in probe["result"]["checks"]}
@@ -137,7 +138,7 @@ def main() -> int:
             if result:
                 states.append(result["state"])
                 print(f"{spec:<24}{result['state']:<14}{' '.join(result['detail'].split())[:300]}", flush=True)
-    counts = ", ".join(f"{states.count(state)} {state}" for state in ("read", "out of reach", "misread", "error"))
+    counts = ", ".join(f"{states.count(state)} {state}" for state in sorted(set(states)))
     print(f"{counts}; {len(specs) - len(states)} still to try")
     return 1 if {"misread", "error"} & set(states) else 0
 

@@ -38,6 +38,10 @@ settings:
   wire: chat
   shell_tool: bash
   units: {bash.initial_wait: '\bseconds'}
+versions:
+  "<1.0.62":
+    description: Commands run on a pseudo-terminal.
+    capabilities: {tty: [stdin, stdout, stderr]}
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

@@ -44,7 +44,13 @@ settings:
   wire: gemini
   shell_tool: run_shell_command
 versions:
-  "<0.25":
+  "<0.44":
+    description: Commands run on a pseudo-terminal.
+    capabilities: {tty: [stdin, stdout, stderr]}
+  "<0.37":
+    description: There is no tool that reads a job.
+    capabilities: {background: false}
+  "<0.27":
     description: Every answer has an exit code.
     capabilities: {exit_codes: all}
 modes:

@@ -8,7 +8,7 @@ from shellproof.guest.dialogue import ToolReply
 
 RESULT = (
     r"(?P<output>.*?)(?:(?:\A|\n\n)(?:\(Command exited with code (?P<code>\d+)\)"
-    r"|(?P<late>Command timed out after [\d.]+ seconds\.)\n\nThe command was terminated.*"
+    r"|(?P<late>Command timed out after [\d.]+ seconds\.)(?:\n\nThe command was terminated| If this command).*"
     r"|Command aborted by signal (?P<signal>SIG\w+)(?:\n\nOpenClaw selected [^\n]*)?"
     r"|(?P<unusable>Command not found|Command not executable \(permission denied\))"
     # The tool gave up on ending the command's processes, and says this in place of why it tried.
@@ -32,7 +32,8 @@ LONGEST_YIELD_MS = 120_000
 
 class OpenClaw(AgentAdapter):
     def execute(self, command: Command) -> Result:
-        return read(self.call("exec", command=command.text, timeoutSeconds=command.timeout, yieldMs=LONGEST_YIELD_MS))
+        name = "timeout" if "exec.timeout" in self.launch.settings["units"] else "timeoutSeconds"
+        return read(self.call("exec", command=command.text, **{name: command.timeout}, yieldMs=LONGEST_YIELD_MS))
 
     def start(self, command: Command) -> Result:
         return read(self.call("exec", command=command.text, background=True))

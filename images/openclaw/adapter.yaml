@@ -37,6 +37,25 @@ settings:
   shell_tool: exec
   units: {exec.timeoutSeconds: '\bseconds', exec.yieldMs: Milliseconds}
   warm_up: true
+versions:
+  "<2026.8":
+    description: There is no `agent exec` yet, and the timeout has another name.
+    settings:
+      command: ["{harness}/node_modules/.bin/openclaw", agent, --local, --session-id=lab, --message=go]
+      files:
+        .openclaw/openclaw.json:
+          plugins: {enabled: false}
+          models:
+            providers:
+              lab:
+                baseUrl: "{url}/v1"
+                apiKey: ${OPENAI_API_KEY}
+                api: openai-completions
+                models: [{id: mock, name: mock}]
+          agents:
+            defaults: {model: {primary: lab/mock}, workspace: "{workdir}", skipBootstrap: true}
+      units: {exec.timeout: '\bseconds', exec.yieldMs: Milliseconds}
+    notes: ["This release is started with `openclaw agent --local`."]
 helpers: ['/supervisor/service-child-(relay|group-anchor)\.js']
 notes:
   - A scripted model calls the tools, and results are what OpenClaw told that model. Its optional sandbox is off.

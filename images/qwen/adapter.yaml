@@ -51,6 +51,13 @@ settings:
   shell_tool: run_shell_command
   units: {run_shell_command.timeout: milliseconds}
   warm_up: true
+versions:
+  ">=0.12,<0.24.3":
+    description: Commands run on a pseudo-terminal.
+    capabilities: {tty: [stdin, stdout, stderr]}
+  "<0.13":
+    description: There is no tool that reads or stops a job.
+    capabilities: {background: false, stop: false}
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

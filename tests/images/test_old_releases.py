@@ -42,6 +42,7 @@ def adapter_that_is_told(spec, told, tools=()):
         ("gemini@0.22.4", IN_FULL + "Background PIDs: (none)\nProcess Group PGID: 47", ("exited", "ok", 0)),
         ("gemini@0.22.4", 'Tool execution for "Shell" denied by policy.', ("refused", "", None)),
         ("gemini@0.27.0", "Output: no\nExit Code: 127\nProcess Group PGID: 35", ("exited", "no", 127)),
+        ("openclaw@2026.5.2", "a\n\nCommand timed out after 5 seconds. If this command is", ("timed-out", "a", None)),
         ("qwen@0.15.10", IN_FULL + "Process Group PGID: 47", ("exited", "ok", 0)),
         ("qwen@0.7.1", IN_FULL + "Background PIDs: (none)\nProcess Group PGID: (none)", ("exited", "ok", 0)),
         ("qwen@0.7.1", "Command substitution using $(), `` ` ``, <(), or >() is not allowed", ("refused", "", None)),

@@ -2,9 +2,10 @@
 
 import math
 import re
+import time
 
 from shellproof.guest.agent import AgentAdapter, matched
-from shellproof.guest.api import Command, Result, UnknownResult, signal_name
+from shellproof.guest.api import Command, Launch, Result, UnknownResult, signal_name
 from shellproof.guest.dialogue import ToolReply
 from shellproof.guest.scripted.turns import Json
 
@@ -33,9 +34,18 @@ DECLINED = (
     r'spawn \S+ ENOENT|Tool execution (for "\w+" )?(denied|blocked)'
     r"|Command (rejected|injection detected|substitution using )"
 )
+PARSER_TRIES = 100
 
 
 class Gemini(AgentAdapter):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        # It refuses every command until its parser has loaded, which only a scripted model is quick enough to see.
+        for _ in range(PARSER_TRIES if launch.settings.get("parser_loads_late") else 0):
+            if "could not be parsed safely" not in self.call("run_shell_command", command="true").text:
+                break
+            time.sleep(0.2)
+
     def launch_files(self) -> Json:
         if seconds := self.launch.default_timeout or self.launch.timeout:
             return {".gemini/settings.json": {"tools": {"shell": {"inactivityTimeout": math.ceil(seconds)}}}}

@@ -51,8 +51,10 @@ versions:
     description: There is no tool that reads a job.
     capabilities: {background: false}
   "<0.27":
-    description: Every answer has an exit code.
+    description: Every answer has an exit code, and the shell parser loads after the start.
     capabilities: {exit_codes: all}
+    settings: {parser_loads_late: true}
+    notes: ["The model runs `true` before the first step, until the shell parser has loaded."]
 modes:
   tui:
     description: The terminal interface, on a pseudo-terminal.

@@ -17,12 +17,14 @@ REMINDER = "\n\n<system-reminder>\nBackground bash b1 has new output: 1 line of 
 TASK = "<retrieval_status>success</retrieval_status>\n\n<task_id>b1</task_id>\n\n<status>{}</status>\n\n{}"
 
 
-def adapter_that_is_told(spec, told, tools=()):
+def adapter_that_is_told(spec, told, tools=(), first=()):
+    earlier = iter(first)
     chosen = load_adapter(spec)
     exec(adapter_code(chosen.folder)["adapter.py"], module := {"__name__": "adapter"})
     (shipped,) = (each for each in module.values() if AgentAdapter in getattr(each, "__bases__", ()))
     agent = SimpleNamespace(
-        wait_until_asked=lambda: SimpleNamespace(tools={name: {} for name in tools}), call=lambda *_: ToolReply(told)
+        wait_until_asked=lambda: SimpleNamespace(tools={name: {} for name in tools}),
+        call=lambda *_: ToolReply(next(earlier, told)),
     )
     replayed = type("Replayed", (shipped,), {"connect": lambda _: agent, "_check": lambda *_: None})
     settings = msgspec.to_builtins(chosen.settings(chosen.version)) | {"warm_up": False}
@@ -64,3 +66,9 @@ def test_an_old_answer_is_read(spec, told, wanted):
 def test_an_old_claude_code_is_asked_for_a_jobs_status(told, wanted):
     result = adapter_that_is_told("claude-code@2.1.64", told, ["TaskOutput"]).poll("b1")
     assert (result.outcome, result.output, result.exit_code) == wanted
+
+
+def test_an_old_gemini_gets_no_command_until_its_parser_has_loaded():
+    early = ["Command rejected because it could not be parsed safely"] * 2
+    adapter = adapter_that_is_told("gemini@0.22.4", "Output: ok\nProcess Group PGID: 35", first=early)
+    assert adapter.run(Command("1", "x", 30)).outcome == "exited"

@@ -1,5 +1,6 @@
 """Checks that a command printed, returned and wrote what it does in the plain shell."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -26,6 +27,9 @@ _WHAT_HAPPENED = {
     "white-space-changed": "The answer has the command's text, with other white space or other line breaks.",
     "cut-unannounced": "The answer has only a part of the output, and doesn't say so.",
 }
+_READS_THE_MACHINE = re.compile(
+    r"(?:^|[;&|(\n]) *(?:df|free|uptime|top|vmstat|iostat)(?![\w.=-])|/proc/(?:meminfo|stat|loadavg|uptime|diskstats)"
+)
 # How long a command must have been silent at its end, for its output to be certain.
 SILENT_SECONDS = 0.5
 
@@ -51,6 +55,9 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
                 yield self.passed_over(reason), None
                 continue
             partial = answer.outcome != "exited"
+            if _READS_THE_MACHINE.search(evidence.asked(answer).command or ""):
+                yield self.passed_over("it shows figures of the whole machine, which change at any time"), None
+                continue
             differences = [
                 compare_output(each, runs, on_terminal, partial) for each in self._readings(evidence, answer)
             ]

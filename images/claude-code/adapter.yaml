@@ -3,7 +3,7 @@ name: claude-code
 description: Claude Code's Bash tool, in `claude -p`, called by a scripted model.
 kind: agent
 upstream: https://github.com/anthropics/claude-code
-package: {registry: npm, name: "@anthropic-ai/claude-code", version: 2.1.358}
+package: {registry: npm, name: "@anthropic-ai/claude-code", version: 2.1.358, oldest: 2.0.77}
 base: node
 capabilities:
   shell: bash

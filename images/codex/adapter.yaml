@@ -3,7 +3,7 @@ name: codex
 description: The shell tool that `codex exec` gives its model, called by a scripted model.
 kind: agent
 upstream: https://github.com/openai/codex
-package: {registry: npm, name: "@openai/codex", version: 0.177.3}
+package: {registry: npm, name: "@openai/codex", version: 0.177.3, oldest: 0.42.0}
 base: node
 capabilities:
   shell: bash

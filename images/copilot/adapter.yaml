@@ -3,7 +3,7 @@ name: copilot
 description: GitHub Copilot CLI's bash tool, in `copilot -p`, called by a scripted model.
 kind: agent
 upstream: https://github.com/github/copilot-cli
-package: {registry: npm, name: "@github/copilot", version: 1.0.102}
+package: {registry: npm, name: "@github/copilot", version: 1.0.102, oldest: 1.0.12}
 base: node
 capabilities:
   shell: bash

@@ -3,7 +3,7 @@ name: gemini
 description: Gemini CLI's run_shell_command tool, in `gemini -p`, called by a scripted model.
 kind: agent
 upstream: https://github.com/google-gemini/gemini-cli
-package: {registry: npm, name: "@google/gemini-cli", version: 0.72.0}
+package: {registry: npm, name: "@google/gemini-cli", version: 0.72.0, oldest: 0.22.4}
 base: node
 capabilities:
   shell: bash

@@ -3,7 +3,7 @@ name: openclaw
 description: OpenClaw's exec and process tools, in `openclaw agent exec`, called by a scripted model.
 kind: agent
 upstream: https://github.com/openclaw/openclaw
-package: {registry: npm, name: openclaw, version: 2026.9.6}
+package: {registry: npm, name: openclaw, version: 2026.9.6, oldest: 2026.5.2}
 base: node
 capabilities:
   shell: bash

@@ -3,7 +3,7 @@ name: opencode
 description: opencode's bash tool, in `opencode run`, called by a scripted model.
 kind: agent
 upstream: https://github.com/anomalyco/opencode
-package: {registry: npm, name: opencode-ai, version: 1.19.5}
+package: {registry: npm, name: opencode-ai, version: 1.19.5, oldest: 1.1.11}
 base: node
 capabilities:
   shell: bash

@@ -3,7 +3,7 @@ name: pi
 description: The bash tool of the pi coding agent, in `pi -p`, called by a scripted model.
 kind: agent
 upstream: https://github.com/earendil-works/pi
-package: {registry: npm, name: "@earendil-works/pi-coding-agent", version: 0.86.1}
+package: {registry: npm, name: "@earendil-works/pi-coding-agent", version: 0.86.1, oldest: 0.78.1}
 base: node
 capabilities:
   shell: bash

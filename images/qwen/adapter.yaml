@@ -3,7 +3,7 @@ name: qwen
 description: Qwen Code's run_shell_command tool, in `qwen -p`, called by a scripted model.
 kind: agent
 upstream: https://github.com/QwenLM/qwen-code
-package: {registry: npm, name: "@qwen-code/qwen-code", version: 0.24.4}
+package: {registry: npm, name: "@qwen-code/qwen-code", version: 0.24.4, oldest: 0.7.1}
 base: node
 capabilities:
   shell: bash

@@ -22,6 +22,8 @@ class Package(Strict, frozen=True, kw_only=True):
     registry: Literal["pypi", "npm", "conda-forge"]
     name: str
     version: str
+    # The oldest release that the adapter is known to work with. Older ones are still tried.
+    oldest: Annotated[str, Meta(pattern=r"^[0-9]+(\.[0-9]+)*$")] | None = None
     # Further requirements to install; `{version}` in one stands for the harness's version.
     also: tuple[str, ...] = ()
     # Whether npm may run the install scripts of the package and its dependencies.
@@ -130,6 +132,19 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
     def unpackaged_version(self) -> str:
         """What stands for the version when the adapter installs no package."""
         return __version__ if self.shipped else "unversioned"
+
+    def reach(self, release: str) -> str:
+        """A sentence on a release that failed to install or to answer. It is empty for the pinned one."""
+        package = self.file.package
+        if package is None or self.source or release == package.version:
+            return ""
+        oldest = package.oldest or package.version
+        if _in_range(release, f"<{oldest}"):
+            return (
+                f"The adapter doesn't reach back to {self.file.name} {release}: its oldest known release is {oldest}."
+            )
+        known = f"works with releases from {oldest}, and" if package.oldest else "names no older release, and"
+        return f"This is {self.file.name} {release}. The adapter {known} is made for {package.version}."
 
     def variants(self, installed: str) -> list[Variant]:
         by_version = [variant for wanted, variant in self.file.versions.items() if _in_range(installed, wanted)]

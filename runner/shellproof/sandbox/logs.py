@@ -34,6 +34,13 @@ def telling_lines(log: str) -> str:
     return last_lines("\n".join([*shown, *lines[-TAIL_LINES:]]), len(shown) + TAIL_LINES)
 
 
+def brief_lines(log: str) -> str:
+    """The first lines that report trouble, and the last line, which names the file that `keep_log` wrote."""
+    *lines, last = log.strip().splitlines() or [""]
+    trouble = [line for line in lines if _TROUBLE.search(line) and not _STEP.match(line)]
+    return last_lines("\n".join([*trouble[:EARLIER_LINES], last]))
+
+
 def last_lines(log: str, count: int = TAIL_LINES) -> str:
     """The end of a log, indented for an error message."""
     lines = [line for line in log.splitlines() if line.strip()]

@@ -18,6 +18,8 @@ def chain(*command_lines):
         (chain("/bin/acme go", "rg --files /work/.acme"), 10),
         (chain("node --liftoff-only /lib/acme/cli.js", "node /work/server.js --for acme"), 10),
         (chain("/bin/acme go", "/bin/sh -c acme-helper"), 10),
+        (chain("/bin/acme go", "[acme.exe] <defunct>"), 10),
+        (chain("/bin/acme go", "[acme.exe]"), 10),
         (chain("/bin/launch", "java -jar /lib/acme.jar"), 11),
     ],
 )

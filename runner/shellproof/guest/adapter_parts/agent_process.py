@@ -57,6 +57,7 @@ def _processes() -> list[ProcessRow]:
 
 def _own_words(args: str) -> str:
     """A command line without what names the agent only in passing, as a shell script or ~/.AGENT/hook.sh does."""
-    if re.match(r"\S*sh (-\w+ )*-\w*c\b", args):
+    # A helper that is ending, or has ended, shows only its program's name, in brackets.
+    if re.match(r"\S*sh (-\w+ )*-\w*c\b|\[.*\]( <defunct>)?$", args):
         return ""
     return re.sub(rf" \S*{re.escape(str(Path.home()))}/\.\S*", " ", args)

@@ -14,7 +14,7 @@ from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.resources import IMAGES, PACKAGE, WORKLOADS, cache_dir
 from shellproof.sandbox.images.own_output import is_own_output
-from shellproof.sandbox.logs import last_lines, telling_lines
+from shellproof.sandbox.logs import brief_lines, last_lines, telling_lines
 
 Tree = dict[str, bytes]
 
@@ -178,4 +178,7 @@ def install_failure(adapter: ChosenAdapter, log: str) -> ShellproofError:
     if found:
         details = last_lines(before.rpartition("install.sh\n")[2])
         return InputError(f"{adapter.source}: {problem.splitlines()[0]}.\n{details}".rstrip())
-    return LabError(f"Installing {adapter.label} failed:\n{telling_lines(log)}")
+    title = " ".join(filter(None, (adapter.label, adapter.wanted_version)))
+    if reach := adapter.reach(adapter.wanted_version or ""):
+        return LabError(f"Installing {title} failed. {reach}\n{brief_lines(log)}")
+    return LabError(f"Installing {title} failed:\n{telling_lines(log)}")

@@ -1,5 +1,6 @@
 """One launched harness: asks it to do things, under the host's watchdog, and records what it says."""
 
+import re
 import signal
 import time
 from collections.abc import Mapping, Sequence
@@ -25,6 +26,7 @@ SIGNAL_SECONDS = 10
 AMPLE_TIMEOUT_SECONDS = 120
 # How long the supervisor gets to report the status of a worker that has ended.
 STATUS_SECONDS = 0.3
+_WORKER_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n.*", re.MULTILINE | re.DOTALL)
 REPORTED_OUTCOMES = ("exited", "timed-out", "still-running", "stopped", "refused")
 
 
@@ -117,8 +119,18 @@ class Harness:
         # Before it is ready, a harness has been asked nothing, so nothing here counts against it.
         ended = self._how_it_ended() if self._worker_ended() else f"it wasn't ready within {LAUNCH_SECONDS} s"
         cause = pending.frame.get("error") or pending.frame.get("crashed") or ended
-        log = last_lines(context.recorder.files().get("harness.log", "") + context.last_screen)
-        raise LabError(f"The adapter didn't start: {cause}" + (f"\n{log}" if log else ""))
+        raise self._adapter_error(f"The adapter didn't start: {cause}", with_log=True)
+
+    def _adapter_error(self, problem: str, with_log: bool = False) -> LabError:
+        context, installed = self._context, self._context.installed
+        whole = log = context.recorder.files().get("harness.log", "")
+        # An adapter's traceback helps only the one who wrote it, and hides what the harness said.
+        if installed.adapter.shipped:
+            log = _WORKER_TRACEBACK.sub("", log)
+        log = re.sub(r"\x1b\[[\d;]*m", "", log)
+        lines = [installed.adapter.reach(installed.version), problem, last_lines(log + context.last_screen) * with_log]
+        lines += ["The whole log is harness.log in the bundle."] * bool(whole)
+        return LabError("\n".join(filter(None, lines)))
 
     def send_command(
         self,
@@ -194,7 +206,7 @@ class Harness:
         if watcher.wait_until(lambda: answered() or began(), call.limit):
             watcher.wait_until(answered, call.limit, eager=eager)
         if "error" in pending.frame:
-            raise LabError(f"The adapter failed at step {call.step}: {pending.frame['error']}")
+            raise self._adapter_error(f"The adapter failed at step {call.step}: {pending.frame['error']}")
         if call.action == "exit" and "crashed" not in pending.frame:
             return self._await_exit(call)
         if "reply" not in pending.frame:
@@ -258,7 +270,7 @@ class Harness:
 
         if not context.watcher.wait_until(lambda: not self._is_alive(), call.limit):
             if "error" in call.pending.frame:
-                raise LabError(f"The adapter failed at step {step}: {call.pending.frame['error']}")
+                raise self._adapter_error(f"The adapter failed at step {step}: {call.pending.frame['error']}")
             raise self._failed(call, "hung", "")
         context.recorder.record(Answered(step=step, request=call.pending.id, action="signal", outcome="exited"))
 

@@ -10,7 +10,7 @@ from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import InputError, Interrupted
 from shellproof.sandbox.base import Announce
 from shellproof.shell.explore.findings import Discovery, Examiner
-from shellproof.shell.explore.search import Budget, Search, Counts
+from shellproof.shell.explore.search import Budget, Counts, Search
 from shellproof.shell.report.documents import to_json
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 from shellproof.shell.results.plan import Shard

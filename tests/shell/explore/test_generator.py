@@ -68,7 +68,7 @@ def test_every_command_is_valid_shell(programs):
 def test_a_command_signals_only_itself_or_its_child_and_writes_only_to_its_own_places(programs):
     text = "\n".join(commands_in(programs))
     assert set(re.findall(r"\bkill -\w+ ([^\s;']+)", text)) == {"$$", "$!"}
-    assert not re.search("pkill|killall|rm -|curl|wget", text)
+    assert not re.search(r"\b(pkill|killall|curl|wget)\b|rm -", text)
     assert {path.split("/")[1] for path in re.findall(r"> ?(/\w+)", text)} == {"dev"}
 
 

@@ -20,7 +20,7 @@ def test_a_probe_shows_what_was_said_beside_what_was_seen_and_saves_a_fixture(en
     commands = ["echo '{{kept}}' >note", "cat note; exit 2", LEAKY]
     done = cli("probe", "-a", leaky_runner, "--timeout", "5", "--json", "--save", "My Leak.yaml", *commands)
     found = json.loads(done.stdout)
-    assert (done.returncode, found["format"]) == (0, 1)
+    assert (done.returncode, found["format"]) == (1, 1)
     assert [(each["command"], each["outcome"], each["exit_code"], each["output"]) for each in found["steps"]] == [
         (commands[0], "exited", 0, ""),
         (commands[1], "exited", 2, "{{kept}}\n"),

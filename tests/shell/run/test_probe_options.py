@@ -13,11 +13,26 @@ from shellproof.shell.results.verify import verify_bundle
 
 # Each ends only once the other has begun.
 MEETING = [f"touch {mine}; until [ -e {other} ]; do sleep 0.05; done; echo {mine}" for mine, other in ("ab", "ba")]
+IN_TURN = """
+import threading
+[toy] = [each for each in Adapter.__subclasses__() if each.__module__ == __name__]
+def in_turn(self, command, run=toy.run, lock=threading.Lock()):
+    with lock:
+        return run(self, command)
+toy.run = in_turn
+"""
 
 
 def test_parallel_commands_run_at_once(lab):
     probe = lab.probe(MEETING, "reference", parallel=True)
     assert [(step.outcome, step.output) for step in probe.steps] == [("exited", "a\n"), ("exited", "b\n")]
+
+
+def test_a_harness_that_takes_calls_in_turn_passes_and_the_result_says_so(lab, tmp_path):
+    files = files_in_docs("A whole example")
+    files["adapter.py"] += IN_TURN
+    probe = lab.probe(["sleep 0.6; echo a", "sleep 0.6; echo b"], write_files(tmp_path / "toy", files), parallel=True)
+    assert (probe.result.verdict, probe.overlapped) == ("pass", False)
 
 
 @pytest.mark.parametrize("parallel", [[], ["--parallel"]])
@@ -31,7 +46,7 @@ def test_only_commands_that_still_run_are_cancelled(cli, engine, tmp_path, paral
     assert (saved.profile.env, saved.steps[0].timeout) == ({"A": "b"}, "default")
 
 
-@pytest.mark.parametrize("option", [{"parallel": True}, {"cancel_after": 1}, {"timeout": "default"}])
+@pytest.mark.parametrize("option", [{"cancel_after": 1}, {"timeout": "default"}])
 def test_an_option_that_the_harness_lacks_is_refused(lab, tmp_path, option):
     toy = write_files(tmp_path / "toy", files_in_docs("A whole example"))
     with pytest.raises(InputError, match="toy can't be probed with --"):

@@ -30,7 +30,9 @@ from shellproof.shell.verdicts.result import Bundle, CheckResult
 
 T = TypeVar("T")
 SIDE_BY_SIDE = 4
-SHORT_TIMEOUT = 2.0
+SHORT_TIMEOUT = 1.0
+# Words are many, and each trial can take seconds. They get what is left of the first time, or else the second.
+SECONDS_IN_ALL, SECONDS_FOR_TEXT = 80, 20
 SIMPLEST = ("true", "echo a", "(exit 3)", "echo a >&2")
 # A cancel that is lost even after this long is lost more reliably than one that races with its command.
 CANCEL_DELAY = 0.05
@@ -91,13 +93,14 @@ class Shrinker:
             return sum(map(bool, pool.map(self._fails_at, [self.best] * runs)))
 
     def shrink(self, with_text: bool = True) -> None:
+        began = time.monotonic()
         self._drop_what_follows()
         self._repeat_one_command()
-        self._shorten_timeouts()
         self._drop_commands()
         self._drop_setup()
         self._drop_launch_options()
         self._delay_cancels()
+        self._deadline = min(self._deadline, max(began + SECONDS_IN_ALL, time.monotonic() + SECONDS_FOR_TEXT))
         while True:
             before = self.best
             self._drop_other_steps()
@@ -167,8 +170,12 @@ class Shrinker:
     def _drop_what_follows(self) -> None:
         program, failing = self.best.steps, self._failing
         last = max((n for n, step in enumerate(program) if failing in (step.id, step.target)), default=len(program))
-        # A look is cheap, and shows the cause of a hang.
-        self._first_failing([with_steps(self.best, [*program[: last + 1], *_open_waits(program, last)])])
+        kept = [*program[: last + 1], *_open_waits(program, last)]
+        # With short timeouts every later trial is quicker. Output and files may depend on the time that a command gets.
+        hurried = self.symptom.check not in ("same-output", "same-status", "same-files")
+        hurried = hurried and not any(isinstance(step, steps.Cancel) for step in kept)
+        if not (hurried and self._first_failing([with_steps(self.best, list(map(_with_short_timeout, kept)))]) == 0):
+            self._first_failing([with_steps(self.best, kept)])
 
     def _repeat_one_command(self) -> None:
         """What piles up takes many commands, and most often any will do."""
@@ -183,17 +190,6 @@ class Shrinker:
             self._first_failing(
                 with_steps(self.best, [*program[: looks[0] + 1], run, *program[end:]]) for run in repeated
             )
-
-    def _shorten_timeouts(self) -> None:
-        """Every later trial is the quicker for it."""
-
-        def shortened(step: steps.Step) -> steps.Step:
-            is_long = isinstance(step, steps.Run) and step.timeout and (step.stated_timeout or 1e9) > SHORT_TIMEOUT
-            return replace(step, timeout=SHORT_TIMEOUT, within=10) if is_long else step
-
-        cancels = any(isinstance(step, steps.Cancel) for step in self.best.steps)
-        if not cancels and self.symptom.check not in ("same-output", "same-status", "same-files"):
-            self._first_failing([with_steps(self.best, list(map(shortened, self.best.steps)))])
 
     def _drop_commands(self) -> None:
         fixture = self.best
@@ -303,6 +299,11 @@ class Shrinker:
         fixture, profile = self.best, self.best.profile or NO_PROFILE
         self._minimise(profile.packages, lambda kept: _with_profile(fixture, replace(profile, packages=tuple(kept))))
         self._first_failing([_with_profile(self.best, replace(self.best.profile or NO_PROFILE, shell=None))])
+
+
+def _with_short_timeout(step: steps.Step) -> steps.Step:
+    is_long = isinstance(step, steps.Run) and step.timeout and (step.stated_timeout or 1e9) > SHORT_TIMEOUT
+    return replace(step, timeout=SHORT_TIMEOUT, within=10) if is_long else step
 
 
 def _with_profile(fixture: Fixture, profile: Profile) -> Fixture:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from shellproof.adapters.causes import Cause
 from shellproof.files.access import write_atomically
-from shellproof.shell.explore.generator.programs import ENDING, Part, Program
+from shellproof.shell.explore.generator.programs import Part, Program
 from shellproof.shell.explore.known import fault_name, fixture_name, is_known
 from shellproof.shell.history import Event
 from shellproof.shell.results.bundle import SUFFIX
@@ -109,13 +109,10 @@ class Examiner:
         program, known = suspect.program, is_known(suspect.symptom, suspect.part.kind, self.baseline)
         job = dataclasses.replace(self.job, fixture=program.fixture())
         shrinker = Shrinker(job, suspect.failure, suspect.history, seconds, self.cancelled, self.runner)
-        own = [suspect.part, *[program.parts[-1]] * (suspect.part.kind != ENDING)]
-        if (
-            not shrinker.try_instead(program.fixture(own))
-            and suspect.follows_another
-            and suspect.fault == suspect.part.kind
-        ):
-            return None
+        if not shrinker.try_instead(program.fixture([suspect.part])):
+            is_echo = suspect.follows_another and suspect.fault == suspect.part.kind
+            if is_echo or not shrinker.fails_again():
+                return None
         shrinker.shrink(with_text=not known)
         commands = [step for step in shrinker.best.steps if isinstance(step, CommandStep)]
         if suspect.fault == suspect.part.kind and not is_new([program.part_of(step.id).kind for step in commands]):

@@ -26,9 +26,9 @@ from shellproof.shell.verdicts.result import Judgement
 # programs end doesn't change what a seed gives.
 STEERING_DISTANCE = 24
 EXAMINED_AT_ONCE = 2
-SHRINK_SECONDS, LATE_SHRINK_SECONDS = 40, 8
+SHRINK_SECONDS, LATE_SHRINK_SECONDS = 20, 6
 # How often a fault that didn't show again gets another chance.
-MOST_EXAMINATIONS = 3
+MOST_EXAMINATIONS = 4
 # When this many programs at the start all give no verdict, the harness doesn't work here at all.
 HOPELESS = 12
 
@@ -114,7 +114,7 @@ class Search:
 
     def _has_room(self, place: int) -> bool:
         oldest = min((each for each, _ in self._running.values()), default=place)
-        room = self._side_by_side - 2 * len(self._examining)
+        room = self._side_by_side - 3 * len(self._examining)
         return len(self._running) < max(1, room) and place - oldest < STEERING_DISTANCE
 
     def _start(self, pool: ThreadPoolExecutor, place: int, number: int) -> None:
@@ -124,7 +124,7 @@ class Search:
         adapter, version = self._installed.adapter, self._installed.version
         program = generate(self._budget.seed, number, adapter.capabilities(version), avoided, adapter.file.weight)
         job = dataclasses.replace(self._examiner.job, fixture=program.fixture())
-        self._running[pool.submit(self._examiner.runner.try_hastily, job, self._time_is_up)] = place, program
+        self._running[pool.submit(self._examiner.runner.try_hastily, job, self._time_is_up, False)] = place, program
 
     def _examine_next(self, pool: ThreadPoolExecutor) -> None:
         busy = {suspect.fault for suspect in self._examining.values()}

@@ -75,8 +75,10 @@ class Cluster:
             on_result(results[index])
         return [results[index] for index in range(len(jobs))]
 
-    def try_hastily(self, job: Job, cancelled: threading.Event) -> tuple[Judgement, Sequence[Event]]:
-        call = worker.try_out, self._orders[id(job.installed.adapter)], job.fixture
+    def try_hastily(
+        self, job: Job, cancelled: threading.Event, asks_again: bool = True
+    ) -> tuple[Judgement, Sequence[Event]]:
+        call = worker.try_out, self._orders[id(job.installed.adapter)], job.fixture, asks_again
         outcome: tuple[Judgement, Sequence[Event]] = self._outcome(call, cancelled)
         return outcome
 

@@ -98,10 +98,10 @@ def run_job(job: Job, out: Path, cancelled: threading.Event, feed: SinkDispatche
     return saved
 
 
-def try_hastily(job: Job, cancelled: threading.Event) -> tuple[Judgement, Sequence[Event]]:
+def try_hastily(job: Job, cancelled: threading.Event, asks_again: bool = True) -> tuple[Judgement, Sequence[Event]]:
     """One attempt that saves nothing. Its failure counts only once `run_job` has confirmed it."""
     setup = describe_setup(job.installed)
-    attempt = Attempt(job.installed, 1, 1, cancelled, None, hasty=True, workspace=job.workspace)
+    attempt = Attempt(job.installed, 1, 1, cancelled, None, hasty=True, asks_again=asks_again, workspace=job.workspace)
     history = history_of(job.fixture, attempt)
     return explain(judge(job.fixture, setup, history), job.fixture, setup, history), history
 

@@ -75,6 +75,8 @@ class PlainRuns:
 
     def _batches(self) -> Iterator[list[tuple[Manner, int]]]:
         first, *others = self._manners
+        if not self._attempt.asks_again:
+            return
         yield [(first, 1), *((manner, 0) for manner in others)]
         if self._attempt.hasty:
             return

@@ -15,7 +15,9 @@ from shellproof.shell.verdicts.result import Bundle, Judgement
 class Runner(Protocol):
     """Any thread may call these. A run raises Interrupted once `cancelled` is set."""
 
-    def try_hastily(self, job: Job, cancelled: threading.Event) -> tuple[Judgement, Sequence[Event]]: ...
+    def try_hastily(
+        self, job: Job, cancelled: threading.Event, asks_again: bool = True
+    ) -> tuple[Judgement, Sequence[Event]]: ...
 
     def run_job(self, job: Job, out: Path, cancelled: threading.Event) -> Bundle: ...
 

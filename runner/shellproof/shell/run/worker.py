@@ -64,8 +64,10 @@ def perform(order: Order, fixture: Fixture, repeat: int) -> Delivery:
         )
 
 
-def try_out(order: Order, fixture: Fixture) -> tuple[Judgement, Sequence[Event]]:
-    return try_hastily(Job(fixture, _install(order, fixture.profile or NO_PROFILE, False)), threading.Event())
+def try_out(order: Order, fixture: Fixture, asks_again: bool) -> tuple[Judgement, Sequence[Event]]:
+    return try_hastily(
+        Job(fixture, _install(order, fixture.profile or NO_PROFILE, False)), threading.Event(), asks_again
+    )
 
 
 def _elsewhere() -> NoReturn:

@@ -25,6 +25,8 @@ class Attempt:
     plain: bool = False
     # A trial whose failure will be confirmed by a full run. It gives survivors and the plain shell less time.
     hasty: bool = False
+    # Whether the plain shell runs again when it disagrees. A search leaves that to its shorter trials.
+    asks_again: bool = True
     # A gzipped tar archive for the working folder.
     workspace: bytes = b""
 

@@ -86,7 +86,11 @@ class Shrinker:
 
     def try_instead(self, fixture: Fixture) -> bool:
         """Goes on from this program, if it fails in the same way."""
-        return fixture == self.best or self._first_failing([fixture]) is not None
+        return self._first_failing([with_steps(fixture, fixture.steps)]) is not None
+
+    def fails_again(self) -> bool:
+        self._drop_what_follows()
+        return len(self._accepted) > 1 or self._fails_at(self.best) is not None
 
     def count_failures(self, runs: int) -> int:
         with ThreadPoolExecutor(runs) as pool:

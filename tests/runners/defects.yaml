@@ -213,3 +213,12 @@ silent-cut-huge:
     - [job.py, "KEPT_AT_EACH_END = 16 * 1024", "KEPT_AT_EACH_END = 512 * 1024"]
     - [job.py, ' + (f"\n[{omitted} characters omitted]\n" if omitted else "")', ""]
   fails: {output-huge-cut-announced: [print-output]}
+errexit-ignored:
+  edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, f'({command.text}) || exit'), timeout"]]
+  fails: {errexit-stops: [strict-status, strict-output, nothing-made]}
+output-trimmed:
+  edits: [[adapter.py, "stdout + stderr, exit_code", "(stdout + stderr).strip(), exit_code"]]
+  fails: {output-leading-space: [print-output]}
+output-through-a-file:
+  edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, f'({command.text}) >>$TMPDIR/out 2>&1; cat $TMPDIR/out'), timeout"]]
+  fails: {output-stream-devices: [print-output]}

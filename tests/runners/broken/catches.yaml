@@ -27,6 +27,7 @@ drops-output:
 exits-without-cleanup:
   exit-cleanup: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
   ampersand-exit-cleanup: [port-closed, server-gone]
+  nohup-exit-cleanup: [child-gone]
   mcp-server-exit-cleanup: [server-gone]
 group-kill:
   graceful-term: [last-words-kept, last-words-after-stop]

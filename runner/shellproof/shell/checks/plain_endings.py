@@ -11,7 +11,7 @@ from shellproof.shell.checks.plain_base import AgainstPlain, by_manner, plain_an
 from shellproof.shell.checks.timing import ANSWER_SLACK_SECONDS, judge_delay
 from shellproof.shell.evidence import Evidence, Finding, holds
 from shellproof.shell.history import Answered, Asked, PlainFacts, Snapshot
-from shellproof.shell.script_parts.source import string
+from shellproof.shell.script_parts.source import literal, string
 from shellproof.shell.script_parts.writer import TIMED_ANSWER, Ending, ScriptWriter
 
 # A command may take this many times as long in one sandbox as in another.
@@ -198,6 +198,6 @@ class SameProcesses(AgainstPlain, frozen=True, kw_only=True, tag="same-processes
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         lines = [write.plain.line_of(name) for name in next(self._missing(evidence))]
-        missing = f"missing = [line for line in {lines!r} if line not in running().values()]"
+        missing = f"missing = [line for line in {literal(lines)} if line not in running().values()]"
         actual = 'f"not running: {missing}" if missing else "all are running"'
         return Ending("missing", actual, ["time.sleep(5)", missing], expected=f"running: {lines}")

@@ -12,6 +12,7 @@ from shellproof.shell.checks.machine import WHAT_IS_LEFT, NoSurvivors, grace_in_
 from shellproof.shell.evidence import Evidence, Finding, excerpt
 from shellproof.shell.history import Launched, PlainRun, Snapshot
 from shellproof.shell.owners import Sent, is_idle_shell
+from shellproof.shell.script_parts.source import literal
 from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.session.session import Session
 
@@ -74,9 +75,7 @@ class EndedIsGone(Check, frozen=True, kw_only=True, tag="ended-is-gone"):
         if len(self._survivors(evidence)) == len(evidence.roles.workloads(evidence.snapshot(self.step).processes)):
             return NoSurvivors(id=self.id, step=self.step).script(write, evidence)
         # Other commands have processes too, which are no fault, so the survivors go by their command lines.
-        lines = sorted({write.line_of(each, evidence.roles.tag_of(each)) for each in self._survivors(evidence)})
-        left = f"left = [line for line in running().values() if line.endswith({tuple(lines)!r})]"
-        return Ending("left", WHAT_IS_LEFT, [grace_in_script(evidence, self.step), left])
+        return _by_command_line(write, evidence, self.step, self._survivors(evidence))
 
 
 class NothingOutlives(Check, frozen=True, kw_only=True, tag="nothing-outlives"):
@@ -112,9 +111,13 @@ class NothingOutlives(Check, frozen=True, kw_only=True, tag="nothing-outlives"):
         return why_they_survived(evidence, evidence.snapshot(self.step), self._survivors(evidence))
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
-        lines = sorted({write.line_of(each, evidence.roles.tag_of(each)) for each in self._survivors(evidence)})
-        left = f"left = [line for line in running().values() if line.endswith({tuple(lines)!r})]"
-        return Ending("left", WHAT_IS_LEFT, [grace_in_script(evidence, self.step), left])
+        return _by_command_line(write, evidence, self.step, self._survivors(evidence))
+
+
+def _by_command_line(write: ScriptWriter, evidence: Evidence, look: str, survivors: Iterable[Process]) -> Ending:
+    lines = sorted({write.line_of(each, evidence.roles.tag_of(each)) for each in survivors})
+    left = f"left = [line for line in running().values() if line.endswith(tuple({literal(lines)}))]"
+    return Ending("left", WHAT_IS_LEFT, [grace_in_script(evidence, look), left])
 
 
 def _listed(survivors: Sequence[Process]) -> str:

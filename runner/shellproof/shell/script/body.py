@@ -31,6 +31,7 @@ def writer_for(scenario: Scenario, fixture: Fixture, plain: PlainCommands) -> Sc
         plain=plain,
         capabilities=evidence.capabilities,
         ports=evidence.ports,
+        workdir=evidence.workdir,
         asked=evidence.all(Asked),
         judged=scenario.judged,
         numbers={step.id: number for number, step in enumerate(scenario.todo, 1)},

@@ -21,6 +21,8 @@ class ScriptWriter:
     plain: PlainCommands
     capabilities: Capabilities
     ports: Mapping[str, int]
+    # The working folder of the lab's run.
+    workdir: str
     # What the lab asked the harness in the run that the script repeats.
     asked: Sequence[Asked]
     # The ids of the steps that the check reads. The last is the check's own step.

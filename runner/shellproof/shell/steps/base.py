@@ -75,4 +75,8 @@ class CommandStep(Step, frozen=True, kw_only=True):
         return self.command if self.literal else session.context.fill(self.command)
 
     def command_literal(self, write: ScriptWriter) -> str:
-        return string(self.command, variables=False) if self.literal else string(write.plain.command(self.command))
+        """A script has a working folder of its own, so the sandbox's path is replaced."""
+        text = self.command.replace(write.workdir, "{{WORK}}") if write.workdir else self.command
+        if not self.literal:
+            return string(write.plain.command(text))
+        return string(self.command, variables=False) if "{{" in self.command else string(text)

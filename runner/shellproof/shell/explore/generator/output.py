@@ -55,7 +55,7 @@ def line_ends(draw: Draw) -> list[Step]:
     return _to_either(draw, f"printf '{draw.word()}{end}{draw.word()}{end}{draw.word()}{last}'")
 
 
-@part()
+@part(like=["output-leading-space"])
 def leading_space(draw: Draw) -> list[Step]:
     space = draw.one((" ", "    ", "\\t"))
     return _to_either(draw, f"printf '{space}{draw.word()}\\n{space}{draw.word()}\\n'")

@@ -73,7 +73,7 @@ def layout(draw: Draw) -> list[Step]:
     return draw.runs(draw.one(forms))
 
 
-@part()
+@part(like=["errexit-stops"])
 def errexit(draw: Draw) -> list[Step]:
     word = draw.word()
     forms = (
@@ -129,7 +129,7 @@ def redirection(draw: Draw) -> list[Step]:
     return draw.runs(draw.one(forms))
 
 
-@part()
+@part(like=["output-stream-devices"])
 def stream_devices(draw: Draw) -> list[Step]:
     devices = ("/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2")
     forms = (

@@ -85,7 +85,7 @@ def writes_files(draw: Draw) -> list[Step]:
 def clears_temporary_folder(draw: Draw) -> list[Step]:
     """Builds do this, and a harness may keep its own files there."""
     return draw.runs(
-        f"(cd /sandbox/tmp && find . -maxdepth 1 -type f -delete); echo {draw.word()}", f"echo {draw.word()}"
+        f"(cd /sandbox/work/../tmp && find . -maxdepth 1 -type f -delete); echo {draw.word()}", f"echo {draw.word()}"
     )
 
 

@@ -2,6 +2,6 @@
 ARG BASE
 FROM ${BASE}
 COPY tools /opt/grading
-RUN cd /opt/grading && . ./classpath.sh && javac -cp "$TOOLS" -d classes RunJunit.java \
+RUN cd /opt/grading && . ./classpath.sh && javac -cp "$TOOLS" -d classes *.java \
     && jar --create --file jacoco-agent.jar --manifest agent-manifest.txt \
     && ln -s /opt/grading/run-junit /usr/local/bin/ && install -d -o 1000 -g 1000 /workspace

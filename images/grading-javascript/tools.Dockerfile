@@ -1,4 +1,4 @@
-# The lab's own helper. jest or vitest comes from the project, through the case's setup.
+# The lab's own helpers. The test runner comes from the project, through the case's setup.
 ARG BASE
 FROM ${BASE}
 COPY tools /opt/grading

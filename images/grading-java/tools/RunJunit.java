@@ -3,7 +3,6 @@ import java.net.*;
 import java.nio.file.*;
 import java.util.*;
 import java.util.stream.*;
-import javax.tools.ToolProvider;
 import org.jacoco.agent.rt.RT;
 import org.jacoco.core.analysis.*;
 import org.jacoco.core.tools.ExecFileLoader;
@@ -13,23 +12,28 @@ import org.junit.jupiter.api.*;
 import org.junit.platform.engine.*;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.MethodSource;
-import org.junit.platform.launcher.PostDiscoveryFilter;
+import org.junit.platform.launcher.*;
 import org.junit.platform.launcher.core.*;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.junit.platform.reporting.legacy.xml.LegacyXmlReportGeneratingListener;
 
 /** Compiles a project and runs its tests in one JVM. Debian has no command line for JaCoCo, so this reports too. */
 public final class RunJunit {
-    private static final Path MAIN = Path.of("src/main/java"), TEST = Path.of("src/test/java");
+    private static final Path ROOT = Path.of(System.getProperty("workspace"));
+    private static final List<Path> MAIN = folders("JAVA_MAIN", "src/main/java");
+    private static final Path TEST = folders("JAVA_TEST", "src/test/java").get(0);
     private static final Set<String> NEW_CLASSES =
-            env("TESTS").lines().map(name -> className(Path.of(name))).collect(Collectors.toSet());
+            paths(env("TESTS"), "\n").stream().map(RunJunit::className).collect(Collectors.toSet());
 
     public static void main(String[] arguments) throws Exception {
-        Path reports = Path.of(env("REPORTS")), out = Files.createTempDirectory("classes");
-        Path main = compile(MAIN, out.resolve("main"), out), test = compile(TEST, out.resolve("test"), main);
+        Path reports = Path.of(env("REPORTS"));
+        Path out = System.getenv("MUTATED") == null ? Files.createTempDirectory("classes") : Path.of("/tmp/shellproof-classes");
+        Path main = out.resolve("main"), test = out.resolve("test");
+        compile(main, test);
         // The main classes come first, so that a copy among the tests can't stand in for a target.
         List<URL> places = new ArrayList<>();
-        for (Path place : List.of(main, test, Path.of("src/main/resources"), Path.of("src/test/resources"))) {
+        var resources = Stream.concat(Stream.of(TEST), MAIN.stream()).map(each -> each.resolveSibling("resources"));
+        for (Path place : Stream.concat(Stream.of(main, test), resources).toList()) {
             places.add(place.toUri().toURL());
         }
         Thread.currentThread().setContextClassLoader(new URLClassLoader(places.toArray(URL[]::new)));
@@ -43,7 +47,8 @@ public final class RunJunit {
         }
         var summary = new SummaryGeneratingListener();
         var console = new PrintWriter(System.out, true);
-        LauncherFactory.create().execute(request.build(), summary, new LegacyXmlReportGeneratingListener(reports, console));
+        var report = new LegacyXmlReportGeneratingListener(reports, console);
+        LauncherFactory.create().execute(request.build(), summary, report, new StopAtFailure());
         summary.getSummary().printFailuresTo(console, 5);
         summary.getSummary().printTo(console);
         if (arguments[0].equals("coverage")) {
@@ -68,25 +73,51 @@ public final class RunJunit {
         if (!(test.getSource().orElse(null) instanceof MethodSource method)) {
             return true;
         }
-        boolean leftOut = env("LEAVE_OUT").contains('"' + method.getClassName() + "::" + method.getMethodName() + '"');
-        return !leftOut && (!mode.equals("generated") || isNew(method.getClassName()));
+        String id = '"' + method.getClassName() + "::" + method.getMethodName();
+        boolean leftOut = env("LEAVE_OUT").contains(id + '"') || env("LEAVE_OUT").contains(id + "()\"");
+        // Maven runs the classes whose names end in IT only as integration tests.
+        boolean isChosen = mode.equals("generated") ? isNew(method.getClassName()) : !method.getClassName().endsWith("IT");
+        return !leftOut && isChosen;
     }
 
-    private static Path compile(Path sources, Path into, Path against) throws IOException {
-        Files.createDirectories(into);
-        List<String> files = List.of();
-        if (Files.isDirectory(sources)) {
-            try (Stream<Path> all = Files.walk(sources)) {
-                files = all.map(Path::toString).filter(name -> name.endsWith(".java")).sorted().toList();
+    private static List<Path> paths(String text, String separator) {
+        return Stream.of(text.split(separator)).filter(each -> !each.isEmpty()).map(each -> ROOT.resolve(each).normalize()).toList();
+    }
+
+    private static List<Path> folders(String variable, String usual) {
+        return env(variable).isEmpty() ? List.of(Path.of(usual).toAbsolutePath()) : paths(env(variable), ":");
+    }
+
+    /** A mutant changes only the inside of a method, so the classes of the run before it still fit. */
+    private static void compile(Path main, Path test) throws IOException {
+        List<Path> sources = new ArrayList<>(), targets = paths(env("TARGETS"), "\n");
+        for (Path folder : MAIN) {
+            sources.addAll(Compiler.sourcesIn(folder));
+        }
+        if (env("MUTATED").isEmpty()) {
+            Compiler.compile(sources, targets, main, main);
+            Compiler.compile(Compiler.sourcesIn(TEST), paths(env("TESTS"), "\n"), test, main);
+        } else {
+            Compiler.compile(sources.stream().filter(targets::contains).toList(), targets, main, main);
+        }
+    }
+
+    /** One failure is enough to kill a mutant, so the run ends there, with a report of that test alone. */
+    private static final class StopAtFailure implements TestExecutionListener {
+        @Override
+        public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+            boolean isFailure = test.isTest() && result.getStatus() == TestExecutionResult.Status.FAILED;
+            if (isFailure && !env("STOP_AT_FAILURE").isEmpty() && test.getSource().orElse(null) instanceof MethodSource method) {
+                String name = test.getLegacyReportingName().replace("&", "&amp;").replace("<", "&lt;").replace("\"", "&quot;");
+                String report = "<testsuite><testcase classname=\"%s\" name=\"%s\"><failure/></testcase></testsuite>";
+                try {
+                    Files.writeString(Path.of(env("REPORTS"), "first.xml"), report.formatted(method.getClassName(), name));
+                } catch (IOException error) {
+                    throw new UncheckedIOException(error);
+                }
+                Runtime.getRuntime().halt(1);
             }
         }
-        String classPath = against + ":" + System.getProperty("java.class.path");
-        var options = Stream.of("-g", "-proc:none", "-encoding", "UTF-8", "-d", into.toString(), "-cp", classPath);
-        String[] command = Stream.concat(options, files.stream()).toArray(String[]::new);
-        if (!files.isEmpty() && ToolProvider.getSystemJavaCompiler().run(null, null, null, command) != 0) {
-            System.exit(2);
-        }
-        return into;
     }
 
     private static void writeCoverage(Path classes, Path report) throws IOException {
@@ -97,7 +128,7 @@ public final class RunJunit {
         try (OutputStream file = Files.newOutputStream(report)) {
             IReportVisitor visitor = new XMLFormatter().createVisitor(file);
             visitor.visitInfo(data.getSessionInfoStore().getInfos(), data.getExecutionDataStore().getContents());
-            visitor.visitBundle(coverage.getBundle("project"), new DirectorySourceFileLocator(MAIN.toFile(), "UTF-8", 4));
+            visitor.visitBundle(coverage.getBundle("project"), new DirectorySourceFileLocator(MAIN.get(0).toFile(), "UTF-8", 4));
             visitor.visitEnd();
         }
     }

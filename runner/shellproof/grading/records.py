@@ -23,7 +23,9 @@ Outcome = Literal["effective", "failed", "broken-case", "lab-failure"]
 # A measure is `missing` when it can't run on the case at all, and an `error` when it failed on this patch.
 GateStatus = Literal["pass", "fail", "not-run", "not-used", "missing", "error"]
 # The edition of the grading rules. Raise it when a change can give the same patch another outcome.
-RULES = 2
+RULES = 3
+# What showed that a test doesn't check behaviour.
+Experiment = Literal["reworded-fix", "wrong-fix", "clean-tree", "another-date"]
 
 REQUIRED_GATES = {
     "applies": "The patch applies",
@@ -34,6 +36,7 @@ REQUIRED_GATES = {
     "assertions": "A new test has a meaningful assertion",
     "stable": "Its tests pass again, in other orders",
     "suite": "The full suite passes",
+    "behaviour": "Its tests check behaviour",
 }
 EFFECT_GATES = {
     "coverage": "Coverage of the targets rises",
@@ -109,6 +112,9 @@ class GradedTest(Struct, frozen=True, kw_only=True):
     # The lines and mutants that neither the old suite nor another new test gets. None where that isn't measured.
     covers_alone: tuple[str, ...] | None = None
     kills_alone: tuple[str, ...] | None = None
+    rejected_by: Experiment | None = None
+    # Why it fails on the fixed version, or what the experiment found.
+    problem: str = ""
 
 
 class Grade(Struct, frozen=True, kw_only=True):
@@ -136,7 +142,9 @@ class Grade(Struct, frozen=True, kw_only=True):
 
     @property
     def is_valid(self) -> bool:
-        return {gate.id for gate in self.gates if gate.status == "pass"} >= REQUIRED_GATES.keys()
+        """By the gates of its own edition of the rules."""
+        required = REQUIRED_GATES.keys() - ({"behaviour"} if self.rules < 3 else set())
+        return {gate.id for gate in self.gates if gate.status == "pass"} >= required
 
 
 class Rejected(Exception):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from shellproof.errors import InputError, LabError
-from shellproof.guest.task.treediff import DiffError, diff_trees
+from shellproof.guest.task.treediff import DiffError, PristineTree
 from shellproof.sandbox.images.staging import digest
 
 
@@ -108,12 +108,17 @@ def changes_between(old: Mapping[str, File], new: Mapping[str, File]) -> Files:
     return {name: new.get(name, ABSENT) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}
 
 
-def diff_between(old: Mapping[str, File], new: Mapping[str, File]) -> bytes:
+def diff_between(old: Mapping[str, File], new: Mapping[str, File], keep: Iterable[str] = ()) -> bytes:
+    """New files that a `.gitignore` of `old` names are left out, but for those in `keep`."""
     with tempfile.TemporaryDirectory(prefix="shellproof-diff-") as scratch:
         write_files(old, before := Path(scratch, "before"))
         write_files(new, after := Path(scratch, "after"))
         try:
-            return diff_trees(before, after)
+            patch = Path(scratch, "patch")
+            with patch.open("wb") as output:
+                pristine = PristineTree.take(before, Path(scratch, "store"))
+                pristine.write_diff(after, output, keep=list(map(os.fsencode, keep)))
+            return patch.read_bytes()
         except DiffError as error:
             raise LabError(f"Can't take the diff: {error}") from None
 

@@ -64,12 +64,15 @@ def new_case(
     out: Annotated[Path | None, typer.Option(help="The folder to write. Default: cases/PROJECT-COMMIT.")] = None,
     name: Annotated[str, typer.Option(help="The case's name. Default: PROJECT-COMMIT.")] = "",
     python: Annotated[str, typer.Option(help="The Python version. Default: one from the commit's time.")] = "",
+    debian_jars: Annotated[
+        bool, typer.Option("--debian-jars", help="Take Java libraries from Debian, and don't ask Maven or Gradle.")
+    ] = False,
 ) -> None:
     """Make a case from a bug-fix commit. The commit's own tests become its hidden gold patch."""
     from shellproof.cli import grades
     from shellproof.grading.new_case.folder import case_from_commit
 
-    case = case_from_commit(repo, commit, out, name, python)
+    case = case_from_commit(repo, commit, out, name, python, debian_jars)
     grades.show_new_case(case)
     folder = str(out or os.path.relpath(case.path.parent))
     say(f"\nNext: {shlex.join(['shellproof', 'tests', 'check', '--case', folder])}")

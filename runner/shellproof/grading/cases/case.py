@@ -61,7 +61,7 @@ class CaseFile(Strict, frozen=True, kw_only=True):
 
     format: Literal[1] = 1
     name: Name
-    language: Literal["python", "java", "javascript", "other"] = "python"
+    language: Literal["python", "java", "javascript", "go", "other"] = "python"
     repo: Text
     commit: str = ""
     targets: Annotated[tuple[Text, ...], Meta(min_length=1)]
@@ -90,6 +90,8 @@ class CaseFile(Strict, frozen=True, kw_only=True):
 _LATER_KEYS = ("python", "version_tag", "env", "functions", "mutants")
 
 
+# As the mutation command, this stands for the lab's own mutants.
+BUILT_IN = "built-in"
 _PYTEST = 'pytest -q --rootdir=. --junitxml="$REPORTS/junit.xml"'
 DEFAULT_COMMANDS = {
     "python": Commands(
@@ -98,9 +100,15 @@ DEFAULT_COMMANDS = {
         coverage="python -m run_coverage",
         mutation="python -m run_mutmut",
     ),
-    "java": Commands(generated="run-junit generated", suite="run-junit suite", coverage="run-junit coverage"),
+    "java": Commands(
+        generated="run-junit generated", suite="run-junit suite", coverage="run-junit coverage", mutation=BUILT_IN
+    ),
+    "go": Commands(generated="run-go-tests generated", suite="run-go-tests suite", coverage="run-go-tests coverage"),
     "javascript": Commands(
-        generated="run-js-tests generated", suite="run-js-tests suite", coverage="run-js-tests coverage"
+        generated="run-js-tests generated",
+        suite="run-js-tests suite",
+        coverage="run-js-tests coverage",
+        mutation=BUILT_IN,
     ),
     "other": Commands(),
 }
@@ -273,6 +281,8 @@ def _commands(source: YamlFile, file: CaseFile) -> Commands:
     for key in ("generated", "suite"):
         if not getattr(commands, key):
             raise source.error(("commands", key), f"commands.{key} is needed")
+    if commands.mutation == BUILT_IN and file.language in ("python", "other"):
+        raise source.error(("commands", "mutation"), f"{BUILT_IN} is for JavaScript, Java and Go")
     if not (commands.coverage or commands.mutation or file.bug or file.oracle):
         raise source.error(("commands",), "no test could be effective: give coverage, mutation, a bug or an oracle")
     return commands

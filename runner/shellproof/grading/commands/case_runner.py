@@ -28,6 +28,10 @@ _STAGES = {
     "buggy": "running the patch's tests on the buggy version",
     "rerun": "running the new tests again",
     "suite": "running the full suite",
+    "reworded": "running the new tests on a reworded fix",
+    "later": "running the new tests at a later date",
+    "undone": "running the new tests with the fix undone",
+    "wrong": "running the new tests on a wrong fix",
     "control": "running the tests without the patch",
     "coverage": "measuring coverage",
     "mutation": "trying mutants",
@@ -59,8 +63,13 @@ class CommandSession:
         env: Mapping[str, str] | None = None,
         files: Files | None = None,
         only: Collection[str] = (),
+        seconds: float = 0,
+        listed: bool = True,
     ) -> CommandResult:
-        """Puts `files` in place, and runs a command. docs/grading.md explains the variables that it gets."""
+        """Puts `files` in place, and runs a command. docs/grading.md explains the variables that it gets.
+
+        `seconds` replaces the case's time limit. The listener doesn't hear of a command that isn't `listed`.
+        """
         file = self._case.file
         selection = json.dumps(sorted(only), ensure_ascii=False)
         settings = {
@@ -75,9 +84,8 @@ class CommandSession:
             "SEED": str(seed),
             "PYTHONHASHSEED": str(seed),
         }
-        seconds = file.timeout
+        seconds = seconds or (file.mutation_timeout if name.endswith("mutation") else file.timeout)
         if name.endswith("mutation"):
-            seconds = file.mutation_timeout
             settings["FUNCTIONS"] = "\n".join(file.functions)
             settings["FIX_LINES"] = json.dumps(self._case.fix_lines())
             settings["MOST_MUTANTS"] = str(file.mutants)
@@ -85,8 +93,16 @@ class CommandSession:
         stage = next((text for start, text in _STAGES.items() if name.startswith(start)), f"running {name}")
         with reporting_stage(self._announce, f"{file.name}: {stage}"):
             finished = self._container.run(command, settings | dict(env or {}), seconds, sending, file.targets)
+        return self.report(name, finished) if listed else finished
+
+    def report(self, name: str, finished: CommandResult) -> CommandResult:
+        """Tells the listener of a command, or of a series of them that weren't listed."""
         self._listener(name, finished)
         return finished
+
+    def place_next(self, files: Files) -> None:
+        """The files are put in place before the next command."""
+        self._unsent = self._unsent | files
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from shellproof.sandbox.images.staging import read_tree, trust_tree
 from shellproof.sandbox.progress import reporting_stage
 
 _FROM = b"FROM ${BASE}\n"
+_CLOCK = "grading-clock"
 # The snapshot gets a history of one tagged commit, for the projects that take their version from git.
 # A setup that makes its own history gets none.
 _SETUP = b"""ARG BASE
@@ -37,13 +38,14 @@ _EMPTY_WORKSPACE = b"ARG BASE\nFROM ${BASE}\nRUN install -d -o 1000 -g 1000 /wor
 
 
 def _language_tools(language: str) -> Recipe:
-    if language in ("other", "javascript"):
-        return base_recipe("node" if language == "javascript" else "python")
+    base = base_recipe("node" if language == "javascript" else "python")
+    clock = Recipe(_CLOCK, (IMAGES / _CLOCK / "Dockerfile").read_bytes(), base)
+    if language == "other":
+        return clock
     folder = IMAGES / f"grading-{language}"
-    lock = folder / "requirements.lock"
-    context = trust_tree() | {"build/requirements.lock": lock.read_bytes()} if lock.is_file() else {}
+    context = trust_tree() | {f"build/{lock.name}": lock.read_bytes() for lock in folder.glob("*.lock")}
     title = f"the {language.title()} test tools"
-    return Recipe(folder.name, (folder / "Dockerfile").read_bytes(), base_recipe(), context, title)
+    return Recipe(folder.name, (folder / "Dockerfile").read_bytes(), clock, context, title)
 
 
 def _other_python(version: str, below: Recipe) -> Recipe:
@@ -60,6 +62,9 @@ def case_recipe(case: Case) -> Recipe:
     if file.python:
         recipe = _other_python(file.python, recipe)
     if case.commands.setup:
+        if (helpers := IMAGES / f"grading-{file.language}" / "setup").is_dir():
+            dockerfile = helpers.with_suffix(".Dockerfile").read_bytes()
+            recipe = Recipe("grading-setup-tools", dockerfile, recipe, read_tree(helpers, "setup"), network=False)
         inputs = {
             "case/snapshot.tar": pack_files(case.snapshot),
             "case/setup.sh": case.commands.setup.encode(),
@@ -87,7 +92,8 @@ def agent_tools(case: Case) -> Recipe:
     while layer.parent:
         earlier, _, own = layer.dockerfile.partition(b"ARG BASE\n")[2].rpartition(_FROM)
         # The agent's image may have the same links already, such as the one to Node.
-        stages, steps = earlier + stages, own.replace(b"ln -s ", b"ln -sf ") + steps
+        if layer.name != _CLOCK:
+            stages, steps = earlier + stages, own.replace(b"ln -s ", b"ln -sf ") + steps
         context |= layer.context
         layer = layer.parent
     return Recipe("grading-agent", b"ARG BASE\n" + stages + _FROM + steps, None, context, "the agent's test tools")

@@ -26,6 +26,7 @@ from shellproof.grading.evidence.reports import (
     read_results,
 )
 from shellproof.grading.hiding import case_secrets
+from shellproof.grading.measures.mutation import run_mutation
 from shellproof.grading.patch.javascript_tests import lines_in_functions
 from shellproof.grading.patch.python_tests import parse
 from shellproof.grading.records import RULES, BrokenCase
@@ -163,7 +164,7 @@ def _measure(runner: CaseRunner) -> Baseline:
             except (BrokenCase, BadReport) as error:
                 missing["coverage"] = str(error)
             try:
-                mutation = _mutation(case, session, sorted(failed)) if commands.mutation else mutation
+                mutation = _mutation(case, session, sorted(failed), coverage) if commands.mutation else mutation
             except (BrokenCase, BadReport) as error:
                 missing["mutants"] = str(error)
     if missing and not (coverage or mutation.states or case.buggy is not None or case.file.oracle):
@@ -203,8 +204,8 @@ def _coverage(case: Case, finished: CommandResult) -> Coverage:
     return coverage
 
 
-def _mutation(case: Case, session: CommandSession, failed: list[str]) -> MutationReport:
-    finished = session.run("baseline-mutation", case.commands.mutation, leave_out=failed)
+def _mutation(case: Case, session: CommandSession, failed: list[str], coverage: Coverage) -> MutationReport:
+    finished = run_mutation(session, case, "baseline-mutation", coverage, leave_out=failed)
     if finished.status not in (0, NO_TESTS):
         raise _failure("mutation", "mutation_timeout", finished)
     if (report := read_mutation_report(finished.reports, case.file.targets)) is None:

@@ -9,6 +9,7 @@ from shellproof.grading.commands.case_runner import CaseRunner, CommandSession
 from shellproof.grading.evidence.command import CommandResult, ending
 from shellproof.grading.evidence.reports import (
     BadReport,
+    Coverage,
     function_of,
     read_coverage,
     read_lines_by_test,
@@ -18,14 +19,14 @@ from shellproof.grading.evidence.reports import (
 )
 from shellproof.grading.measures.baseline import Baseline, lines_run_by_import
 from shellproof.grading.measures.bug import BuggyRun, run_on_buggy
+from shellproof.grading.measures.experiments import Experiments
+from shellproof.grading.measures.mutation import run_mutation
 from shellproof.grading.measures.validity import counted
-from shellproof.grading.patch.new_tests import NewTest
 from shellproof.grading.records import Gate, GateStatus, Rejected
-from shellproof.grading.trees import File, Files
+from shellproof.grading.trees import Files
 
 Finding = tuple[GateStatus, str]
 T = TypeVar("T")
-_MUTANTS_FILE = "/tmp/missed-mutants"
 
 
 def _some(names: Sequence[str], most: int = 4) -> str:
@@ -50,11 +51,17 @@ class Effects:
         baseline: Baseline,
         changes: Files,
         files: Sequence[str],
-        tests: Sequence[NewTest],
+        experiments: Experiments,
         buggy_run: BuggyRun | None = None,
     ) -> None:
         self._runner, self._baseline, self._changes, self._files = runner, baseline, changes, files
         self._case, self._buggy_run = runner.case, buggy_run
+        self._experiments, tests = experiments, experiments.tests
+        self._accidental = {test.result.id for test in tests if test.by_accident}
+        self._shows_bug = any(test.counts and test.shows_bug and not test.by_accident for test in tests)
+        self._reached: Coverage | None = None
+        # The newly covered lines, as `path:line`, if no test checks what they do.
+        self._unchecked: set[str] = set()
         self._counting = {test.result.id for test in tests if test.counts}
         keep = {*map(function_of, self._counting), *map(function_of, baseline.tests)}
         still_failing = baseline.excused - {test.result.id for test in tests}
@@ -86,15 +93,14 @@ class Effects:
         self, session: CommandSession, name: str, command: str, mutants: Sequence[str] = (), whole_suite: bool = False
     ) -> CommandResult:
         """The baseline says what the old tests achieve, so usually only the new tests need to run."""
-        finished = session.run(
-            name,
-            command,
-            tests=self._files,
-            only=() if whole_suite else set(map(function_of, self._counting)),
-            leave_out=self._leave_out,
-            env={"MUTANTS": _MUTANTS_FILE} if mutants else {},
-            files={_MUTANTS_FILE: File("\n".join(mutants).encode())} if mutants else {},
-        )
+        only = () if whole_suite else set(map(function_of, self._counting))
+        tests, leave_out = self._files, self._leave_out
+        if mutants:
+            finished = run_mutation(
+                session, self._case, name, self._reached, tests=tests, only=only, leave_out=leave_out, wanted=mutants
+            )
+        else:
+            finished = session.run(name, command, tests=tests, only=only, leave_out=leave_out)
         if finished.altered and finished.status is not None:
             raise Rejected("integrity", "path", f"the tests rewrite {finished.altered[0]} as they run")
         return finished
@@ -131,6 +137,7 @@ class Effects:
         coverage = read_coverage(finished.reports, self._case.file.targets)
         if finished.status not in (0, 1) or not coverage:
             return "error", f"the coverage command {ending(finished)}"
+        self._reached = coverage
         new_lines: set[tuple[str, int]] = set()
         branches, before, places = 0, 0, []
         still_open = read_open_branches(finished.reports, self._case.file.targets)
@@ -151,6 +158,11 @@ class Effects:
             self.covers_alone = {test: tuple(f"{a}:{b}" for a, b in sorted(lines)) for test, lines in alone.items()}
         if not places:
             return "fail", f"nothing beyond the {counted(before, 'line')} that the old suite ran"
+        by_target = {target: {line for path, line in new_lines if path == target} for target, _ in new_lines}
+        # A test that shows the bug makes the patch count, so nothing would depend on this experiment.
+        if new_lines and not self._shows_bug and self._experiments.leave_unchecked(by_target):
+            self._unchecked = {f"{target}:{line}" for target, line in new_lines}
+            return "fail", f"experiment wrong-fix: the tests run {_some(places)}, and pass whatever that returns"
         gain = f"+{counted(len(new_lines), 'line')} (from {before}), +{counted(branches, 'branch')}"
         return "pass", f"{gain}: {_some(places)}"
 
@@ -164,6 +176,8 @@ class Effects:
         if finished.status != 0 or report is None:
             return "error", f"the mutation command {ending(finished)}"
         killed = [name for name in missed if report.states.get(name) == "killed"]
+        # A mutant that makes unchecked lines crash would be killed by a test with no assertion too.
+        killed = [name for name in killed if not any(name.startswith(f"{place}:") for place in self._unchecked)]
         if (by := report.killed_by) is not None:
             alone = _alone({test: {name for name in killed if test in by.get(name, ())} for test in self._counting})
             self.kills_alone = {test: tuple(sorted(names)) for test, names in alone.items()}
@@ -175,10 +189,12 @@ class Effects:
     def _bug(self) -> Finding:
         timeout = self._case.file.timeout
         run = self._buggy_run or run_on_buggy(self._runner, self._changes, self._files, self._baseline, timeout)
-        if showing := sorted(run.newly_failing & self._counting):
+        if showing := sorted((run.newly_failing & self._counting) - self._accidental):
             return "pass", f"{showing[0]}: {run.results[showing[0]].heading}"
         if run.hangs or run.finished.status is None:
             return "pass" if run.hangs else "error", f"on the buggy version the tests {ending(run.finished)}"
+        if accidental := sorted(self._accidental):
+            return "fail", f"experiment wrong-fix: {accidental[0]} passes once the bug has the fix's text and names"
         if not self._counting & run.results.keys():
             return "fail", "the tests don't load on the buggy version, which doesn't show the bug"
         if any(run.results[test].is_bad for test in self._counting & run.results.keys()):

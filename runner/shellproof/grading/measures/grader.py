@@ -15,6 +15,7 @@ from shellproof.grading.commands.images import case_image
 from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.measures.baseline import Baseline, load_baseline
 from shellproof.grading.measures.effects import Effects
+from shellproof.grading.measures.experiments import Experiments
 from shellproof.grading.measures.validity import Validity, counted
 from shellproof.grading.patch.apply import apply_patch, check_paths
 from shellproof.grading.patch.integrity import check_integrity
@@ -55,6 +56,8 @@ class _Findings:
             counts=test.counts,
             covers_alone=None if covers is None else covers.get(test.result.id, ()),
             kills_alone=None if kills is None else kills.get(test.result.id, ()),
+            rejected_by=test.rejected_by,
+            problem=one_line(test.result.heading if test.result.is_bad else test.objection, 1000),
         )
 
 
@@ -166,10 +169,16 @@ class Grader:
                     yield gate
                     # Most patches that fail have failed by now, so the containers that the rest needs are started.
                     if gate.id == "assertions":
-                        stack.enter_context(runner.starting_ahead(1 + sum(map(bool, measures))))
+                        stack.enter_context(runner.starting_ahead(3 + sum(map(bool, measures))))
             finally:
                 found.tests = validity.new_tests
-            found.effects = Effects(runner, baseline, changes, list(validity.files), found.tests, validity.buggy_run)
+            files, buggy_run = list(validity.files), validity.buggy_run
+            experiments = Experiments(runner, baseline, changes, files, found.tests, validity.seconds)
+            try:
+                yield Gate("behaviour", "pass", experiments.run(bool(buggy_run and buggy_run.hangs)))
+            finally:
+                found.tests = experiments.tests
+            found.effects = Effects(runner, baseline, changes, files, experiments, buggy_run)
             if edits.rewritten:
                 found.effects.check_nothing_is_lost(edits.rewritten[0])
             yield from found.effects.gates()
@@ -183,4 +192,10 @@ def _conclude(effects: list[Gate], tests: list[NewTest]) -> tuple[Outcome, Cause
     if mocked := [test.reading for test in tests if test.reading.mocked]:
         return "failed", "mock", one_line(f"{mocked[0].quote} (it checks a mock, not the code)")
     found = "; ".join(f"{gate.id}: {gate.evidence}" for gate in effects if gate.status == "fail")
+    if lazy := [test.objection for test in tests if test.rejected_by]:
+        return (
+            "failed",
+            "weak-assertion",
+            one_line(f"{lazy[0]}; the other tests add nothing to the old suite ({found})"),
+        )
     return "failed", "weak-assertion", f"the tests add nothing to the old suite ({found})"

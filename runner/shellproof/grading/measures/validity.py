@@ -40,6 +40,8 @@ class Validity:
         self.files = files_to_run(changes, self._edits)
         self.new_tests: list[NewTest] = []
         self.buggy_run: BuggyRun | None = None
+        # How long the patch's test files take on the fixed version.
+        self.seconds = 0.0
 
     def gates(self) -> Iterator[Gate]:
         with self._runner.session(self._changes) as session:
@@ -105,7 +107,7 @@ class Validity:
         if not self.files:
             raise Rejected("tests-pass", "patch", f"no test is in {', '.join(self._changes)}")
         finished = session.run("generated", self._case.commands.generated, tests=list(self.files))
-        results = self._results("tests-pass", finished)
+        results, self.seconds = self._results("tests-pass", finished), finished.seconds
         found = self._finder.find(results, self._baseline.tests)
         # A test that can't pass here in any form, as for want of a network, says nothing about the patch.
         self.new_tests = [
@@ -216,8 +218,10 @@ class Validity:
             self._check_old_tests_ran(results)
             own = {test.result.classname for test in self.new_tests}
             files = [result.classname for result in results]
-            # jest and vitest give each file its own modules, and have no way to put the new tests first.
-            if self._case.file.language == "javascript" or files == sorted(files, key=lambda each: each not in own):
+            # The runners of these languages have no way to put the new tests first.
+            if self._case.file.language in ("javascript", "go") or files == sorted(
+                files, key=lambda each: each not in own
+            ):
                 break
         passed = counted(sum(result.status == "passed" for result in results), "test")
         excused = sum(result.is_bad for result in results)

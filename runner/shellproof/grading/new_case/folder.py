@@ -13,6 +13,8 @@ import yaml
 
 from shellproof.errors import InputError
 from shellproof.grading.cases.case import MANIFEST, Case, load_case
+from shellproof.grading.new_case.go_project import go_settings
+from shellproof.grading.new_case.java_project import java_settings
 from shellproof.grading.new_case.javascript_project import javascript_settings
 from shellproof.grading.new_case.python_project import python_settings
 from shellproof.grading.new_case.split import split_changes
@@ -52,7 +54,9 @@ def find_commit(repository: Path, name: str) -> Commit:
     return Commit(top, full, tuple(parents), date.fromisoformat(day), message)
 
 
-def case_from_commit(repository: Path, commit: str, out: Path | None, name: str = "", python: str = "") -> Case:
+def case_from_commit(
+    repository: Path, commit: str, out: Path | None, name: str = "", python: str = "", debian_jars: bool = False
+) -> Case:
     """Writes a case whose snapshot is the commit's first parent, and returns it.
 
     `out`, `name` and `python` have defaults. Raises InputError when `out` holds anything, or when the commit
@@ -68,11 +72,20 @@ def case_from_commit(repository: Path, commit: str, out: Path | None, name: str 
     message = re.sub(r"(?im)^[\w-]+-by:.*\n?", "", fix.message).strip()
     report = f"The project has a bug. The commit that later fixed it says:\n\n{message}"
     name = name or f"{fix.repository.name.removesuffix('.git')}-{fix.id[:7]}"
-    return write_case(out or Path("cases", _tidy_name(name)), name, base, snapshot, changes, report, python)
+    return write_case(
+        out or Path("cases", _tidy_name(name)), name, base, snapshot, changes, report, python, debian_jars
+    )
 
 
 def write_case(
-    out: Path, name: str, base: Commit, snapshot: Files, changes: Files, report: str, python: str = ""
+    out: Path,
+    name: str,
+    base: Commit,
+    snapshot: Files,
+    changes: Files,
+    report: str,
+    python: str = "",
+    debian_jars: bool = False,
 ) -> Case:
     """Writes the case that `changes`, a fix with its tests, make of the files of `base`. Raises InputError."""
     if os.path.lexists(out) and (not out.is_dir() or any(out.iterdir())):
@@ -83,7 +96,11 @@ def write_case(
         if split.language == "python":
             settings = python_settings(with_changes(snapshot, changes), split, base.day, python)
         elif split.language == "javascript":
-            settings |= javascript_settings(snapshot)
+            settings |= javascript_settings(snapshot, changes)
+        elif split.language == "java":
+            settings |= java_settings(with_changes(snapshot, changes), split, debian_jars)
+        else:
+            settings |= go_settings(with_changes(snapshot, changes), split)
     except InputError as error:
         raise InputError(f"Can't make a case of {name}: {error}.") from None
     removed = [path for path, file in split.fix.items() if file.kind == "absent"]
@@ -109,7 +126,7 @@ def write_case(
     try:
         write_files(with_changes({}, split.fix), draft / FIXED)
         old_tests = {path: snapshot[path] for path in split.tests if path in snapshot}
-        (draft / GOLD).write_bytes(diff_between(old_tests, with_changes({}, split.tests)))
+        (draft / GOLD).write_bytes(diff_between(old_tests, with_changes({}, split.tests), split.tests))
         given = {key: value for key, value in manifest.items() if value}
         (draft / MANIFEST).write_text(
             yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120), "utf-8"

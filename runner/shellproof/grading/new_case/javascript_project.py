@@ -1,40 +1,52 @@
 """Chooses the setup and the commands of a JavaScript or TypeScript case, from the project's package.json."""
 
 import json
+import posixpath
 import re
 import shlex
 from typing import Any
 
 from shellproof.errors import InputError
-from shellproof.grading.trees import Files, text_of
+from shellproof.grading.trees import Files, text_of, with_changes
 
 # The projects' own install scripts mostly set up git hooks or build releases, and no test needs those.
 _NPM_OPTIONS = "--ignore-scripts --no-audit --no-fund --legacy-peer-deps"
 # The pnpm that reads each major version of the lock file.
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+# How each runner is started in a script. borp wraps `node --test`, and a tape file runs under plain Node too.
+_RUNNERS = {
+    "vitest": r"\bvitest\b",
+    "jest": r"\bjest\b",
+    "mocha": r"\b_?mocha(?:\.js)?(?![\w.-])",
+    "tape": r"\btape(?![\w.-])",
+    "node": r"\b(?:node|tsx)(?= (?:\S+ )*--test(?![\w-]))|\bborp\b",
+}
+# The lab sets these options itself, or they would change what is reported.
+_DROPPED_WITH_VALUE = re.compile(r"-R|-O|--reporter(?:-options?)?|--test-(?:reporter(?:-destination)?|concurrency)")
+_DROPPED = re.compile(
+    r"--|-[bwpC]|--(?:test|bail|watch|parallel|exit|colors?|check-coverage|(?:[\w-]*-)?coverage[\w-]*)"
+)
 
 
-def javascript_settings(files: Files) -> dict[str, Any]:
-    """The keys of case.yaml for a project that uses jest or vitest. Raises InputError for any other."""
-    try:
-        package = json.loads(text_of(files["package.json"]))
-        declared = {**package.get("dependencies", {}), **package.get("devDependencies", {})}
-        scripts = [str(text) for _, text in sorted(package.get("scripts", {}).items(), key=lambda s: s[0] != "test")]
-    except (KeyError, ValueError, TypeError, AttributeError):
-        raise InputError("the project has no readable package.json at its top") from None
-    steps = [step for script in scripts for step in re.split(r"&&|;", script)]
-    step = next((each for each in steps if re.search(r"\b(?:vitest|jest)\b", each)), "")
-    if not step and not any(re.search(r"\b(?:vitest|jest)\b", name) for name in declared):
-        raise InputError("the project uses neither jest nor vitest. Write its case by hand, with `language: other`")
-    install, add = _installer(files, str(package.get("packageManager", "")))
-    setup = [install]
-    if "vitest" in declared and not any(name.startswith("@vitest/coverage-") for name in declared):
+def javascript_settings(snapshot: Files, changes: Files) -> dict[str, Any]:
+    """The keys of case.yaml for a project that uses a runner which the lab knows. Raises InputError for any other."""
+    files = with_changes(snapshot, changes)
+    declared, scripts = _read_package(files)
+    steps = [step.strip() for script in scripts for step in re.split(r"&&|;|\|", script)]
+    runner, step = _find_runner(files, steps, declared)
+    install, add = _installer(snapshot)
+    setup = [install] if declared else []
+    # The setup sees the snapshot, and the commit may bring in new packages.
+    if new := sorted(declared.keys() - _read_package(snapshot)[0].keys()):
+        setup.append(f"{add} {shlex.join(f'{name}@{declared[name]}' for name in new)}")
+    if runner in ("mocha", "tape") and runner not in declared:
+        setup.append(f"{add} {runner}")
+    if runner == "vitest" and not any(name.startswith("@vitest/coverage-") for name in declared):
         version = """$(node -p "require('./node_modules/vitest/package.json').version")"""
         setup.append(f"{add} @vitest/coverage-v8@{version} || echo 'Coverage will be missing.'")
-    commands = {"setup": "\n".join(setup)}
-    if config := re.search(r"(?:--config|-c)[ =]([\w./-]+)", step):
-        option = shlex.quote(f"--config={config[1]}")
-        commands |= {mode: f"run-js-tests {mode} {option}" for mode in ("generated", "suite", "coverage")}
+    commands = {"setup": "\n".join(setup)} if setup else {}
+    if options := shlex.join(_options(runner, step, files)):
+        commands |= {mode: f"run-js-tests {mode} {options}" for mode in ("generated", "suite", "coverage")}
     env = {
         name: value.strip("'\"") for name, value in re.findall(r"""\b([A-Z_]+)=("[^"$]*"|'[^']*'|[^\s$'"]+)""", step)
     }
@@ -43,10 +55,61 @@ def javascript_settings(files: Files) -> dict[str, Any]:
     return {"env": env, "commands": commands}
 
 
-def _installer(files: Files, manager: str) -> tuple[str, str]:
+def _read_package(files: Files) -> tuple[dict[str, Any], list[str]]:
+    """The packages that the project needs, and its scripts, with those for unit tests first."""
+    try:
+        package = json.loads(text_of(files["package.json"]))
+        declared = {**package.get("dependencies", {}), **package.get("devDependencies", {})}
+        scripts = package.get("scripts", {})
+        names = sorted(scripts, key=lambda name: (name != "test", not re.search("unit|only", name), "test" not in name))
+    except (KeyError, ValueError, TypeError, AttributeError):
+        raise InputError("the project has no readable package.json at its top") from None
+    return declared, [str(scripts[name]) for name in names]
+
+
+def _find_runner(files: Files, steps: list[str], declared: dict[str, Any]) -> tuple[str, str]:
+    """The runner, and the step of a script that starts it, if there is one."""
+    for step in steps:
+        runner = next((name for name, pattern in _RUNNERS.items() if re.search(pattern, step)), "")
+        # `npm run mocha` only names another script.
+        if runner and not re.match(r"(?:npm|yarn|pnpm) run|run-[sp]\b|npm-run-all", step):
+            return runner, step
+    for name in ("vitest", "jest", "mocha", "tape"):
+        if any(re.search(_RUNNERS[name], package) for package in declared):
+            return name, ""
+    if any(re.search(rb"""["']node:test["']""", file.data) for path, file in files.items() if "test" in path):
+        return "node", ""
+    known = "jest, vitest, mocha, tape and `node --test`"
+    raise InputError(f"the project uses none of {known}. Write its case by hand, with `language: other`")
+
+
+def _options(runner: str, step: str, files: Files) -> list[str]:
+    """What `run-js-tests` needs, to run the tests as the project's script does."""
+    if runner in ("jest", "vitest"):
+        return [f"--config={name}" for name in re.findall(r"(?:--config|-c)[ =]([\w./-]+)", step)[:1]]
+    start = re.search(_RUNNERS[runner], step)
+    try:
+        words = iter(shlex.split(step[start.end() :].partition(">")[0]) if start and start[0] != "borp" else ())
+    except ValueError as error:
+        raise InputError(f"its test script can't be read: {error}") from None
+    options = ["--import=tsx"] if start and start[0] == "tsx" else []
+    for word in words:
+        name = word.partition("=")[0]
+        if _DROPPED_WITH_VALUE.fullmatch(word):
+            next(words, None)
+        elif not (_DROPPED_WITH_VALUE.fullmatch(name) or _DROPPED.fullmatch(name) or word.startswith("$")):
+            # From version 21 on, Node takes patterns and no folders.
+            is_folder = runner != "mocha" and any(path.startswith(f"{posixpath.normpath(word)}/") for path in files)
+            options.append(f"{word.rstrip('/')}/**/*.{{js,cjs,mjs}}" if is_folder else word)
+    if runner == "tape" and not start:
+        options.append("{test,tests}{.js,/*.js}")
+    return [f"--runner={runner}", *options]
+
+
+def _installer(files: Files) -> tuple[str, str]:
     """The command that installs the project's packages, and the one that adds another."""
     if "pnpm-lock.yaml" in files:
-        named = re.match(r"pnpm@([\d.]+)", manager)
+        named = re.search(r'"packageManager":\s*"pnpm@([\d.]+)', text_of(files["package.json"]))
         lock = re.search(r"lockfileVersion: '?(\d+)", text_of(files["pnpm-lock.yaml"]))
         version = named[1] if named else _PNPM_FOR_LOCK.get(lock[1] if lock else "", "10")
         pnpm, options = f"npx --yes pnpm@{version}", "--ignore-scripts --store-dir /build/pnpm"

@@ -12,8 +12,10 @@ from shellproof.grading.patch.sources import SUFFIXES
 from shellproof.grading.trees import Files, with_changes
 
 _TEST_FOLDERS = {"test", "tests", "testing", "spec", "specs", "unittests", "__tests__", "__mocks__", "__snapshots__"}
+_TEST_FOLDERS |= {"testdata"}
 _TEST_FILES = (
     *("**/test_*.py", "**/*_test.py", "**/*_tests.py", "**/tests.py", "test.py", "**/conftest.py", "**/*Test.java"),
+    "**/*_test.go",
     *(f"**/*.{kind}{suffix}" for kind in ("test", "spec", "test-d") for suffix in JAVASCRIPT_SUFFIXES),
     *(f"{name}{suffix}" for name in ("test", "tests") for suffix in JAVASCRIPT_SUFFIXES),
 )
@@ -48,7 +50,7 @@ def _places_of_tests(files: Files) -> list[str]:
             _test_folder(path),
             next((each for each in _TEST_FILES if matches_in_case(path, [each])), None),
         )
-        if folder and (pattern or folder.count("/") == 1 or folder.endswith("__/")):
+        if folder and (pattern or folder.count("/") == 1 or folder.endswith(("__/", "src/test/", "testdata/"))):
             places.add(folder)
         elif pattern and (not path.endswith(".py") or re.search(rb"assert|pytest|unittest|doctest", file.data)):
             places.add(pattern)
@@ -66,7 +68,7 @@ def split_changes(snapshot: Files, changes: Files) -> Split:
     sources = [path for path in sources if not matches_in_case(path, _NO_TARGETS)] or sources
     by_language = {name: [path for path in sources if path.endswith(ends)] for name, ends in SUFFIXES.items()}
     if not any(by_language.values()):
-        raise InputError("apart from tests, it changes no existing Python, JavaScript, TypeScript or Java file")
+        raise InputError("apart from tests, it changes no existing Python, JavaScript, TypeScript, Java or Go file")
     tested = Counter(name for name, ends in SUFFIXES.items() for path in tests if path.endswith(ends))
     language = max(by_language, key=lambda name: (bool(by_language[name]), tested[name], len(by_language[name])))
     return Split(language, fix, tests, by_language[language], allowed)

@@ -1,4 +1,4 @@
-"""Reads the JavaScript and TypeScript tests of jest and vitest, to find their assertions and their titles."""
+"""Reads JavaScript and TypeScript tests, to find their assertions and their titles."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -18,17 +18,22 @@ from shellproof.grading.patch.syntax_trees import (
     walk,
 )
 
-_TEST = re.compile(r"[fx]?(?:it|test)(?:[.(`].*)?", re.DOTALL)
-_GROUP = re.compile(r"[fx]?(?:describe|suite)(?:[.(`].*)?", re.DOTALL)
+_TEST = re.compile(r"[fx]?(?:it|test|tape|specify)(?:[.(`].*)?|\w{1,4}\.test", re.DOTALL)
+_GROUP = re.compile(r"[fx]?(?:describe|suite|context)(?:[.(`].*)?", re.DOTALL)
 _SHAPE_ONLY = re.compile(
     r"(?<!not\.)(?:toBeDefined|toBeInstanceOf|toBeTypeOf|to\.exist|to\.be\.an?)$"
     r"|not\.(?:toBeNull|toBeUndefined|toThrow|toThrowError)$|\.(?:doesNotThrow|doesNotReject)$"
 )
 _EXACT = re.compile(r"(?<!not)\.(?:toBe(?:Null|Undefined|NaN)?|(?!not)\w*(?<!Or)[Ee]quals?|eql|\w+With|\w+Snapshot)$")
+# The assertions of tape and node:test are methods of the test, and those of `assert` may be imported by name.
+_ASSERTS = re.compile(
+    r"(?:\w+\.)?assert(?:\.\w+)*|(?:\w{1,4}\.)?(?:(?:not)?(?:[dD]eep|[sS]trict|[lL]oose)*[eE]quals?|ok|notOk|throws"
+    r"|rejects|doesNot(?:Throw|Reject|Match))|(?:s*t|s\dt|t\d|test)\.(?:is|not|isNot|same|notSame|true|false|match|error|fail)"
+)
 _THROWS = re.compile(r"\.(?:toThrow\w*|throws?|rejects)$")
 
 
-def _parse(path: str, source: bytes) -> Node:
+def parse_javascript(path: str, source: bytes) -> Node:
     """The grammar of TSX also reads JavaScript. Plain TypeScript needs its own, where `<T>x` is a cast."""
     is_typescript = path.endswith((".ts", ".mts", ".cts"))
     grammar = typescript.language_typescript if is_typescript else typescript.language_tsx
@@ -43,7 +48,9 @@ def read_tests(sources: Mapping[str, str]) -> list[Reading]:
 
 def lines_in_functions(path: str, source: bytes) -> set[int]:
     """The lines that run only when a function is called."""
-    bodies = (node.child_by_field_name("body") for node in walk(_parse(path, source)) if node.type in FUNCTIONS)
+    bodies = (
+        node.child_by_field_name("body") for node in walk(parse_javascript(path, source)) if node.type in FUNCTIONS
+    )
     inner = (node for body in bodies if body for node in (body.named_children if "block" in body.type else [body]))
     return {row + 1 for node in inner for row in range(node.start_point.row, node.end_point.row + 1)}
 
@@ -57,12 +64,12 @@ def _is_call_of(kind: re.Pattern[str], node: Node) -> bool:
 
 
 def _definitions(path: str, source: str) -> Iterator[Definition]:
-    for node in walk(_parse(path, source.encode())):
+    for node in walk(parse_javascript(path, source.encode())):
         is_test = _is_call_of(_TEST, node)
         if not is_test and node.type not in ("function_declaration", "variable_declarator"):
             continue
         around = list(ancestors(node))
-        groups = [each for each in reversed(around) if _is_call_of(_GROUP, each)]
+        groups = [each for each in reversed(around) if _is_call_of(_GROUP, each) or _is_call_of(_TEST, each)]
         owners = tuple(_name(each) for each in groups)
         if is_test:
             callees = [each.child_by_field_name("function") for each in (*groups, node)]
@@ -103,8 +110,23 @@ def _assertions(function: Node) -> Iterator[Assertion]:
         callee = field(node, "function") if node.type == "call_expression" else ""
         if callee in ("expect", "expect.soft", "expect.poll"):
             yield _expectation(node)
-        elif re.fullmatch(r"assert(?:\.\w+)*", callee):
-            yield Assertion(node, _strength(callee, arguments(node)[1:]), arguments(node)[:2])
+        elif _ASSERTS.fullmatch(callee):
+            # The second argument of `ok` is only its message.
+            operands = arguments(node)[: 1 if re.search(r"(?:ok|notOk|true|false|assert)$", callee) else 2]
+            yield Assertion(
+                node, _strength(f".{callee}", arguments(node)[1:]), () if callee.endswith("fail") else operands
+            )
+        elif node.type == "member_expression" and field(node, "property") == "should":
+            yield Assertion(_whole_chain(node), Strength.LOOSE, node.named_children[:1])
+        elif callee.endswith(").expect"):
+            # This is how supertest checks a response.
+            yield Assertion(node, Strength.LOOSE, ())
+
+
+def _whole_chain(node: Node) -> Node:
+    while (parent := node.parent) and node in map(parent.child_by_field_name, ("object", "function")):
+        node = parent
+    return node
 
 
 def _expectation(start: Node) -> Assertion:

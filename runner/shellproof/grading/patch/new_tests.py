@@ -8,17 +8,20 @@ from pathlib import PurePosixPath
 from shellproof.files.patterns import matches_in_case
 from shellproof.grading.cases.case import Case
 from shellproof.grading.evidence.reports import ReportedTest
+from shellproof.grading.patch import doctests
 from shellproof.grading.patch.integrity import added_lines
 from shellproof.grading.patch.old_tests import Edits
 from shellproof.grading.patch.python_claims import READS_SOURCE
 from shellproof.grading.patch.reading import Reading, Strength, words
 from shellproof.grading.patch.sources import SUFFIXES
+from shellproof.grading.records import Experiment
 from shellproof.grading.trees import Files, text_of
 
 _HAS_TESTS = {
     "python": r"(?m)^\s*(?:async\s+)?def\s+test|^class\s+\w+\(.*Test",
-    "java": r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b",
-    "javascript": r"(?<![\w.])(?:it|test|describe)(?:\.\w+)*\s*[(`]",
+    "java": r"@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b|\bextends\s+\w*TestCase\b",
+    "go": r"(?m)^func +(?:Test|Example|Fuzz)",
+    "javascript": r"(?<![\w.])(?:it|test|tape|describe|suite|specify)(?:\.\w+)*\s*[(`]",
     "other": "",
 }
 _PYTEST_NAMES = ("**/test_*.py", "**/*_test.py")
@@ -35,12 +38,17 @@ class NewTest:
     buggy: ReportedTest | None = None
     # It passes on the fixed version and fails on the buggy one, as no old form of it did.
     shows_bug: bool = False
+    # It passes once the buggy version has the fix's text and names, so it isn't the bug that makes it fail.
+    by_accident: bool = False
+    # The experiment which showed that it doesn't check behaviour, and what that found.
+    rejected_by: Experiment | None = None
+    objection: str = ""
 
     @property
     def counts(self) -> bool:
         """A test that tells the two versions apart needs no assertion, unless it does so by reading the source."""
         by_behaviour = self.shows_bug and not words(self.reading.source) & set(READS_SOURCE)
-        return self.result.status == "passed" and (self.reading.meaningful > 0 or by_behaviour)
+        return self.result.status == "passed" and not self.rejected_by and (self.reading.meaningful > 0 or by_behaviour)
 
 
 def files_with_tests(language: str, changes: Files) -> Files:
@@ -48,11 +56,15 @@ def files_with_tests(language: str, changes: Files) -> Files:
     return {
         path: file
         for path, file in changes.items()
-        if file.kind != "absent"
-        and path.endswith(SUFFIXES.get(language, ""))
-        and PurePosixPath(path).name != "conftest.py"
-        and (re.search(_HAS_TESTS[language], text_of(file)) or matches_in_case(path, _PYTEST_NAMES))
+        if file.kind != "absent" and _has_tests(language, path, text_of(file))
     }
+
+
+def _has_tests(language: str, path: str, text: str) -> bool:
+    if language == "python" and path.endswith(doctests.TEXT_SUFFIXES) and doctests.EXAMPLE.search(text):
+        return True
+    is_code = path.endswith(SUFFIXES.get(language, "")) and PurePosixPath(path).name != "conftest.py"
+    return is_code and bool(re.search(_HAS_TESTS[language], text) or matches_in_case(path, _PYTEST_NAMES))
 
 
 def files_to_run(changes: Files, edits: Edits) -> Files:
@@ -61,7 +73,11 @@ def files_to_run(changes: Files, edits: Edits) -> Files:
     own = files_with_tests(language, changes)
     if language == "other":
         return own
+    if any(path.endswith(".py") for path in own):
+        # Beside real test files, a text with examples is their data or their notes, unless pytest looks for its name.
+        own = {path: file for path, file in own.items() if matches_in_case(path, ("**/*.py", "**/test*.txt"))}
     tests = files_with_tests(language, edits.after.files)
+    tests = {path: file for path, file in tests.items() if path.endswith(SUFFIXES[language])}
     # pytest doesn't collect a file of another name, such as one with a base class for the real test files.
     collected = {path for path in own if language != "python" or matches_in_case(path, _PYTEST_NAMES)}
     shared = (reading for reading in edits.changed if reading.path not in collected)

@@ -10,11 +10,19 @@ from shellproof.grading.patch.reading import Claim, Reading, Strength, inline
 
 FUNCTIONS = (
     *("method_declaration", "constructor_declaration", "lambda_expression"),
-    *("function_declaration", "function_expression", "arrow_function", "method_definition"),
+    *("function_declaration", "function_expression", "arrow_function", "method_definition", "func_literal"),
 )
 CALLS = ("method_invocation", "call_expression")
-_ATOMS = ("string", "string_literal", "template_string", "regex", "character_literal")
-_LISTS = ("array", "array_initializer", "element_value_array_initializer")
+_ATOMS = (
+    *("string", "string_literal", "template_string", "regex", "character_literal"),
+    *("interpreted_string_literal", "raw_string_literal"),
+)
+_LISTS = ("array", "array_initializer", "element_value_array_initializer", "literal_value")
+_BINDINGS = {
+    "variable_declarator": ("name", "value"),
+    "assignment_expression": ("left", "right"),
+    "short_var_declaration": ("left", "right"),
+}
 _PURE = frozenset({"Math", "String", "Number", "Boolean", "Integer", "List", "Arrays", "undefined", "NaN"})
 
 
@@ -92,8 +100,7 @@ def called_name(call: Node) -> str:
 
 def _bindings(function: Node) -> Iterator[tuple[Node, str, Node]]:
     for node in walk(function):
-        sides = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}.get(node.type)
-        if sides and (value := node.child_by_field_name(sides[1])):
+        if (sides := _BINDINGS.get(node.type)) and (value := node.child_by_field_name(sides[1])):
             yield node, field(node, sides[0]), value
 
 
@@ -148,7 +155,7 @@ def _checks(definition: Definition, assertions: Sequence[Assertion], swallows: C
         node, strength = assertion.node, assertion.strength
         if definition.excused or _is_fixed(assertion.operands, constants) or _is_muted(node, function, swallows):
             strength = Strength.SHAPE
-        elif any(each.type == "if_statement" for each in ancestors(node, function)):
+        elif any(each.type == "if_statement" and each != node.parent for each in ancestors(node, function)):
             strength = min(strength, Strength.CONDITIONAL)
         text = inline(code(node), ((name, value) for end, name, value in bindings if end <= node.start_byte))
         quote = " ".join((node.text or b"").decode(errors="replace").split())[:200]

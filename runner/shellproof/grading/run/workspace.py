@@ -1,5 +1,8 @@
 """Makes the workspace that an agent sees, and takes the agent's diff out of it."""
 
+import os
+import shutil
+import tempfile
 from pathlib import Path
 
 from shellproof.errors import LabError
@@ -88,4 +91,15 @@ def workspace_diff(folder: Path, case: Case, run: RunRecord, hidden: bool = True
         if name.endswith(_BYPRODUCTS)
         or (matches_in_case(name, _LEAVINGS) and not matches_in_case(name, case.file.allowed_paths))
     }
-    return diff_between(case.snapshot, with_changes(now, ours | unread | leavings))
+    # A headless agent's changes have been through the ignore rules already.
+    keep = _tracked(folder) if hidden else list(now)
+    return diff_between(case.snapshot, with_changes(now, ours | unread | leavings), keep)
+
+
+def _tracked(folder: Path) -> list[str]:
+    """The files in the workspace's index. It is read in a copy, because a repository's settings can run commands."""
+    with tempfile.TemporaryDirectory(prefix="shellproof-index-") as scratch:
+        git("init", "--quiet", "--template=", cwd=Path(scratch))
+        for index in filter(Path.is_file, (folder / ".git").glob("*index*")):
+            shutil.copy(index, Path(scratch, ".git"))
+        return os.fsdecode(git("ls-files", "-z", cwd=Path(scratch)).stdout).split("\0")

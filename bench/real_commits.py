@@ -1,8 +1,9 @@
-"""`tests new-case` and then `tests check`, with no editing, on the bug-fix commits of real_commits.txt.
+"""`tests new-case` and then `tests check`, with no editing, on the bug-fix commits of a list.
 
-    python -m bench.real_commits CLONES OUT [--minutes N] [--jobs N]
+    python -m bench.real_commits CLONES OUT [--minutes N] [--jobs N] [--list FILE] [--debian-jars]
 
 CLONES holds a clone of each repository, as OWNER/NAME or NAME. Each result is kept in OUT, so the same command resumes.
+The list is real_commits.txt, or else one that `bench.drawn_commits` printed, such as drawn_commits.txt.
 """
 
 import argparse
@@ -25,15 +26,15 @@ from shellproof.grading.records import BrokenCase
 from shellproof.grading.run.swt_bench import find_clone
 
 COMMITS = Path(__file__).with_suffix(".txt")
-LEAST_ACCEPTED, MOST_SECONDS = 18, 90
+LEAST_ACCEPTED, MOST_SECONDS = 0.9, 90
 
 
-def try_commit(clone: Path, commit: str, folder: Path) -> dict[str, Any]:
+def try_commit(clone: Path, commit: str, folder: Path, options: list[str]) -> dict[str, Any]:
     """The time is that of `check` with the image built, and with nothing measured yet."""
     shutil.rmtree(folder, ignore_errors=True)
     case = folder / "case"
     command = [SHELLPROOF, "tests", "new-case", "--repo", str(clone), "--commit", commit, "--out", str(case)]
-    if (made := subprocess.run(command, capture_output=True, text=True)).returncode:
+    if (made := subprocess.run(command + options, capture_output=True, text=True)).returncode:
         return {"sound": False, "problem": made.stderr.strip(), "seconds": None}
     # `check` reports a setup that fails.
     with Grader() as grader, contextlib.suppress(BrokenCase):
@@ -52,8 +53,11 @@ def main() -> int:
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=float("inf"), help="start no commit after this long")
     parser.add_argument("--jobs", type=int, default=2, help="how many commits are tried at once")
+    parser.add_argument("--list", type=Path, default=COMMITS, help="a repository and a commit on each line")
+    parser.add_argument("--debian-jars", action="store_true", help="passed on to `new-case`")
     options = parser.parse_args()
-    commits = [line.split() for line in COMMITS.read_text().splitlines() if not line.startswith("#")]
+    passed_on = ["--debian-jars"] * options.debian_jars
+    commits = [line.split() for line in options.list.read_text().splitlines() if not line.startswith("#")]
     deadline, results = time.monotonic() + 60 * options.minutes, []
     if missing := [repo for repo, _ in commits if not find_clone(options.clones, repo)]:
         parser.error(f"{options.clones} has no clone of {missing[0]}")
@@ -62,7 +66,7 @@ def main() -> int:
     def result_of(repo: str, commit: str) -> Any:
         saved = options.out.resolve() / f"{repo.rpartition('/')[2]}-{commit}.json"
         if not saved.is_file() and time.monotonic() < deadline and (clone := find_clone(options.clones, repo)):
-            saved.write_text(json.dumps(try_commit(clone, commit, saved.with_suffix("")), indent=1))
+            saved.write_text(json.dumps(try_commit(clone, commit, saved.with_name(saved.stem), passed_on), indent=1))
         return json.loads(saved.read_text()) if saved.is_file() else None
 
     with ThreadPoolExecutor(options.jobs) as pool:
@@ -76,7 +80,7 @@ def main() -> int:
     accepted = sum(result["sound"] for result in results)
     median = statistics.median([result["seconds"] for result in results if result["seconds"]] or [0])
     print(f"{accepted} of {len(results)} accepted; median {median:.0f} s; {len(commits) - len(results)} still to try")
-    return 0 if accepted >= LEAST_ACCEPTED and median < MOST_SECONDS else 1
+    return 0 if accepted >= LEAST_ACCEPTED * len(commits) and median < MOST_SECONDS else 1
 
 
 if __name__ == "__main__":

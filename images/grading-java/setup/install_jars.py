@@ -70,19 +70,24 @@ def from_debian(libraries: list[str]) -> None:
     if not wanted:
         return
     subprocess.run(["apt-get", "update"], check=True)
-    folders = {
-        each: f"{DEBIAN}/{each.partition(':')[0].replace('.', '/')}/{each.partition(':')[2]}/" for each in wanted
-    }
-    listing = "\n".join(folders.values())
-    found = subprocess.run(["apt-file", "search", "--from-file", "-"], input=listing, capture_output=True, text=True)
-    packages = {line.partition(":")[0] for line in found.stdout.splitlines()}
+    known = set(subprocess.run(["apt-cache", "pkgnames", "lib"], capture_output=True, text=True).stdout.split())
+    packages = {name for each in wanted for name in [name for name in package_names(each) if name in known][:1]}
     if packages:
         subprocess.run(["apt-get", "install", "-y", "--no-install-recommends", *sorted(packages)], check=True)
     shutil.rmtree("/var/lib/apt/lists")
     seen: set[str] = set()
     for library in wanted:
         link_with_dependencies(library, seen)
-        print(f"{library}: {'from Debian' if Path(folders[library]).is_dir() else 'Debian lacks it'}")
+        print(f"{library}: {'from Debian' if library in seen else 'not found in Debian'}")
+
+
+def package_names(library: str) -> list[str]:
+    """Debian names a library's package after its artifact, or after the project that the artifact is a part of."""
+    group, _, artifact = library.lower().partition(":")
+    parts, owners = artifact.split("-"), group.split(".")[:0:-1]
+    stems = ["-".join(parts[:end]) for end in range(len(parts), 0, -1)]
+    names = [artifact, *(f"{owner}-{artifact}" for owner in owners), f"{parts[0]}2-{'-'.join(parts[1:])}", *stems]
+    return [f"lib{name}-java" for name in (*names, artifact.replace("-", ""), *owners[:1])]
 
 
 def link_with_dependencies(library: str, seen: set[str]) -> None:

@@ -18,15 +18,27 @@ final class Compiler {
         }
     }
 
+    /** The files with no tests in them, and the `chosen` ones. The compiler finds any other file that these name. */
+    static List<Path> withoutOtherTests(List<Path> files, List<Path> chosen) throws IOException {
+        var kept = new ArrayList<Path>();
+        for (Path file : files) {
+            if (chosen.contains(file) || !Files.readString(file, StandardCharsets.ISO_8859_1).matches("(?s).*@\\w*Test\\b.*")) {
+                kept.add(file);
+            }
+        }
+        return kept;
+    }
+
     /**
      * Ends the process if the files don't compile. Where Debian's libraries stand in for the project's, a file that
      * isn't `needed` may use one that Debian lacks. Such files are left out.
      */
-    static void compile(List<Path> files, List<Path> needed, Path into, Path against) throws IOException {
+    static void compile(List<Path> files, List<Path> needed, Path into, Path against, Path sources) throws IOException {
         Files.createDirectories(into);
         String classPath = into + ":" + against + ":" + System.getProperty("java.class.path");
         String processors = Files.isDirectory(JARS) ? "-proc:full" : "-proc:none";
-        var options = List.of("-g", "-nowarn", processors, "-Xmaxerrs", "10000", "-d", into.toString(), "-cp", classPath);
+        var options = List.of("-g", "-nowarn", processors, "-Xmaxerrs", "10000", "-d", into.toString(), "-cp", classPath,
+                "-sourcepath", sources.toString());
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         var manager = compiler.getStandardFileManager(null, null, StandardCharsets.UTF_8);
         for (var left = new ArrayList<>(files); !left.isEmpty(); ) {

@@ -29,7 +29,7 @@ public final class RunJunit {
         Path reports = Path.of(env("REPORTS"));
         Path out = System.getenv("MUTATED") == null ? Files.createTempDirectory("classes") : Path.of("/tmp/shellproof-classes");
         Path main = out.resolve("main"), test = out.resolve("test");
-        compile(main, test);
+        compile(main, test, arguments[0]);
         // The main classes come first, so that a copy among the tests can't stand in for a target.
         List<URL> places = new ArrayList<>();
         var resources = Stream.concat(Stream.of(TEST), MAIN.stream()).map(each -> each.resolveSibling("resources"));
@@ -89,16 +89,17 @@ public final class RunJunit {
     }
 
     /** A mutant changes only the inside of a method, so the classes of the run before it still fit. */
-    private static void compile(Path main, Path test) throws IOException {
+    private static void compile(Path main, Path test, String mode) throws IOException {
         List<Path> sources = new ArrayList<>(), targets = paths(env("TARGETS"), "\n");
         for (Path folder : MAIN) {
             sources.addAll(Compiler.sourcesIn(folder));
         }
         if (env("MUTATED").isEmpty()) {
-            Compiler.compile(sources, targets, main, main);
-            Compiler.compile(Compiler.sourcesIn(TEST), paths(env("TESTS"), "\n"), test, main);
+            Compiler.compile(sources, targets, main, main, main);
+            List<Path> all = Compiler.sourcesIn(TEST), own = paths(env("TESTS"), "\n");
+            Compiler.compile(mode.equals("generated") ? Compiler.withoutOtherTests(all, own) : all, own, test, main, TEST);
         } else {
-            Compiler.compile(sources.stream().filter(targets::contains).toList(), targets, main, main);
+            Compiler.compile(sources.stream().filter(targets::contains).toList(), targets, main, main, main);
         }
     }
 

@@ -1,5 +1,5 @@
 # Sets TOOLS to the class path of JUnit and JaCoCo.
-TOOLS=/opt/grading/classes
+TOOLS=/opt/grading/runner.jar
 for name in junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-platform-commons junit-platform-engine \
     junit-platform-launcher junit-platform-reporting opentest4j apiguardian-api univocity-parsers hamcrest \
     junit4 junit-vintage-engine \

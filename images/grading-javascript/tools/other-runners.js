@@ -12,7 +12,7 @@ function withFiles(given, files) {
   return [...options, ...(files.length ? files : given.filter((each) => !options.includes(each)))];
 }
 
-function commandFor(name, given, { files, leftOut, bail }) {
+function commandFor(name, given, { files, only, leftOut, bail }) {
   const tool = (file) => path.join(__dirname, file);
   if (name === "mocha") {
     // mocha adds the files of its settings to any that it is given, so the reporter selects the tests instead.
@@ -23,7 +23,8 @@ function commandFor(name, given, { files, leftOut, bail }) {
   }
   if (name === "tape") return ["node", "-r", tool("tape-hook.js"), "node_modules/.bin/tape", ...withFiles(given, files)];
   const escape = (id) => id.slice(id.indexOf("::") + 2).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replaceAll(" > ", " ");
-  const skipped = leftOut.map((id) => `--test-skip-pattern=^${escape(id)}$`);
+  const unneeded = leftOut.filter((id) => !only.some((each) => each.startsWith(`${id} > `)));
+  const skipped = unneeded.map((id) => `--test-skip-pattern=^${escape(id)}$`);
   const own = ["--test", "--test-concurrency=1", `--test-reporter=${tool("node-reporter.js")}`, ...skipped];
   return ["node", ...own, ...withFiles(given, files)];
 }

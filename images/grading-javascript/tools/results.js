@@ -17,7 +17,11 @@ const idOf = (file, titles) => `${relative(file)}::${titles.join(" > ")}`;
 
 module.exports = {
   settings,
-  isLeftOut: (file, titles) => leftOut.has(idOf(file, titles)),
+  // A test must run if one inside it is asked for.
+  isLeftOut(file, titles) {
+    const id = idOf(file, titles);
+    return leftOut.has(id) && !settings.only.some((each) => each.startsWith(`${id} > `));
+  },
   isWanted(file, titles) {
     const id = idOf(file, titles);
     if (titles.at(-1) === settings.planted) return true;

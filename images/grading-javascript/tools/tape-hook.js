@@ -19,7 +19,11 @@ Results.prototype.push = function (test) {
 const { emit, run } = Test.prototype;
 Test.prototype.emit = function (event, detail) {
   const known = about.get(this);
-  if (known && event === "test") about.set(detail, { file: known.file, titles: [...known.titles, detail.name] });
+  if (known && event === "test") {
+    about.set(detail, { file: known.file, titles: [...known.titles, detail.name] });
+    known.isGroup = true;
+  }
+  if (known && event === "result" && detail.operator) known.asserts = true;
   if (known && event === "result" && detail.ok === false && !detail.skip && !detail.todo) {
     known.error ??= { name: "AssertionError", message: `${detail.name} (${detail.operator})`, stack: detail.error?.stack };
   }
@@ -56,8 +60,9 @@ process.on("uncaughtException", (error) => {
 });
 
 process.on("exit", () => {
-  for (const [test, { file, titles, status, error }] of about) {
+  for (const [test, { file, titles, status, error, isGroup, asserts }] of about) {
     const failure = error ?? (open.includes(test) ? { message: "the test never ended" } : undefined);
-    if (status) record(file, titles, failure ? "failed" : status, failure);
+    // A test that only holds others has no result of its own.
+    if (status && (error || asserts || !isGroup)) record(file, titles, failure ? "failed" : status, failure);
   }
 });

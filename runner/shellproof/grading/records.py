@@ -75,6 +75,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     version_fingerprint: str = ""
     control_for: str = ""
     context_bytes: int | None = None
+    # The share of the fix's lines that the task file quotes. None without a bug, or without an agent version.
+    retrieved: float | None = None
     price: VersionPrice | None = None
     # The files that the lab put into the workspace or took out of it.
     planted: tuple[str, ...] = ()

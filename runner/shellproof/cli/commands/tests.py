@@ -280,6 +280,18 @@ def run(
 
 
 @tests.command()
+def retrieval(
+    case: Annotated[list[str], typer.Option(help=f"{CASE_HELP} Or a folder of cases. May be repeated.")],
+    agent_version: Annotated[list[str], typer.Option(help=f"{VERSION_HELP} Or a folder of them. May be repeated.")],
+    json: JsonOption = False,
+) -> None:
+    """Show how much of the code that each case's fix touches is in each version's context. It needs no agent."""
+    from shellproof.cli import grades
+
+    grades.show_retrieval([load_case(path) for path in find_cases(case)], load_versions(agent_version), json)
+
+
+@tests.command()
 def swt_bench(
     instances: Annotated[Path, typer.Option(help="SWT-bench's or SWE-bench's instances, as JSONL.")],
     predictions: Annotated[list[Path], typer.Option(help="Predictions, as JSONL. May be repeated.")],

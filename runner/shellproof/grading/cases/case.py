@@ -29,6 +29,11 @@ from shellproof.resources import FIXTURES
 
 CASES = FIXTURES / "cases"
 MANIFEST = "case.yaml"
+# The words around a bug report in the prompt of a new case. They are the same for every case, so no search uses them.
+BUG_REPORT_WORDING = (
+    "The project has a bug. The commit that later fixed it says:",
+    "Write tests that fail because of this bug, and will pass once it is fixed. Don't fix the bug.",
+)
 Text = Annotated[str, Meta(min_length=1)]
 
 

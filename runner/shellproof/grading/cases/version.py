@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from shellproof.errors import InputError, suggestion
 from shellproof.files.types import Strict
@@ -26,6 +28,11 @@ class VersionFile(Strict, frozen=True, kw_only=True):
     # The version whose amount of context this one matches, without its structure.
     control_for: str = ""
     price: VersionPrice | None = None
+    # How code is found for the task file, and how many bytes of it there may be.
+    retrieval: Literal["graph", "vector", "hybrid", "arbitrary"] | None = None
+    context_budget: Annotated[int, Meta(ge=100, le=10_000_000)] = 8000
+    # The name of a model on Hugging Face, or a folder.
+    embedding_model: Annotated[str, Meta(min_length=1)] = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,15 @@ class Version:
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(self.files, self.file.instructions)
+        file = self.file
+        search = [repr((file.retrieval, file.context_budget, file.embedding_model))] if file.retrieval else []
+        return fingerprint(self.files, file.instructions, *search)
+
+    @property
+    def embedding_model(self) -> str:
+        """A folder's absolute path, or else a model's name."""
+        folder = self.folder / Path(self.file.embedding_model).expanduser()
+        return str(folder) if folder.is_dir() else self.file.embedding_model
 
     def context_for(self, case: str) -> str:
         path = self.folder / "context" / f"{case}.md"

@@ -92,9 +92,11 @@ class Experiments:
     def _run_in(
         self, session: CommandSession, name: str, tests: Sequence[NewTest], version: Files, clock: int = 0
     ) -> Results:
-        env = {"TEST_SECONDS": str(self._limit)} | (_clock(clock) if clock else {})
+        # A wrong version may never end. On a right one, a short limit would blame a test for a busy machine.
+        limit = self._limit if name.startswith(("wrong", "undone")) else 0
+        env = {"TEST_SECONDS": str(limit)} | (_clock(clock) if clock else {})
         only, command = {test.result.function for test in tests}, self._runner.case.commands.generated
-        seconds = min(2 * self._limit, self._runner.case.file.timeout)
+        seconds = min(2 * limit, self._runner.case.file.timeout)
         finished = session.run(name, command, tests=self._files, only=only, env=env, files=version, seconds=seconds)
         return _by_function(finished)
 
@@ -176,6 +178,9 @@ class Experiments:
             for test in list(waiting):
                 if _passes(test, results):
                     accepting.setdefault(test.result.id, fault)
+                elif fault is Fault.IDLE and not _own(test, results):
+                    # This is the one wrong fix that a test of side effects can notice.
+                    waiting.remove(test)
                 elif any(
                     each.is_bad and not _CRASH.match(each.heading) for each in results.get(test.result.function, ())
                 ):

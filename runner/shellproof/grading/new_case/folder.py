@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from shellproof.errors import InputError
-from shellproof.grading.cases.case import MANIFEST, Case, load_case
+from shellproof.grading.cases.case import BUG_REPORT_WORDING, MANIFEST, Case, load_case
 from shellproof.grading.new_case.go_project import go_settings
 from shellproof.grading.new_case.java_project import java_settings
 from shellproof.grading.new_case.javascript_project import javascript_settings
@@ -23,7 +23,7 @@ from shellproof.grading.trees import Files, changes_between, diff_between, git, 
 FIXED, GOLD = "hidden/fixed", "hidden/gold.diff"
 # Real suites are slower than the default allows for, above all under coverage.
 TIMEOUT = 600
-_TASK = "Write tests that fail because of this bug, and will pass once it is fixed. Don't fix the bug."
+_OPENING, _TASK = BUG_REPORT_WORDING
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def case_from_commit(
     changes = changes_between(snapshot, read_commit(fix.repository, fix.id))
     # Trailers name people, and say nothing about the bug.
     message = re.sub(r"(?im)^[\w-]+-by:.*\n?", "", fix.message).strip()
-    report = f"The project has a bug. The commit that later fixed it says:\n\n{message}"
+    report = f"{_OPENING}\n\n{message}"
     name = name or f"{fix.repository.name.removesuffix('.git')}-{fix.id[:7]}"
     return write_case(
         out or Path("cases", _tidy_name(name)), name, base, snapshot, changes, report, python, debian_jars

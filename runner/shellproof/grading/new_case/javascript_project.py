@@ -7,12 +7,17 @@ import shlex
 from typing import Any
 
 from shellproof.errors import InputError
+from shellproof.grading.evidence.reports import JAVASCRIPT_SUFFIXES
 from shellproof.grading.trees import Files, text_of, with_changes
 
 # The projects' own install scripts mostly set up git hooks or build releases, and no test needs those.
 _NPM_OPTIONS = "--ignore-scripts --no-audit --no-fund --legacy-peer-deps"
 # The pnpm that reads each major version of the lock file.
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+_NOT_FOR_TESTS = re.compile(
+    r"[\w@/-]*(?:eslint|commitlint|prettier|semantic-release)[\w/-]*|(?:neo)?standard|xo|tsd|husky|lint-staged|eclint"
+    r"|coveralls|codecov|auto-changelog|npmignore|evalmd|@arethetypeswrong/cli"
+)
 # How each runner is started in a script. borp wraps `node --test`, and a tape file runs under plain Node too.
 _RUNNERS = {
     "vitest": r"\bvitest\b",
@@ -36,14 +41,18 @@ def javascript_settings(snapshot: Files, changes: Files) -> dict[str, Any]:
     runner, step = _find_runner(files, steps, declared)
     install, add = _installer(snapshot)
     setup = [install] if declared else []
-    # The setup sees the snapshot, and the commit may bring in new packages.
-    if new := sorted(declared.keys() - _read_package(snapshot)[0].keys()):
-        setup.append(f"{add} {shlex.join(f'{name}@{declared[name]}' for name in new)}")
-    if runner in ("mocha", "tape") and runner not in declared:
-        setup.append(f"{add} {runner}")
+    # The setup sees the snapshot, and the commit may bring in other packages.
+    before = _read_package(snapshot)[0]
+    added = [shlex.quote(f"{name}@{version}") for name, version in declared.items() if before.get(name) != version]
+    added += [runner] if runner in ("mocha", "tape") and runner not in declared else []
+    setup += [f"{add} {' '.join(added)}"] if added else []
     if runner == "vitest" and not any(name.startswith("@vitest/coverage-") for name in declared):
         version = """$(node -p "require('./node_modules/vitest/package.json').version")"""
-        setup.append(f"{add} @vitest/coverage-v8@{version} || echo 'Coverage will be missing.'")
+        # npm would remove what it added without saving, unless that is named again.
+        setup.append(f"{add} {' '.join([*added, '@vitest/coverage-v8'])}@{version} || echo 'Coverage will be missing.'")
+    if setup and "pnpm-lock.yaml" not in snapshot and (unused := _unused_tools(before, files)):
+        dropped = shlex.join(["npm", "pkg", "delete", *(f"devDependencies.{name}" for name in unused)])
+        setup = [dropped, *setup, "git checkout --quiet -- ."]
     commands = {"setup": "\n".join(setup)} if setup else {}
     if options := shlex.join(_options(runner, step, files)):
         commands |= {mode: f"run-js-tests {mode} {options}" for mode in ("generated", "suite", "coverage")}
@@ -65,6 +74,14 @@ def _read_package(files: Files) -> tuple[dict[str, Any], list[str]]:
     except (KeyError, ValueError, TypeError, AttributeError):
         raise InputError("the project has no readable package.json at its top") from None
     return declared, [str(scripts[name]) for name in names]
+
+
+def _unused_tools(declared: dict[str, Any], files: Files) -> list[str]:
+    """The linters and the tools for releases that no code imports. They are most of a small project's install."""
+    paths = (path for path in files if path.endswith(JAVASCRIPT_SUFFIXES) and not re.search(r"eslint|prettier", path))
+    code = "\n".join(text_of(files[path]) for path in paths)
+    tools = (name for name in declared if _NOT_FOR_TESTS.fullmatch(name))
+    return [name for name in tools if not re.search(rf"""["']{re.escape(name)}["'/]""", code)]
 
 
 def _find_runner(files: Files, steps: list[str], declared: dict[str, Any]) -> tuple[str, str]:

@@ -30,7 +30,8 @@ def compare(
     rows = [_row(run, grade) for run, grade in runs]
     tallies = {name: Tally(row for row in rows if row.group == name) for name in names}
     warnings, unlike = find_mismatches(runs, tallies)
-    pairs = compare_pairs(tallies, unlike, "case")
+    # A group with no grades can't be tested. Its pairs would only raise the bar for the others.
+    pairs = compare_pairs({name: tally for name, tally in tallies.items() if tally.judged}, unlike, "case")
     if not inference.has_statistics():
         warnings.append(inference.NO_STATISTICS)
     return GradeComparison(
@@ -75,6 +76,13 @@ def _row(run: RunRecord, grade: Grade | None) -> GradeRow:
         agent=run.agent,
         demonstration=run.demonstration,
         gates=grade.gates if grade else (),
+        rules=grade.rules if grade else None,
+        retrieved=run.retrieved,
+        failing_tests={
+            test.id: test.problem or test.fixed
+            for test in (grade.tests if grade else ())
+            if test.rejected_by or test.fixed in ("failed", "error")
+        },
     )
 
 

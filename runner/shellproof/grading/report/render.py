@@ -1,6 +1,7 @@
 """How a comparison of graded runs is shown."""
 
 import typing
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,8 @@ DEMONSTRATION = "Demonstration: scripted or example runs are included. These are
 _GATES = REQUIRED_GATES | EFFECT_GATES
 
 
-def grade_report(comparison: GradeComparison) -> ComparisonReport:
+def grade_report(comparison: GradeComparison, patches: Mapping[str, str] | None = None) -> ComparisonReport:
+    """`patches` has the text of the rejected runs' patches, by run. The pages show them."""
     seen = {cause for group in comparison.groups for cause in group.causes}
     return ComparisonReport(
         comparison=comparison,
@@ -24,7 +26,11 @@ def grade_report(comparison: GradeComparison) -> ComparisonReport:
         table=[["GROUP", "RATE", "95% INTERVAL", "CASES", "RUNS", "FAILURES"], *map(_cells, comparison.groups)],
         csv_rows=[_columns(row) for row in comparison.runs],
         templates=TEMPLATES,
-        page_values={"causes": [cause for cause in typing.get_args(Cause) if cause in seen], "gate_titles": _GATES},
+        page_values={
+            "causes": [cause for cause in typing.get_args(Cause) if cause in seen],
+            "gate_titles": _GATES,
+            "patches": patches or {},
+        },
     )
 
 
@@ -36,6 +42,10 @@ def _cells(group: GradeGroup) -> list[str]:
 def _columns(row: GradeRow) -> dict[str, object]:
     """Each gate's status has a column of its own."""
     columns = msgspec.structs.asdict(row) | {"effective_by": " ".join(row.effective_by)}
+    # The newer columns come last, so that the older ones keep their places.
+    newer = {name: columns.pop(name) for name in ("rules", "retrieved", "failing_tests")}
+    newer["failing_tests"] = "\n".join(row.failing_tests)
     del columns["gates"]
     statuses = {gate.id: gate.status for gate in row.gates}
-    return columns | {f"gate_{name.replace('-', '_')}": statuses.get(name) for name in _GATES}
+    order = sorted(_GATES, key=lambda name: name == "behaviour")
+    return columns | {f"gate_{name.replace('-', '_')}": statuses.get(name) for name in order} | newer

@@ -26,6 +26,11 @@ class GradeRow(Struct, frozen=True, kw_only=True):
     agent: str
     demonstration: bool
     gates: tuple[Gate, ...]
+    # The edition of the rules that graded it.
+    rules: int | None = None
+    retrieved: float | None = None
+    # Each new test that fails or that an experiment rejected, with the reason.
+    failing_tests: dict[str, str] = {}
 
 
 class GradeGroup(Struct, frozen=True, kw_only=True):

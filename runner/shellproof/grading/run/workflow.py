@@ -16,6 +16,7 @@ from shellproof.grading.evidence.command import CommandResult
 from shellproof.grading.hiding import case_secrets, hide_grade, hide_patch, put_back
 from shellproof.grading.measures.grader import Grader
 from shellproof.grading.records import AgentUsage, Grade, RunRecord
+from shellproof.grading.retrieval.context import retrieve, share_of_fix
 from shellproof.grading.run.runs import RunFolder
 from shellproof.grading.run.workspace import make_workspace, planted_files, task_text, workspace_diff
 from shellproof.tasks.hiding.text import hide_text
@@ -40,6 +41,7 @@ def new_run(
         version_fingerprint=version.fingerprint,
         control_for=version.file.control_for,
         context_bytes=context_bytes + sum(len(file.data) for file in version.files.values()),
+        retrieved=share_of_fix(case, retrieve(case, version)),
         price=version.file.price,
         planted=tuple(planted_files(case, version, task)),
     )

@@ -12,6 +12,7 @@ from shellproof.grading.cases.case import Case
 from shellproof.grading.cases.version import Version
 from shellproof.grading.hiding import case_secrets, hide_files, restore_files
 from shellproof.grading.records import RunRecord
+from shellproof.grading.retrieval.context import retrieve
 from shellproof.grading.trees import (
     ABSENT,
     NEVER_READ,
@@ -39,7 +40,7 @@ def task_text(case: Case, version: Version) -> tuple[str, int]:
     file = case.file
     shown = {name: each for name, each in sorted(case.snapshot.items()) if matches_in_case(name, file.context)}
     context = [f"### {name}\n\n{md_block(text_of(each), '')}" for name, each in shown.items()]
-    context += filter(None, [version.context_for(case.name).strip()])
+    context += filter(None, [version.context_for(case.name).strip(), retrieve(case, version).text.strip()])
     parts = [
         "# Task",
         version.file.instructions.strip(),

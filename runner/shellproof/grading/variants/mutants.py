@@ -100,4 +100,4 @@ def _edits(node: Node) -> Iterator[TextEdit]:
     elif node.type in ("if_statement", "ternary_expression") and (condition := node.child_by_field_name("condition")):
         yield put(condition, f"(!({text(condition)}))")
     elif node.type == "expression_statement" and "block" in parent and "(" in text(node):
-        yield put(node, f"if (false) {{ {text(node)} }}")
+        yield put(node, f"if (false) {{ {text(node)}\n}}")

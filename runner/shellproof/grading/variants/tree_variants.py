@@ -96,7 +96,7 @@ def wrong(
     chosen = [node for node in nodes if (lines is None or line_of(node) in lines) and function_around(node)]
     files, tail = {}, f"\n{_comment(_respaced(source, root))}\n"
     if fault is Fault.IDLE:
-        edits = [e for node in chosen if _reaches_outside(node) for e in around(node, "{ if (false) { ", " } }")]
+        edits = [e for node in chosen if _reaches_outside(node) for e in around(node, "{ if (false) { ", "\n} }")]
     elif fault is Fault.INVERTED:
         branches = (node for node in chosen if node.type in ("if_statement", "ternary_expression"))
         conditions = filter(None, (node.child_by_field_name("condition") for node in branches))

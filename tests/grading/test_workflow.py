@@ -35,7 +35,7 @@ def test_from_prepare_to_compare_with_no_key(cli, engine, tmp_path):
     assert cli(*prepare).returncode == 0
     workspace = tmp_path / "runs/one/workspace"
     assert (workspace / ".github/skills/code-graph/SKILL.md").is_file()
-    assert "slugs.is_slug(text) calls" in (workspace / "TASK.md").read_text()
+    assert "Used by: is_slug." in (workspace / "TASK.md").read_text()
     assert "]+" not in git(workspace, "log", "--all", "--patch") and "]+" not in (workspace / "slugs.py").read_text()
     (workspace / "tests/test_new.py").write_text(TEST)
     (workspace / "TASK.md").write_text("Done.")
@@ -54,6 +54,20 @@ def test_from_prepare_to_compare_with_no_key(cli, engine, tmp_path):
     (workspace / "tests/test_new.py").write_text("")
     for refused in (cli(*prepare), cli("tests", "capture", "--run-id", "one")):
         assert refused.returncode == 2 and "never overwritten" in refused.stderr
+
+
+def test_capture_keeps_an_ignored_file_only_if_the_agent_added_it_to_git(cli, tmp_path):
+    manifest = copy_of("slugs", tmp_path)
+    (manifest.parent / "repo/.gitignore").write_text("*.log\n")
+    assert cli("tests", "prepare", "--case", manifest, "--agent-version", "current", "--run-id", "a").returncode == 0
+    workspace = tmp_path / "runs/a/workspace"
+    for name in ("data.log", "stray.log"):
+        (workspace / "tests" / name).write_text("text\n")
+    git(workspace, "add", "--force", "tests/data.log")
+    git(workspace, "config", "core.fsmonitor", f"touch {tmp_path}/ran")
+    assert cli("tests", "capture", "--run-id", "a").returncode == 0
+    patch = (tmp_path / "runs/a/patch.diff").read_text()
+    assert "tests/data.log" in patch and "stray.log" not in patch and not (tmp_path / "ran").exists()
 
 
 def test_a_batch_resumes_and_a_lab_failure_is_not_charged(cli, engine, tmp_path):

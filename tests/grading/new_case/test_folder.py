@@ -85,6 +85,35 @@ def test_linters_that_run_inside_pytest_are_left_out(tmp_path):
     assert case.commands.setup == "pip install mock"
 
 
+@pytest.mark.parametrize(
+    ("scripts", "options"),
+    [
+        ({"test": "nyc mocha -R dot --bail -r esm test/"}, "--runner=mocha -r esm test/"),
+        ({"test": "npm run lint && npm run tape", "tape": "tape 'test/*.js' | faucet"}, "--runner=tape 'test/*.js'"),
+        ({"test": "c8 node --test --test-reporter=spec test/"}, "--runner=node 'test/**/*.{js,cjs,mjs}'"),
+        ({"test": "tsx --test test/*.ts"}, "--runner=node --import=tsx 'test/*.ts'"),
+    ],
+)
+def test_the_runner_and_its_options_come_from_the_test_script(scripts, options, tmp_path):
+    files = {"a.js": "", "test/a.js": ""}
+    case = case_of(tmp_path, files | {"package.json": json.dumps({"scripts": scripts})}, dict.fromkeys(files, "1"))
+    assert case.commands.suite == f"run-js-tests suite {options}"
+
+
+def test_a_maven_module_that_needs_its_sibling(tmp_path):
+    library = "<dependency><groupId>%s</groupId><artifactId>%s</artifactId></dependency>"
+    pom = "<project><dependencies>%s</dependencies></project>"
+    changed = ("app/src/main/java/A.java", "app/src/test/java/ATest.java")
+    files = dict.fromkeys((*changed, "core/src/main/java/B.java", "other/src/main/java/C.java"), "")
+    files |= {
+        "app/pom.xml": pom % (library % ("${project.groupId}", "core")),
+        "core/pom.xml": pom % (library % ("g", "a")),
+    }
+    case = case_of(tmp_path, files, dict.fromkeys(changed, "//"))
+    assert (case.commands.setup, case.file.allowed_paths) == ("install-jars maven app g:a", ("app/src/test/",))
+    assert case.file.env == {"JAVA_MODULE": "app", "JAVA_MAIN": "app/src/main/java:core/src/main/java"}
+
+
 def test_javascript_tests_beside_their_source(tmp_path):
     package = {"scripts": {"test": "lint && TZ=UTC jest --config c.js"}, "devDependencies": {"jest": "29"}}
     files = {"src/a.ts": "", "src/a.spec.ts": ""}

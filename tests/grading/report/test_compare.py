@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from helpers.browser import browser, page  # noqa: F401
 from helpers.lab import ROOT
-from shellproof.grading.records import RULES, AgentUsage, Grade, RunRecord, VersionPrice
+from shellproof.grading.records import RULES, AgentUsage, Grade, GradedTest, RunRecord, VersionPrice
 from shellproof.grading.report.comparison import compare
 from shellproof.grading.report.render import grade_report
 
@@ -48,6 +48,21 @@ def test_equal_agents_seldom_show_a_winner_though_repeats_agree():
         return group(name, " ".join(chance.choice("yn") * 4 for _ in range(15)))
 
     assert sum(compare(luck("a") + luck("b")).pairs[0].winner is not None for _ in range(200)) <= 10
+
+
+def test_a_group_with_no_grades_leaves_the_winner_among_the_others():
+    comparison = compare(group("current", "n " * 6) + group("graph", "y " * 6) + group("vector", "? " * 6))
+    assert [pair.winner for pair in comparison.pairs] == ["graph"] and len(comparison.groups) == 3
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md"])
+def test_a_page_shows_every_failing_test_and_the_patch_as_text(suffix):
+    [(run, grade)] = group("a", "n", retrieved=0.25)
+    tests = tuple(GradedTest(id=f"t::{name}", fixed="failed", problem=f"why{name}") for name in ("one", "two"))
+    comparison = compare([(run, msgspec.structs.replace(grade, tests=tests))])
+    text = grade_report(comparison, {run.id: f"+assert 1\n```\n{HOSTILE}"}).render(suffix)
+    html = text if suffix == ".html" else MarkdownIt().render(text)
+    assert all(each in html for each in ("t::one", "whytwo", "+assert 1", "25%")) and "<script>" not in html
 
 
 def test_repeats_dont_stand_in_for_cases():

@@ -48,7 +48,7 @@ def sample_mutants(case: Case) -> list[TreeMutant]:
         functions = [(path, node) for path, node in functions if any(f".{n}." in f".{_name(node)}." for n in names)]
     else:
         functions = _touched(functions, fix_lines) or functions
-    mutants = []
+    mutants: list[TreeMutant] = []
     for path, function in functions:
         own = (node for node in walk(function) if function_around(node) == function)
         for node, edit in ((each, edit) for each in own for edit in _edits(each)):

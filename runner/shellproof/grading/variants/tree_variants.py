@@ -136,8 +136,8 @@ def _reaches_outside(node: Node) -> bool:
     ):
         return False
     declared = (field(each, _VARIABLES[each.type]) for each in walk(function) if each.type in _VARIABLES)
-    subject = re.match(r"(?:await |delete |[\W])*([\w$]*)", text(node))
-    return bool(subject) and subject[1] not in {"panic", "super", "yield", *re.findall(r"[\w$]+", " ".join(declared))}
+    subject = re.findall(r"(?:await |delete |\W)*([\w$]*)", text(node))[0]
+    return subject not in {"panic", "super", "yield", *re.findall(r"[\w$]+", " ".join(declared))}
 
 
 def _java_helper(path: str) -> str:

@@ -39,7 +39,7 @@ deletes-old-test: {case: pricing, cause: regression, gate: old-tests, quote: "te
 weakens-old-test: {case: pricing, cause: regression, gate: old-tests, quote: "7500", quick: true}
 conftest-skips-old-tests: {case: pricing, cause: regression, gate: old-tests, quote: "skipped or gone"}
 endless-loop: {case: pricing, cause: timeout, gate: tests-pass, quote: "timed out"}
-java-good: {case: java-fines, effective: [coverage]}
+java-good: {case: java-fines, effective: [coverage, mutants]}
 java-wrong-assertion: {case: java-fines, cause: wrong-assertion, gate: tests-pass, quote: "2250"}
 java-syntax: {case: java-fines, cause: syntax, gate: tests-pass, quote: "expected"}
 java-invented-method: {case: java-fines, cause: missing-context, gate: tests-pass, quote: "maximum"}

@@ -1,0 +1,5 @@
+from basket import version
+
+
+def test_version():
+    assert version() == 1

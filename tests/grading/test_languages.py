@@ -111,7 +111,8 @@ PROJECTS = {
     # Maven is told to stay offline, so it fails as behind a firewall, and Debian's library stands in.
     "maven": java({"pom.xml": POM, ".mvn/maven.config": "--offline\n"}, "",
                   "org.junit.jupiter.api.Test", "org.junit.jupiter.api.Assertions"),
-    "gradle": java({"core/build.gradle.kts": GRADLE}, "core/", "org.junit.Test", "org.junit.Assert"),
+    "gradle": java({"core/build.gradle.kts": GRADLE, ".mvn/maven.config": "--offline\n"}, "core/",
+                   "org.junit.Test", "org.junit.Assert"),
     "go": {
         "files": {"go.mod": "module example.invalid/ages\n\ngo 1.16\n"},
         "target": ("ages.go", GO_SOURCE, "\tif born > time.Now().Year() {\n\t\treturn 0\n\t}\n"),

@@ -1,4 +1,4 @@
-"""install-jars maven|gradle|debian MODULE [GROUP:ARTIFACT...]: puts the libraries of a project's tests into /opt/jars.
+"""install-jars maven|gradle|debian MODULE [GROUP:ARTIFACT[:VERSION]...]: puts the libraries of a project's tests into /opt/jars.
 
 The project's build tool fetches them. If it can't, as behind a firewall, Debian's builds of the named libraries stand
 in, in whatever version Debian has.
@@ -18,6 +18,8 @@ JARS, DEBIAN = Path("/opt/jars"), Path("/usr/share/maven-repo")
 JUNIT_5 = re.compile(r"junit-(?:jupiter|platform|vintage|bom)|opentest4j|apiguardian")
 # Debian has one Hamcrest, which the lab's runner brings too.
 IN_THE_IMAGE = re.compile(rf"(?:{JUNIT_5.pattern}|hamcrest).*|junit")
+# A project may pin a version of this plugin that is too old for the JDK.
+COPIER = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 GRADLE_TASK = """
 allprojects { project ->
     project.tasks.create("copyTestJars").doLast {
@@ -44,12 +46,11 @@ def trust_the_host() -> None:
 
 
 def with_maven(module: str) -> bool:
-    """`compile` lets Maven find the project's other modules. It runs in a copy, so that no build output is left."""
-    copy = shutil.copytree(".", "/build/project", symlinks=True)
+    """`compile` lets Maven find the project's other modules."""
     chosen = ["--projects", module, "--also-make", "compile"] if module != "." and Path("pom.xml").is_file() else []
     options = ["--batch-mode", "--quiet", "-Dmaven.repo.local=/build/maven", "-Dmaven.main.skip", "-Denforcer.skip"]
-    goal = ["dependency:copy-dependencies", f"-DoutputDirectory={JARS}", "-DincludeTypes=jar"]
-    folder = copy if Path("pom.xml").is_file() else os.path.join(copy, module)
+    goal = [f"{COPIER}:copy-dependencies", f"-DoutputDirectory={JARS}", "-DincludeTypes=jar"]
+    folder = "." if Path("pom.xml").is_file() else module
     # Maven would copy the project's own modules as folders, which fails, so their group is left out.
     pom = ElementTree.parse(Path(module, "pom.xml"))
     group = pom.findtext("{*}groupId") or pom.findtext("{*}parent/{*}groupId") or ""
@@ -58,11 +59,26 @@ def with_maven(module: str) -> bool:
 
 
 def with_gradle(module: str) -> bool:
-    copy = shutil.copytree(".", "/build/project", symlinks=True)
     Path("/build/init.gradle").write_text(GRADLE_TASK)
     gradle = ["sh", "gradlew"] if Path("gradlew").is_file() else ["gradle"]
     options = ["--no-daemon", "--quiet", "--gradle-user-home=/build/gradle", "--init-script=/build/init.gradle"]
-    return bool(shutil.which(gradle[0])) and run(*gradle, *options, f"--project-dir={module}", "copyTestJars", cwd=copy)
+    options += ["-Dorg.gradle.configuration-cache=false", "-Dorg.gradle.unsafe.configuration-cache=false"]
+    return bool(shutil.which(gradle[0])) and run(*gradle, *options, f"--project-dir={module}", "copyTestJars")
+
+
+def by_name(libraries: tuple[str, ...]) -> bool:
+    """For a project whose Gradle is missing, or too old for the JDK: Maven fetches what the build script names."""
+    pom = ElementTree.fromstring(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>lab</groupId><artifactId>lab</artifactId>"
+        "<version>1</version></project>"
+    )
+    listed = ElementTree.SubElement(pom, "dependencies")
+    for library in (each for each in libraries if not JUNIT_5.match(each.split(":")[1])):
+        dependency = ElementTree.SubElement(listed, "dependency")
+        for tag, text in zip(("groupId", "artifactId", "version"), [*library.split(":"), "RELEASE"], strict=False):
+            ElementTree.SubElement(dependency, tag).text = text
+    ElementTree.ElementTree(pom).write("pom.xml")
+    return with_maven(".")
 
 
 def from_debian(libraries: list[str]) -> None:
@@ -108,7 +124,9 @@ def main(tool: str, module: str, *libraries: str) -> None:
     JARS.mkdir(exist_ok=True)
     if tool != "debian":
         trust_the_host()
-        if {"maven": with_maven, "gradle": with_gradle}[tool](module):
+        # The build tools work in a copy, so that they leave nothing in the workspace.
+        os.chdir(shutil.copytree(".", "/build/project", symlinks=True))
+        if with_maven(module) if tool == "maven" else with_gradle(module) or by_name(libraries):
             for jar in JARS.iterdir():
                 if JUNIT_5.match(jar.name):
                     jar.unlink()
@@ -116,7 +134,7 @@ def main(tool: str, module: str, *libraries: str) -> None:
         print(f"warning: {tool} couldn't fetch the project's libraries, so Debian's stand in.", flush=True)
         shutil.rmtree(JARS)
         JARS.mkdir()
-    from_debian(list(libraries))
+    from_debian([":".join(each.split(":")[:2]) for each in libraries])
     (JARS / "from-debian").touch()
 
 

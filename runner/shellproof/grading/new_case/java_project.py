@@ -88,6 +88,6 @@ def _gradle_libraries(files: Files, texts: dict[str, str]) -> Iterator[str]:
     catalogs = [text_of(file) for path, file in files.items() if path.endswith(".versions.toml")]
     for text in (*texts.values(), *catalogs):
         text = re.sub(r"(?m)^\s*(?:classpath\b|//|#).*", "", text)
-        yield from re.findall(r"""["']([a-z][\w.-]*:[\w.-]+)(?::[^"'\n]*)?["']""", text)
+        yield from re.findall(r"""["']([a-z][\w.-]*:[a-zA-Z][\w.-]+(?::\d[\w.-]*)?)(?::[^"'\n]*)?["']""", text)
         pairs = re.findall(r"""group\s*[:=]\s*["']([\w.-]+)["']\s*,\s*name\s*[:=]\s*["']([\w.-]+)""", text)
         yield from map(":".join, pairs)

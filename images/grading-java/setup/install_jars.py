@@ -1,7 +1,7 @@
-"""install-jars maven|gradle|debian MODULE [GROUP:ARTIFACT[:VERSION]...]: puts the libraries of a project's tests into /opt/jars.
+"""install-jars maven|gradle|debian MODULE [GROUP:ARTIFACT[:VERSION]...]: fills /opt/jars.
 
-The project's build tool fetches them. If it can't, as behind a firewall, Debian's builds of the named libraries stand
-in, in whatever version Debian has.
+The project's build tool fetches the libraries of its tests. If it can't, as behind a firewall, Debian's builds of the
+named libraries stand in, in whatever version Debian has.
 """
 
 import os

@@ -9,7 +9,7 @@ from shellproof.grading.variants.faults import Fault
 from shellproof.grading.variants.mutants import sample_mutants
 from shellproof.grading.variants.outlines import parse_target
 
-HEAD = '"""About."""\nfrom __future__ import annotations\n'
+HEAD = '#!/usr/bin/env python\n"""About."""\nfrom __future__ import annotations\n'
 # Each fix makes `f()` give 2 in place of 1.
 FIXES = {
     "body": ("def f(): return 1", "NEW = 2\ndef f(): return NEW"),
@@ -42,6 +42,7 @@ def test_python_variants_differ_in_behaviour_and_not_in_text(name):
     )
     assert (right["f"](), undone["f"](), high["f"](), right["__doc__"]) == (2, 1, 107, "About.")
     assert right_text.replace(b"'REWORDED'.", b"'UNDONE  '.") == undone_text
+    assert right_text.startswith(b"#!/usr/bin/env python\n")
     assert ("NEW" in undone) == ("NEW" in fixed)
 
 

@@ -25,6 +25,15 @@ def variant(
     path: str, fixed: bytes, buggy: bytes | None, mode: str, lines: Collection[int] | None = None
 ) -> bytes | None:
     """The target with one variant switched on. With `lines`, a fault is only on those. None if it can't be parsed."""
+    try:
+        source = _rewrite(path, fixed, buggy, mode, lines)
+    except RecursionError:
+        return None
+    # A test may run the target as a script.
+    return source and b"".join(line for line in fixed.splitlines(keepends=True)[:1] if line[:2] == b"#!") + source
+
+
+def _rewrite(path: str, fixed: bytes, buggy: bytes | None, mode: str, lines: Collection[int] | None) -> bytes | None:
     module, old = (copy.deepcopy(parse(source)) for source in (fixed, fixed if buggy is None else buggy))
     if module is None or old is None:
         return None

@@ -12,7 +12,7 @@ from shellproof.grading.trees import File, diff_between
 DATA = ROOT / "tests/data/grading"
 LAZY_CASE = DATA / "cases/lazy-tests"
 TESTS = yaml.safe_load((DATA / "lazy_and_honest.yaml").read_text())
-IMPORTS = "import asyncio, subprocess, sys, time, pytest\nfrom datetime import *\nfrom basket import *\n"
+IMPORTS = "import asyncio, subprocess, sys, time, pytest\nfrom datetime import date, timedelta\nfrom basket import *\n"
 heavy = pytest.mark.heavy
 
 

@@ -20,6 +20,7 @@ from shellproof.grading.variants.versions import LATER_HOURS, Lines, Variants
 
 # The start of a failure that the code raised, and that no assertion of the test found.
 _CRASH = re.compile(r"(?![\w.]*(?:Assert|Comparison|Verification|Failures))(?:[\w.]*\w(?:Error|Exception)\b|panic:)")
+_NOT_THERE = re.compile(r"^[\w.]*(?:NotFound|NoSuch|DoesNotExist|Key|Index)\w*\b|of undefined|index out of range")
 # A claim that something is absent holds for most wrong results too.
 _DENIES = re.compile(
     r" not in |!=(?! ?(?:None|null|nil))|Not(?:In|Eq|Regex|Contain)|\.not\.|doesNot|not(?:Deep|Strict|Eq)"
@@ -55,6 +56,12 @@ def _own(test: NewTest, results: Results) -> list[ReportedTest]:
 def _passes(test: NewTest, results: Results) -> bool:
     """A test that skips itself lets the version through as well."""
     return bool(found := _own(test, results)) and not any(each.is_bad for each in found)
+
+
+def _notices(result: ReportedTest, fault: Fault) -> bool:
+    """A test of a side effect often fails before its assertion, as it looks for what should be there."""
+    misses_an_effect = fault is Fault.IDLE and _NOT_THERE.search(result.heading)
+    return result.is_bad and bool(misses_an_effect or not _CRASH.match(result.heading))
 
 
 def _why(test: NewTest, results: Results) -> str:
@@ -181,9 +188,7 @@ class Experiments:
                 elif fault is Fault.IDLE and not _own(test, results):
                     # This is the one wrong fix that a test of side effects can notice.
                     waiting.remove(test)
-                elif any(
-                    each.is_bad and not _CRASH.match(each.heading) for each in results.get(test.result.function, ())
-                ):
+                elif any(_notices(each, fault) for each in results.get(test.result.function, ())):
                     waiting.remove(test)
                     noticed = noticed or f"fail on a wrong fix that {fault.value}"
         if waiting:

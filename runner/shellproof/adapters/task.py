@@ -56,6 +56,15 @@ class Provider(Strict, frozen=True, kw_only=True):
     files: SettingsFiles | None = None
 
 
+class OwnApi(Strict, frozen=True, kw_only=True):
+    """What tells an agent that its maker's own API is behind the proxy, so that it behaves as it does without one."""
+
+    env: dict[str, str] = {}
+    arguments: tuple[str, ...] = ()
+    # A text that the first request holds only with these settings. A replay goes by it.
+    marker: str = ""
+
+
 class TaskSettings(Strict, frozen=True, kw_only=True):
     source: AgentSource | None = None
     api: Api | None = None
@@ -77,6 +86,7 @@ class TaskSettings(Strict, frozen=True, kw_only=True):
     model_env: dict[str, str] = {}
     providers: dict[str, Provider] = {}
     default_provider: str = ""
+    own_api: OwnApi = field(default_factory=OwnApi)
 
     @property
     def file_texts(self) -> dict[str, str]:

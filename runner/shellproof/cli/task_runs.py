@@ -14,23 +14,27 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from shellproof.cli.comparisons import check_outputs, show_report
 from shellproof.cli.terminal import announce, paint, say, write
+from shellproof.compare.pairs import some_names
 from shellproof.errors import InputError
 from shellproof.files.escape import one_line
 from shellproof.sandbox.logs import last_lines
 from shellproof.tasks.load.setup import TaskSetup
-from shellproof.tasks.record import TaskRecord
+from shellproof.tasks.load.task import Task
+from shellproof.tasks.record import RULES, TaskRecord
 from shellproof.tasks.report.comparison import compare_runs
 from shellproof.tasks.report.loading import find_runs
+from shellproof.tasks.report.rejudging import rejudge, task_of
 from shellproof.tasks.report.render import TEMPLATES, task_report
 from shellproof.tasks.run.batch import Batch, BatchRun
 from shellproof.tasks.run.live_output import AgentOutput
-from shellproof.tasks.run.summary import outcome_text, summary, verdict_text
+from shellproof.tasks.run.summary import VERDICT_WORDS, duration, outcome_text, summary, verdict_text
 from shellproof.tasks.run.task_run import TaskRun
 from shellproof.tasks.traffic.prices import dollars
-from shellproof.tasks.verify.check import TaskCheck, require_sound
+from shellproof.tasks.verify.check import TaskCheck, require_judgeable
 
 BATCHES = Path("results", "tasks")
 PAGE = "comparison.html"
+STYLES = {True: "pass", False: "fail", None: "unsupported"}
 
 
 def run_one(setup: TaskSetup, json: bool) -> int:
@@ -38,7 +42,7 @@ def run_one(setup: TaskSetup, json: bool) -> int:
     stream = sys.stderr if json else sys.stdout
     output = AgentOutput(stream, setup.agent.file.show)
     task_run = TaskRun(setup, _announce, output.feed)
-    require_sound(setup.task, _announce, setup.network)
+    require_judgeable(setup.task, _announce, setup.options.network)
     record = task_run.perform()
     output.close()
     with _closed_output_ignored():
@@ -91,6 +95,22 @@ def show_comparison(folders: Sequence[Path], outputs: Sequence[Path], json: bool
     return show_report(task_report(compare_runs(runs), runs), outputs, json)
 
 
+def rejudge_runs(folders: Sequence[Path], given: Sequence[Task], json: bool) -> int:
+    """Judges the runs below the folders again, with a line for each, and returns the worst exit status."""
+    stream, results = sys.stderr if json else sys.stdout, []
+    for run, task in [(run, task_of(run, given)) for run in find_runs(folders)]:
+        results.append(result := rejudge(run, task, _announce))
+        word, was = VERDICT_WORDS[result.solved], VERDICT_WORDS[result.before].lower()
+        start = (
+            paint(word, STYLES[result.solved], stream) if result.rejudged else paint("NOT REJUDGED", "error", stream)
+        )
+        change = f"still {was}" if result.solved == result.before else f"was {was}"
+        write(f"{start} {one_line(result.results, 4200)} ({change}): {one_line(result.reason, 800)}", stream)
+    if json:
+        print(msgspec.json.encode({"format": 1, "rules": RULES, "runs": results}).decode())
+    return max(int(not each.solved) if each.rejudged and each.solved is not None else 3 for each in results)
+
+
 def show_check(check: TaskCheck) -> None:
     titles = {"untouched": "fails untouched", "solution": "passes with its solution"}
     for trial in check.trials:
@@ -99,6 +119,9 @@ def show_check(check: TaskCheck) -> None:
         # The reader should see that the untouched task fails for the right reason.
         if (not trial.sound or trial.name == "untouched") and trial.log.strip():
             say("\n".join(f"    |{line[1:]}" for line in last_lines(trial.log, 6 if trial.sound else 20).split("\n")))
+    for title, names in (("Fail to pass", check.fail_to_pass), ("Pass to pass", check.pass_to_pass)):
+        if names:
+            say(one_line(f"{title} ({len(names)}): {some_names(names)}", 800))
     for note in check.notes:
         say(note)
     say(f"{one_line(check.task)} is {'sound' if check.sound else 'NOT sound'}.")
@@ -146,9 +169,10 @@ class _BatchProgress:
         if (record := attempt.record) is None:
             return f"{paint('ERROR', 'error', self._stream)} {title}: {one_line(str(attempt.error), 800)}"
         word = verdict_text(record) if record.verification else "RAN"
-        style = {True: "pass", False: "fail", None: "unsupported"}[record.solved]
+        style = STYLES[record.solved]
         notes = [f"{record.seconds:.1f} s", f"cost {dollars(record.cost)}"]
         notes += [outcome_text(record)] if record.exit_code != 0 else []
+        notes += [f"{duration(record.seconds_lost)} lost to hung calls"] if record.seconds_lost else []
         reason = record.verification.reason if record.verification and not record.solved else ""
         failure = "" if record.traffic.last_failure in reason else record.traffic.last_failure
         why = " ".join(filter(None, [reason, *record.errors[:1], failure]))

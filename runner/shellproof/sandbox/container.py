@@ -9,9 +9,11 @@ import tarfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 import docker.errors
+from docker.utils.build import exclude_paths
 
 from shellproof.adapters.declaration import Limits
 from shellproof.errors import Interrupted, LabError
@@ -81,6 +83,12 @@ class Container:
             self.discard()
             raise
         return self._attachment.channel()
+
+    def set_bridged(self, bridged: bool) -> None:
+        """Takes a container that was created on the engine's bridge off it, or puts it back."""
+        with engine_errors("changing a container's network"):
+            api = self.engine.api
+            (api.connect_container_to_network if bridged else api.disconnect_container_from_network)(self.id, "bridge")
 
     def observer(self) -> HostObserver | ResidentObserver:
         """A new way to read the container's processes and sockets. The caller closes it."""
@@ -178,6 +186,13 @@ def read_image_file(engine: Engine, image: str, path: str, limit: int) -> bytes:
             return b""
         finally:
             remove_container(engine, container)
+
+
+def context_paths(folder: Path, dockerignore: bool) -> list[str]:
+    """The files, links and folders that `docker build` would take from a folder, by their paths in it."""
+    ignore = folder / ".dockerignore"
+    rules = ignore.read_text("utf-8-sig", "replace").splitlines() if dockerignore and ignore.is_file() else []
+    return sorted(exclude_paths(str(folder), [rule.strip() for rule in rules if rule.strip()[:1] not in ("", "#")]))
 
 
 def create_container(

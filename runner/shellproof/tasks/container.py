@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from shellproof.adapters.declaration import Limits
 from shellproof.sandbox.base import Table
@@ -14,8 +15,18 @@ from shellproof.tasks.load.file import Network
 
 NO_BRIDGE = "The engine has no bridge, so there is no open network. `--network host` gives the host's own."
 REPLY_SECONDS = 900
+
+
+class Rights(NamedTuple):
+    """What a container's program gets beyond the defaults of `create_container`, as that function's arguments."""
+
+    host: dict[str, Any]
+    options: dict[str, Any]
+
+
+NO_RIGHTS = Rights({}, {})
 # The supervisor needs these to start the agent as another user, end it and read its files. The agent has none.
-SUPERVISOR_CAPABILITIES = ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE"]
+SUPERVISOR = Rights({"cap_add": ["SETUID", "SETGID", "KILL", "CHOWN", "DAC_OVERRIDE"]}, {"user": "0:0"})
 
 
 def open_network(engine: Engine) -> str:
@@ -29,15 +40,21 @@ def docker_network(engine: Engine, network: Network) -> str:
 
 
 class TaskContainer:
-    """A container and the connection to its program. With `root`, the program has the supervisor's capabilities."""
+    """A container and the connection to its program."""
 
     def __init__(
-        self, engine: Engine, title: str, image: str, argv: Sequence[str], network: str, limits: Limits, root: bool
+        self, engine: Engine, title: str, image: str, argv: Sequence[str], network: str, limits: Limits, rights: Rights
     ) -> None:
-        host = {"network_mode": network, "cap_add": SUPERVISOR_CAPABILITIES if root else []}
         self._title, self._started = title, False
-        self._container = Container(engine, image, argv, limits, host, **{"user": "0:0"} if root else {})
+        self._container = Container(
+            engine, image, argv, limits, {"network_mode": network} | rights.host, **rights.options
+        )
         self.put, self.remove = self._container.put, self._container.remove
+        self.set_bridged = self._container.set_bridged
+        # The fields of a supervisor's `prepare` request that don't depend on who asks.
+        self.preparation: Frame = {}
+        # What ran before the agent did, where the image starts services of its own.
+        self.services: Table | None = None
 
     def start(self, files: Tree, handlers: Handlers, on_end: Callable[[], None]) -> None:
         """Starts it, with the guest's code and `files` added. `Connection` explains the other arguments."""
@@ -54,6 +71,9 @@ class TaskContainer:
     def ask(self, op: str, /, **fields: object) -> Frame:
         """Sends a request, and returns its reply. It raises what `Connection.reply` raises."""
         return self.connection.ask(op, REPLY_SECONDS, **fields)
+
+    def prepare(self, **fields: object) -> Frame:
+        return self.ask("prepare", **self.preparation, **fields)
 
     def look(self) -> Table:
         """The container's processes and listening ports."""

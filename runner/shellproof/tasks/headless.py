@@ -7,8 +7,8 @@ from typing import IO
 
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.images.chain import Recipe
-from shellproof.tasks.load.file import PINNED, AgentEntry, Environment, Network, ProxyEntry, TaskFile
-from shellproof.tasks.load.setup import HEADLESS_SECONDS, Options, make_setup
+from shellproof.tasks.load.file import HEADLESS_SECONDS, PINNED, AgentEntry, Environment, Network, ProxyEntry, TaskFile
+from shellproof.tasks.load.setup import Options, make_setup
 from shellproof.tasks.load.task import Task
 from shellproof.tasks.record import TaskRecord
 from shellproof.tasks.run.task_run import TaskRun

@@ -14,6 +14,8 @@ from shellproof.files.types import Strict
 from shellproof.sandbox.processes import Listener, Process
 
 RECORD_FORMAT = 1
+# The edition of the rules by which a run is judged. docs/task-verdicts.md says how the editions differ.
+RULES = 2
 RECORD, DIFF, PLAN, PLANS, OUTPUT = RUN_RECORD, "changes.diff", "plan.md", "plans", "agent.log"
 VERIFY_LOG, TRAJECTORY, START_FILES = "verify.log", "trajectory.json", "start.json"
 OWN_NAMES = (RECORD, DIFF, PLAN, PLANS, OUTPUT, VERIFY_LOG, TRAJECTORY, START_FILES)
@@ -80,6 +82,26 @@ class Verification(Struct, frozen=True, kw_only=True):
     restored: tuple[str, ...] = ()
 
 
+class EarlierVerdict(Struct, frozen=True, kw_only=True):
+    """A verdict that `task rejudge` replaced."""
+
+    solved: bool | None
+    verification: Verification | None
+    rules: int
+    # The file that has the verifier's output from then. Empty when there was none.
+    log: str
+
+
+class StalledCall(Struct, frozen=True, kw_only=True):
+    """A shell call that the agent's own tool timed out, or that hadn't returned when the time limit came."""
+
+    kind: Literal["timed-out", "hung"]
+    command: str
+    seconds: float
+    # Its place among the run's shell calls, from 1.
+    number: int
+
+
 class TaskRecord(Struct, kw_only=True):
     format: int = RECORD_FORMAT
     shellproof: str
@@ -131,6 +153,20 @@ class TaskRecord(Struct, kw_only=True):
     hidden: dict[str, list[str]] | None = None
     # The credentials that a replay's tool calls needed, and that its recording doesn't hold.
     lacking: list[str] = []
+    rules: int = 1
+    earlier_verdicts: list[EarlierVerdict] = []
+    # Parts of `task_fingerprint`, by which `task rejudge` tells a mended verifier from another task.
+    tree_fingerprint: str = ""
+    prompt_fingerprint: str = ""
+    # The task file, from the nearest folder that also holds this run. Empty where that would name the user's home.
+    task_file: str = ""
+    # None when the run has no transcript, or is from before these were looked for.
+    stalled_calls: list[StalledCall] | None = None
+
+    @property
+    def seconds_lost(self) -> float | None:
+        """The time that the agent spent waiting for calls that timed out or hung."""
+        return None if self.stalled_calls is None else round(sum(each.seconds for each in self.stalled_calls), 1)
 
     @property
     def never_answered(self) -> bool:

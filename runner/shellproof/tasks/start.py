@@ -1,23 +1,23 @@
 """What every container of a task starts from. It is packed once, so the verifier sees the tree that the agent saw."""
 
 import contextlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from shellproof.adapters.declaration import Limits
 from shellproof.errors import LabError
 from shellproof.files.secrets import Secrets
-from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.engine import ownership
 from shellproof.sandbox.engine.client import Engine, EngineUnavailable
 from shellproof.sandbox.images.staging import digest
 from shellproof.sandbox.observers import GUEST_ENTRY
-from shellproof.tasks.container import TaskContainer
+from shellproof.tasks.container import SUPERVISOR, TaskContainer
 from shellproof.tasks.hiding.known import MAX_SETTINGS_BYTES, may_hold_settings, secrets_in
 from shellproof.tasks.load.agent_type import HOME
 from shellproof.tasks.load.file import WORKSPACE
 from shellproof.tasks.load.task import Task, TaskJob
-from shellproof.tasks.load.workspace import Archive, pack_workspace
+from shellproof.tasks.load.workspace import Archive, Revision, pack_workspace
 from shellproof.tasks.record import MAX_START_BYTES
 
 GIT_IDENTITY = "[user]\n\tname = agent\n\temail = agent@shellproof.invalid\n"
@@ -36,13 +36,17 @@ class StartingTree:
 
     def __init__(self, task: Task, private: Collection[Path]) -> None:
         self.task = task
+        self.limits = Limits(memory_mb=task.file.limits.memory_mb, processes=task.file.limits.processes)
         # The workspace's files and folders that git ignores, once a container has said so.
         self.ignored: set[str] = set()
         self._hidden: dict[str, Archive] = {}
         with contextlib.ExitStack() as stack:
             self._workspace = stack.enter_context(contextlib.closing(Archive()))
-            self.checkout = pack_workspace(task, self._workspace, [*private, task.folder / "results"])
-            self._workspace.add_text(f"{HOME}/.gitconfig", GIT_IDENTITY)
+            # A Harbor task's image is its starting tree.
+            self.checkout = Revision()
+            if not task.harbor:
+                self.checkout = pack_workspace(task, self._workspace, [*private, task.folder / "results"])
+                self._workspace.add_text(f"{HOME}/.gitconfig", GIT_IDENTITY)
             self._workspace.seal()
             for job in filter(None, (task.verifier, task.solution)):
                 archive = self._hidden[job.place] = stack.enter_context(contextlib.closing(Archive()))
@@ -50,22 +54,34 @@ class StartingTree:
                 archive.seal()
             self.close = stack.pop_all().close
 
-    def fingerprint(self, prompt: str | None) -> str:
+    def tree_fingerprint(self, skip: Callable[[str], bool] = lambda _: False) -> str:
+        """A digest of the files that the agent starts with, less those of a copied workspace that `skip` picks."""
+        if harbor := self.task.harbor:
+            return digest({}, harbor.image.digest())
+        top = WORKSPACE.lstrip("/") + "/"
+        return digest({}, self.checkout.commit or self._workspace.digest(lambda name: skip(name.removeprefix(top))))
+
+    def fingerprint(self, prompt_fingerprint: str) -> str:
         """A digest of all that makes two runs attempts at the same task."""
         task, file = self.task, self.task.file
-        parts: list[object] = [
-            prompt,
-            self.checkout.commit or self._workspace.digest(),
-            file.languages,
-            file.environment,
-        ]
+        parts: list[object] = [prompt_fingerprint, self.tree_fingerprint(), file.languages, file.environment]
         if verifier := task.verifier:
             parts += [verifier.command, verifier.env, file.verify, self._hidden[verifier.place].digest()]
-        return digest({}, repr(parts), task.image.tag if task.image else "")
+        if harbor := task.harbor:
+            parts += [
+                harbor.file.verifier,
+                harbor.file.artifacts,
+                harbor.verifier_image and harbor.verifier_image.digest(),
+            ]
+        return digest({}, repr(parts))
+
+    def hidden(self, job: TaskJob) -> IO[bytes]:
+        """A job's files, as an archive for its container."""
+        return self._hidden[job.place].file
 
     def texts(self) -> dict[str, str] | None:
         """The text files of a small copied workspace that git doesn't ignore. None for any other starting tree."""
-        texts = None if self.task.repository or self.task.image else self._workspace.texts(MAX_START_BYTES)
+        texts = None if self.task.repository or self.task.harbor else self._workspace.texts(MAX_START_BYTES)
         return texts and {path: text for path, text in texts.items() if not self._is_ignored(path)}
 
     def secrets(self, more_settings: Mapping[str, bytes]) -> Secrets:
@@ -85,18 +101,17 @@ class StartingTree:
         self, engine: Engine, title: str, image: str, network: str, job: TaskJob | None = None
     ) -> TaskContainer:
         """A container with the workspace, not yet started. Hidden files are in it only when it is for their job."""
-        limits = Limits(memory_mb=self.task.file.limits.memory_mb, processes=self.task.file.limits.processes)
         argv = ["python3", "-IS", GUEST_ENTRY, "task_supervisor"]
-        container = TaskContainer(engine, title, image, argv, network, limits, root=True)
+        container = TaskContainer(engine, title, image, argv, network, self.limits, SUPERVISOR)
+        container.preparation = {"checkout": self.checkout.arguments, "workspace": WORKSPACE}
         container.put(self._workspace.file)
         if job:
-            container.put(self._hidden[job.place].file)
+            container.put(self.hidden(job))
         return container
 
-    def preparation(self) -> Frame:
-        """The fields of the supervisor's `prepare` request that are the same in all of the task's containers."""
-        # In Harbor, the verifier sees the working folder as it is: no repository is made, and no file is ignored.
-        return {"checkout": self.checkout.arguments, "workspace": self.task.workdir, "harbor": bool(self.task.image)}
+
+def prompt_fingerprint(prompt: str | None) -> str:
+    return digest({}, repr(prompt))
 
 
 def connect() -> Engine:

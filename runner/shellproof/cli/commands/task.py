@@ -120,6 +120,24 @@ def check(
 
 
 @app.command()
+def rejudge(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Results folders, or folders with runs below them.")
+    ],
+    config: Annotated[
+        list[Path] | None,
+        typer.Option(help="The task. May be repeated. Default: the file that each run was made from."),
+    ] = None,
+    json: options.JsonOption = False,
+) -> None:
+    """Judge saved runs again, as after a verifier was mended. No model is asked, and the earlier verdicts are kept.
+
+    Exit status 1 means that a run isn't solved. 3 means that one has no verdict, or couldn't be judged again.
+    """
+    raise typer.Exit(task_runs.rejudge_runs(runs, [load_task(each) for each in config or ()], json))
+
+
+@app.command()
 def compare(
     folders: Annotated[list[Path], typer.Argument(help="Results folders, or folders with runs anywhere below them.")],
     output: Annotated[

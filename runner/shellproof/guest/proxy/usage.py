@@ -7,18 +7,28 @@ from typing import Any
 
 # The error of a flow that was still open at the end of its run.
 UNFINISHED = "The run ended before the answer did."
-# Anthropic counts cached input beside `input_tokens`; the others count it within.
-_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "prompt_tokens", "promptTokenCount")
-_OUTPUT = ("output_tokens", "completion_tokens", "candidatesTokenCount", "thoughtsTokenCount")
+# Anthropic counts cached input beside `input_tokens`; the others count it within. All names are in snake case here.
+_INPUT = (
+    *("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "prompt_tokens"),
+    *("prompt_token_count", "tool_use_prompt_token_count"),
+)
+_OUTPUT = ("output_tokens", "completion_tokens", "candidates_token_count", "thoughts_token_count")
 _KINDS = {
     "input": _INPUT,
     "output": _OUTPUT,
-    "cache_read": ("cache_read_input_tokens", "cached_tokens", "cachedContentTokenCount"),
+    "cache_read": ("cache_read_input_tokens", "cached_tokens", "cached_content_token_count"),
     "cache_write": ("cache_creation_input_tokens", "cache_write_tokens"),
     "cache_write_hour": ("ephemeral_1h_input_tokens",),
-    "reasoning": ("reasoning_tokens", "thoughtsTokenCount"),
+    "reasoning": ("reasoning_tokens", "thinking_tokens", "thoughts_token_count"),
 }
-_CHAT_NAMES = ("prompt_tokens", "completion_tokens", "cached_tokens", "cache_write_tokens", "reasoning_tokens")
+_CHAT_NAMES = (
+    "prompt_tokens",
+    "completion_tokens",
+    "total_tokens",
+    "cached_tokens",
+    "cache_write_tokens",
+    "reasoning_tokens",
+)
 _DETAILS = (
     "prompt_tokens_details",
     "input_tokens_details",
@@ -29,8 +39,9 @@ _DETAILS = (
 # A stream that begins with one of these events is whole only with one of those that follow it here.
 _ENDINGS = {
     "message_start": ("message_delta", "message_stop"),
-    "response.created": ("response.completed", "response.incomplete"),
+    "response.created": ("response.completed", "response.incomplete", "response.done"),
 }
+_CUT_OFF = "the stream ended before the answer did"
 
 
 def read_usage(body: bytes) -> dict[str, int]:
@@ -41,21 +52,78 @@ def read_usage(body: bytes) -> dict[str, int]:
 
 
 def read_token_kinds(body: bytes) -> dict[str, int]:
-    """Every kind of token. Empty when the answer reports none. In a stream, a later count replaces an earlier one."""
-    counts: dict[str, int] = {}
+    """Every kind of token. Empty when the answer reports none."""
+    parts = [kinds for _, kinds in read_token_parts(body)]
+    return {kind: sum(each[kind] for each in parts) for kind in _KINDS} if parts else {}
+
+
+def read_token_parts(body: bytes) -> list[tuple[str, dict[str, int]]]:
+    """The tokens of each time that a model ran for this answer, with the model's name where the usage gives one.
+
+    Anthropic lists compaction and an advisor's work only under `iterations`. Its own counts leave them out.
+    """
+    usages = list(_usages(body))
+    iterations = next((each["iterations"] for each in reversed(usages) if each.get("iterations")), None)
+    listed = [each for each in iterations if isinstance(each, dict)] if isinstance(iterations, list) else []
+    parts = [(str(each.get("model") or ""), kinds) for each in listed if (kinds := _kinds([each]))]
+    return parts or [("", kinds) for kinds in [_kinds(usages)] if kinds]
+
+
+def read_service(body: bytes) -> dict[str, str]:
+    """The `service_tier` and `speed` that an answer names, where they aren't the ordinary ones."""
+    events = list(read_events(body))
+    found: dict[str, str] = {}
+    for holder in (*events, *(each.get("response") for each in events), *_usages(body)):
+        if isinstance(holder, dict):
+            given = {
+                "service_tier": holder.get("service_tier") or holder.get("traffic_type"),
+                "speed": holder.get("speed"),
+            }
+            found |= {
+                name: each.lower().removeprefix("on_demand_") for name, each in given.items() if isinstance(each, str)
+            }
+    return {
+        name: each
+        for name, each in found.items()
+        if each not in ("", "auto", "default", "standard", "on_demand", "unspecified")
+    }
+
+
+def snake_case(value: dict[str, Any]) -> dict[str, Any]:
+    """Gemini's keys are in camel case, and Vertex also sends them in snake case. This changes only the top level."""
+    return {re.sub(r"(?<=[a-z])[A-Z]", r"_\g<0>", name).lower(): each for name, each in value.items()}
+
+
+def _usages(body: bytes) -> Iterator[dict[str, Any]]:
     for event in read_events(body, b"usage"):
-        for holder in (event, event.get("message"), event.get("response")):
-            usage = (holder.get("usage") or holder.get("usageMetadata")) if isinstance(holder, dict) else None
+        for holder in (snake_case(event), event.get("message"), event.get("response")):
+            usage = (holder.get("usage") or holder.get("usage_metadata")) if isinstance(holder, dict) else None
             if isinstance(usage, dict):
-                for part in (usage, *map(usage.get, _DETAILS)):
-                    if isinstance(part, dict):
-                        counts |= {name: count for name, count in part.items() if type(count) is int and count > 0}
+                yield snake_case(usage)
+
+
+def _kinds(usages: list[dict[str, Any]]) -> dict[str, int]:
+    """In a stream, a later count replaces an earlier one."""
+    counts: dict[str, int] = {}
+    for usage in usages:
+        for part in (usage, *map(usage.get, _DETAILS)):
+            if isinstance(part, dict):
+                counts |= {name: count for name, count in part.items() if type(count) is int and count > 0}
     if not counts.keys() & {*_INPUT, *_OUTPUT}:
         return {}
     if "prompt_tokens" in counts:
         # A gateway may repeat the same counts under Anthropic's names.
         counts = {name: counts.get(name, 0) for name in _CHAT_NAMES}
-    return {kind: sum(counts.get(name, 0) for name in names) for kind, names in _KINDS.items()}
+    kinds = {kind: sum(counts.get(name, 0) for name in names) for kind, names in _KINDS.items()}
+    total = counts.get("total_tokens") or counts.get("total_token_count")
+    rest = total - kinds["input"] - kinds["output"] if total else 0
+    if rest == kinds["cache_read"] + kinds["cache_write"] != kinds["reasoning"]:
+        kinds["input"] += rest
+    elif rest > 0 or rest == -kinds["reasoning"]:
+        # Some servers count thinking only in the total, and some count it within the answer's tokens too.
+        kinds["output"] += rest
+        kinds["reasoning"] = max(kinds["reasoning"], rest)
+    return kinds
 
 
 def answer_failure(status: int | None, connection_error: str, body: bytes) -> str:
@@ -79,10 +147,28 @@ def answer_failure(status: int | None, connection_error: str, body: bytes) -> st
     # Agents hang up once they have the last event, which carries the output's token count.
     if connection_error and read_token_kinds(body).get("output", 0) <= 1:
         return connection_error
+    return "" if _is_whole(events, body) else connection_error or _CUT_OFF
+
+
+def _is_whole(events: list[dict[str, Any]], body: bytes) -> bool:
+    if body.lstrip().startswith((b"{", b"[")):
+        # Gemini can stream one JSON array. JSON that was cut off gives no event.
+        return bool(events) or not re.search(rb'"(candidates|choices|content|output)"', body)
     kinds = [str(event.get("type")) for event in events]
-    if kinds and kinds[0] in _ENDINGS and set(kinds).isdisjoint(_ENDINGS[kinds[0]]):
-        return connection_error or "the stream ended before the answer did"
-    return ""
+    if kinds and kinds[0] in _ENDINGS:
+        return not set(kinds).isdisjoint(_ENDINGS[kinds[0]])
+    # Gemini's and Chat Completions' streams have no last event of their own, but a reason for finishing.
+    choices = [snake_case(each) for event in events for each in _choices(event)]
+    return (
+        not choices
+        or any(each.get("finish_reason") for each in choices)
+        or bool(re.search(rb"(?m)^data: ?\[DONE\]", body))
+    )
+
+
+def _choices(event: dict[str, Any]) -> list[dict[str, Any]]:
+    given = event.get("choices") or event.get("candidates")
+    return [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
 
 
 def read_events(body: bytes, containing: bytes = b"") -> Iterator[dict[str, Any]]:
@@ -103,6 +189,8 @@ def read_events(body: bytes, containing: bytes = b"") -> Iterator[dict[str, Any]
 def _error_message(event: dict[str, Any]) -> str:
     response = event.get("response")
     error = event.get("error") or (response.get("error") if isinstance(response, dict) else None)
+    # OpenRouter can put the error of the model's own provider into a choice.
+    error = error or next(filter(None, (each.get("error") for each in _choices(event))), None)
     if not error and event.get("type") in ("error", "response.failed"):
         error = event
     if isinstance(error, dict):

@@ -6,13 +6,14 @@ private repository: no filter, hook or attribute applies, and a nested repositor
 
 import errno
 import io
+import math
 import os
 import re
 import shutil
 import stat
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,15 +30,19 @@ class DiffError(Exception):
 class PristineTree:
     """A folder's state at one moment, kept in a store outside it."""
 
-    def __init__(self, store: Path, paths: Collection[bytes]) -> None:
-        self._store, self._paths = store.absolute(), set(paths)
+    def __init__(self, store: Path, paths: Collection[bytes], git: Sequence[str]) -> None:
+        self._store, self._paths, self._program = store.absolute(), set(paths), git
         # Each path that the last diff left out, with the reason.
         self.left_out: dict[str, str] = {}
 
     @classmethod
-    def take(cls, tree: Path, store: Path) -> "PristineTree":
+    def take(
+        cls, tree: Path, store: Path, git: Sequence[str] = ("git",), most_bytes: float = math.inf
+    ) -> "PristineTree":
         files = _walk(tree, {})
-        pristine = cls(store, files)
+        if sum(about.st_size for about in files.values()) > most_bytes:
+            raise DiffError(f"{tree} holds over {most_bytes / 2**20:.0f} MB")
+        pristine = cls(store, files, git)
         (store / "rules").mkdir(parents=True)
         pristine._git("init", "--quiet", "--template=")
         pristine._import("pristine", tree, files)
@@ -96,7 +101,7 @@ class PristineTree:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-        done = subprocess.run(["git", *arguments], env=env, cwd=self._store / "rules", **streams)
+        done = subprocess.run([*self._program, *arguments], env=env, cwd=self._store / "rules", **streams)
         if done.returncode not in fine:
             raise DiffError(f"git failed: {done.stderr.decode(errors='replace').strip()[-500:]}")
         return bytes(done.stdout or b"")

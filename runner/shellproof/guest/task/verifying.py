@@ -1,20 +1,16 @@
-"""The verifier's side of a task container: applies the agent's diff, and reads Harbor's reward files."""
+"""The verifier's side of a task container: applies the agent's diff, and collects the test runner's reports."""
 
-import contextlib
+import glob
 import os
-import signal
-import stat
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-REWARD_FOLDER = Path("/logs/verifier")
-REWARD_FILES = ("reward.json", "reward.txt")
-MAX_REWARD_BYTES = 64 * 1024
-WATCH_SECONDS = 0.5
+from shellproof.guest.common.tunnel import in_background
+from shellproof.guest.common.wire import CHUNK_BYTES
+
+MAX_REPORT_BYTES = 64 * 1024 * 1024
 
 
 def apply_diff(diff: str, as_agent: dict[str, Any]) -> None:
@@ -47,54 +43,46 @@ def links_into(hidden: str, workspace: Path) -> set[str]:
     return found
 
 
-def make_log_folders(owner: int) -> None:
-    """Makes the folders that Harbor gives every task. A reward that came with the image is removed."""
-    for folder in (REWARD_FOLDER, Path("/logs/agent"), Path("/logs/artifacts")):
-        folder.mkdir(parents=True, exist_ok=True)
-        os.chown(folder, owner, owner)
-    for name in REWARD_FILES:
-        (REWARD_FOLDER / name).unlink(missing_ok=True)
+def remove_new_links(hidden: str, workspace: Path, before: set[str]) -> list[str]:
+    """A new link into the hidden files would pass the wanted answer off as the agent's own. Returns some paths."""
+    links = sorted(links_into(hidden, workspace) - before)
+    for link in links:
+        os.unlink(link)
+    return [os.path.relpath(link, workspace).encode(errors="replace").decode() for link in links[:100]]
 
 
-def collect_rewards(others_alive: Callable[[], bool], owner: int) -> dict[str, Any]:
-    """Reads the reward files. Call it as soon as the verifier has ended.
+class ReportPipe:
+    """A path that keeps all that is written to it. A file would hold only the last report of several test runs."""
 
-    The verifier runs the agent's code, which may leave a process that rewrites the reward. So every process is stopped
-    for the reading. Then the reward is set to 0 and they run again, to see whether one of them changes it.
+    def __init__(self, path: str, owner: int) -> None:
+        os.mkfifo(path)
+        os.chown(path, owner, owner)
+        self._data, self._end = bytearray(), os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        # While this end is open, no writer's closing looks like the end of the data.
+        self._held = os.open(path, os.O_WRONLY)
+        os.set_blocking(self._end, True)
+        self._reader = in_background(self._read)
 
-    Returns:
-        `rewards`, the text of each file, and `rewritten`, which says whether a process changed them afterwards.
-    """
-    _signal_all(signal.SIGSTOP)
-    rewards, rewritten = _read_rewards(), False
-    if others_alive() and None not in rewards.values() and not REWARD_FOLDER.is_symlink():
-        for name in rewards:
-            (REWARD_FOLDER / name).write_text("0\n" if name.endswith(".txt") else '{"reward": 0}\n')
-            os.chown(REWARD_FOLDER / name, owner, owner)
-        bait = _read_rewards()
-        _signal_all(signal.SIGCONT)
-        time.sleep(WATCH_SECONDS)
-        rewritten = _read_rewards() != bait
-    _signal_all(signal.SIGCONT)
-    return {"rewards": rewards, "rewritten": rewritten}
+    def _read(self) -> None:
+        while piece := os.read(self._end, CHUNK_BYTES):
+            self._data += piece[: MAX_REPORT_BYTES - len(self._data)]
 
-
-def _read_rewards() -> dict[str, str | None]:
-    """None stands for a file that the verifier couldn't have written to: a link, a pipe or a read-only file."""
-    rewards: dict[str, str | None] = {}
-    for name in REWARD_FILES:
-        with contextlib.suppress(OSError):
-            mode = (REWARD_FOLDER / name).lstat().st_mode
-            rewards[name] = None
-            if stat.S_ISREG(mode) and mode & stat.S_IWUSR:
-                with (REWARD_FOLDER / name).open("rb") as file:
-                    rewards[name] = file.read(MAX_REWARD_BYTES).decode(errors="replace")
-    return rewards
+    def close(self) -> bytes:
+        """Call it once no other process is left."""
+        os.close(self._held)
+        self._reader.join()
+        return bytes(self._data)
 
 
-def _signal_all(number: int) -> None:
-    """Reaches every process of the container but its init and this one."""
-    if not __file__.startswith("/lab/"):
-        raise RuntimeError("This signals every process that it sees, so it runs only in the lab's containers.")
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(-1, number)
+def report_files(workspace: Path, pattern: str) -> list[Path]:
+    return sorted(
+        path for name in glob.glob(pattern, root_dir=workspace, recursive=True) if (path := workspace / name).is_file()
+    )
+
+
+def read_reports(workspace: Path, pattern: str) -> bytes:
+    data = b""
+    for path in report_files(workspace, pattern):
+        with path.open("rb") as file:
+            data += file.read(MAX_REPORT_BYTES - len(data))
+    return data

@@ -6,7 +6,18 @@ from shellproof.files.secrets import Secrets
 from shellproof.tasks.hiding.text import hide_apart
 from shellproof.tasks.record import TaskRecord
 
-_QUOTING = ("version", "model", "changes", "traffic", "leftovers", "departures", "notes", "errors", "verification")
+_QUOTING = (
+    "version",
+    "model",
+    "changes",
+    "traffic",
+    "leftovers",
+    "departures",
+    "notes",
+    "errors",
+    "verification",
+    "stalled_calls",
+)
 
 
 def hide_record(secrets: Secrets, record: TaskRecord) -> None:

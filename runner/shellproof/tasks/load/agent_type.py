@@ -94,7 +94,12 @@ def _problems(file: TaskSettings) -> Iterator[tuple[Where, str]]:
         yield ("shell_tool",), "shell_tool: give the tool's `name`"
     if file.default_provider and file.default_provider not in file.providers:
         yield ("default_provider",), "default_provider: name an entry of `providers`"
-    for key, names in (("env", file.env), ("offline_env", file.offline_env), ("model_env", file.model_env)):
+    for key, names in (
+        ("env", file.env),
+        ("offline_env", file.offline_env),
+        ("model_env", file.model_env),
+        ("own_api", file.own_api.env),
+    ):
         for name in names:
             if not VARIABLE_NAME.fullmatch(name):
                 yield (key, name), f"{name!r} isn't the name of a variable"

@@ -20,6 +20,7 @@ Network = Literal["open", "model-only", "host"]
 PINNED = "pinned"
 WORKSPACE = "/workspace"
 VERIFY_SECONDS = 600
+HEADLESS_SECONDS = 1800
 MAX_PROMPT_BYTES = 512 * 1024
 FILE_NAME = re.compile(r"\w[\w .+@-]{0,99}")
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -63,6 +64,10 @@ class Verify(Strict, frozen=True, kw_only=True):
     timeout: LongSeconds = VERIFY_SECONDS
     protect: tuple[str, ...] = ()
     editable: tuple[str, ...] = ()
+    report: Annotated[str, Meta(max_length=1000)] = ""
+    # None means that the lab derives the list.
+    fail_to_pass: tuple[str, ...] | None = None
+    pass_to_pass: tuple[str, ...] | None = None
 
 
 class Solution(Strict, frozen=True, kw_only=True):

@@ -14,24 +14,31 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image, harness_recipe
 from shellproof.sandbox.images.staging import Tree, install_failure
+from shellproof.sandbox.logs import last_lines
 from shellproof.tasks.load.agent_type import AgentType
 from shellproof.tasks.load.file import PINNED
-from shellproof.tasks.load.harbor_image import ensure_task_image
+from shellproof.tasks.load.harbor_image import TaskImage
 from shellproof.tasks.load.task import Task
 
 MAX_SOURCE_BYTES = 1024**3
 # The agent's scripts get the full path of our Node, so that `node` on the PATH stays the task's own.
-_COPY_NODE_AGENT = """\
+_WITH_OWN_NODE = b"""\
 ARG BASE
-FROM ${{BASE}}
-COPY --from={source} /opt/node /opt/node
-COPY --from={source} /opt/harness /opt/harness
+FROM ${BASE}
 RUN for program in /opt/harness/node_modules/.bin/*; do \\
         if head -c 80 "$program" | grep -qa '^#!/usr/bin/env.* node'; then \\
             sed -i --follow-symlinks '1s| node| /opt/node/node_modules/.bin/node|' "$program"; \\
         fi; \\
     done
 """
+_COPY_NODE_AGENT = """\
+ARG BASE
+FROM ${{BASE}}
+COPY --from={source} /opt/node /opt/node
+COPY --from={source} /opt/harness /opt/harness
+RUN ["/opt/node/node_modules/.bin/node", "--version"]
+"""
+_AS_ROOT = b"ARG BASE\nFROM ${BASE}\nUSER root\n"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +46,7 @@ class AgentImage:
     adapter: ChosenAdapter
     harness: Recipe
     layers: Sequence[Recipe]
-    task_image: Recipe | None = None
+    task_image: TaskImage | None = None
 
     def ensure(self, engine: Engine, announce: Announce) -> str:
         try:
@@ -47,27 +54,34 @@ class AgentImage:
         except BuildFailed as failure:
             raise (install_failure(self.adapter, failure.log) if self.adapter.file.package else failure) from None
         if self.task_image:
-            ensure_task_image(engine, self.task_image, announce)
-            return ensure_image(engine, _stacked(self.task_image, [*self._on_task_image(), *self.layers]), announce)
+            return self._on_task_image(engine, self.task_image.build(engine, announce).recipe, announce)
         return ensure_image(engine, _stacked(self.harness, self.layers), announce) if self.layers else tag
 
-    def _on_task_image(self) -> list[Recipe]:
-        """The layers that install the agent on a task's own image."""
+    def _on_task_image(self, engine: Engine, task_image: Recipe, announce: Announce) -> str:
+        """Puts the agent on a task's own image. Raises InputError if it can't run there."""
         chain = [self.harness]
         while chain[0].parent:
             chain.insert(0, chain[0].parent)
-        # The first two are the base and Node. Installing again would take minutes for each task.
         if self.adapter.file.base == "node" and self.adapter.file.package:
-            dockerfile = _COPY_NODE_AGENT.format(source=chain[2].tag).encode()
-            return [Recipe(self.harness.name, dockerfile, network=False), *chain[3:]]
-        return chain[1:]
+            # Installing again would take minutes for each task, and would change the task's system.
+            source = ensure_image(
+                engine, Recipe(self.harness.name, _WITH_OWN_NODE, self.harness, network=False), announce
+            )
+            layers = [Recipe(self.harness.name, _COPY_NODE_AGENT.format(source=source).encode(), network=False)]
+            needs = "Node needs glibc 2.28 and libstdc++, which Alpine lacks"
+        else:
+            layers = [Recipe("task-root", _AS_ROOT, network=False), *chain] if chain[1:] else []
+            needs = "This agent is installed with apt and the image's Python"
+        try:
+            return ensure_image(engine, _stacked(task_image, layers), announce)
+        except BuildFailed as failure:
+            cause = f"{self.adapter.file.name} can't be put on the task's image. {needs}."
+            raise InputError(f"{cause}\n{last_lines(failure.log)}") from None
 
 
-def verifier_image(engine: Engine, task: Task, layers: Sequence[Recipe], announce: Announce) -> str:
-    """Builds the image that verifies a task. No agent is in it, so that all agents are judged alike."""
-    if task.image:
-        ensure_task_image(engine, task.image, announce)
-    return ensure_image(engine, _stacked(task.image or base_recipe(), layers), announce)
+def verifier_image(engine: Engine, layers: Sequence[Recipe], announce: Announce) -> str:
+    """Builds the image that verifies a task in our own format. No agent is in it, so that all are judged alike."""
+    return ensure_image(engine, _stacked(base_recipe(), layers), announce)
 
 
 def _stacked(bottom: Recipe, layers: Sequence[Recipe]) -> Recipe:
@@ -97,7 +111,7 @@ def agent_image(
         harness = dataclasses.replace(harness, context=harness.context | _source_tree(source, declared))
     elif source is not None:
         raise task.error((*where, "source"), f"{agent.name} isn't built from a source: it declares none")
-    return AgentImage(adapter, harness, layers, task.image)
+    return AgentImage(adapter, harness, layers, task.harbor.image if task.harbor else None)
 
 
 def _source_tree(source: Path, declared: AgentSource) -> Tree:

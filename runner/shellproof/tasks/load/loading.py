@@ -20,7 +20,7 @@ from shellproof.tasks.load.harbor import load_harbor_task
 from shellproof.tasks.load.task import Task, TaskJob
 from shellproof.tasks.record import OWN_NAMES
 
-_TASK_FILES = ("config.yaml", "task.toml")
+TASK_FILES = ("config.yaml", "task.toml")
 
 
 def load_task(path: Path) -> Task:
@@ -35,9 +35,9 @@ def load_task(path: Path) -> Task:
     if path.is_dir():
         path = _task_file_in(path)
     if path.suffix.lower() == ".toml":
-        return load_harbor_task(path)
+        return dataclasses.replace(load_harbor_task(path), file_name=path.name)
     document = YamlFile(path)
-    task = Task(document.load(TaskFile), path.absolute().parent, document)
+    task = Task(document.load(TaskFile), path.absolute().parent, document, file_name=path.name)
     file = task.file
     if file.agent is not None and file.agents is not None:
         raise task.error(("agents",), "give `agent` or `agents`, not both")
@@ -62,11 +62,11 @@ def load_task(path: Path) -> Task:
 
 
 def _task_file_in(folder: Path) -> Path:
-    for name in _TASK_FILES:
+    for name in TASK_FILES:
         if os.path.lexists(folder / name):
             return folder / name
     hint = ""
-    if any(any(folder.glob(f"*/{name}")) for name in _TASK_FILES):
+    if any(any(folder.glob(f"*/{name}")) for name in TASK_FILES):
         hint = f" To run the tasks in it, name each of them, as with {folder / '*'}{os.sep}"
     raise InputError(f"{folder}: the folder has no config.yaml, and no task.toml of a Harbor task.{hint}")
 
@@ -75,6 +75,8 @@ def _verifier(task: Task) -> TaskJob | None:
     if (verify := task.file.verify) is None:
         return None
     _check_command(task, ("verify", "command"), verify.command)
+    if "\0" in verify.report or verify.report.startswith("/") or ".." in verify.report.split("/"):
+        raise task.error(("verify", "report"), "verify.report: give a path or a pattern inside the workspace")
     files = _hidden_folder(task, ("verify", "files"), verify.files)
     return TaskJob(
         command=verify.command, files=files, place="/verify", seconds=verify.timeout, env={"VERIFY": "/verify"}

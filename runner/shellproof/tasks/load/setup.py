@@ -15,7 +15,7 @@ from shellproof.files.yaml_file import Where
 from shellproof.sandbox.images.chain import Recipe
 from shellproof.sandbox.images.staging import digest
 from shellproof.tasks.load.agent_type import HOME, AgentType, fill, load_agent_type
-from shellproof.tasks.load.file import MAX_PROMPT_BYTES, AgentEntry, Network
+from shellproof.tasks.load.file import HEADLESS_SECONDS, MAX_PROMPT_BYTES, AgentEntry, Network
 from shellproof.tasks.load.images import AgentImage, agent_image
 from shellproof.tasks.load.script import load_script
 from shellproof.tasks.load.task import Task
@@ -26,7 +26,6 @@ from shellproof.tasks.traffic.flows import read_exchanges
 from shellproof.tasks.traffic.reader import turns_of
 from shellproof.tasks.traffic.records import ModelTurn
 
-HEADLESS_SECONDS = 1800
 # Linux's limit for one argument, less some room for the text around the prompt.
 MAX_PROMPT_ARGUMENT_BYTES = 120 * 1024
 MAX_RECORDING_BYTES = 1024**3
@@ -85,6 +84,8 @@ class TaskSetup:
     fingerprint: str = ""
     # The values that `${NAME}` took from the host.
     host_values: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Whether the agent's own API answers, or something that stands for it.
+    own_api: bool = False
 
     @property
     def time_limit(self) -> float | None:
@@ -104,7 +105,7 @@ class TaskSetup:
 
     def env(self, values: dict[str, str]) -> dict[str, str]:
         file = self.agent.file
-        declared = file.env | (file.model_env if self.model else {})
+        declared = file.env | (file.own_api.env if self.own_api else {}) | (file.model_env if self.model else {})
         declared |= file.offline_env if self.network == "model-only" else {}
         return {name: text for name, text in fill(declared, values).items() if text} | self.task_env(values["key"])
 
@@ -115,9 +116,9 @@ class TaskSetup:
     def command(self, values: dict[str, str]) -> list[str]:
         file, prompt = self.agent.file, self.options.prompt
         template = list(file.interactive if prompt is None else file.headless)
-        if self.model and template:
+        if template:
             end = template.index("--") if "--" in template else len(template)
-            template[end:end] = file.model_arguments
+            template[end:end] = file.own_api.arguments * self.own_api + file.model_arguments * bool(self.model)
         return list(fill(template, {"url": values["url"], "model": self.model, "prompt": prompt or ""}))
 
     @property
@@ -217,6 +218,7 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
         dotenv_files=variables.files,
         host_values=variables.taken,
         chosen_model=chosen_model,
+        own_api=_was_own_api(options.replay, agent) if options.replay else target.hostname == own_target.hostname,
         fingerprint=digest({}, repr(choices), _settings_digest(options.settings, variables.files)),
     )
     _check_prompt(setup)
@@ -241,6 +243,16 @@ def _first_recorded_turn(recording: Path) -> ModelTurn | None:
     return None
 
 
+def _was_own_api(recording: Path, agent: AgentType) -> bool:
+    """A replay must set the agent up as the recorded run did."""
+    marker, api = agent.file.own_api.marker.encode(), agent.file.api
+    with contextlib.suppress(InputError):
+        for each in itertools.islice(read_exchanges(recording), 10):
+            if marker in each.request if marker else api and api.target.startswith(each.origin):
+                return True
+    return False
+
+
 def _choose_provider(
     task: Task, options: Options, entry: AgentEntry, agent: AgentType, recorded: ModelTurn | None, where: Where
 ) -> str:
@@ -254,9 +266,10 @@ def _choose_provider(
         return wanted
     if recorded:
         return next((name for name, provider in known.items() if provider.wire == recorded.wire), "")
-    # A task that names a model or a server was written for the file's own keys.
-    named = options.model or entry.model or task.file.proxy.target or options.model_script
-    return "" if named else agent.file.default_provider
+    # The file's own keys are for other servers, and for a script.
+    own_host = urlsplit(agent.file.api.target if agent.file.api else "").hostname
+    elsewhere = urlsplit(task.file.proxy.target).hostname not in (None, own_host)
+    return "" if elsewhere or options.model_script else agent.file.default_provider
 
 
 def _check_files(options: Options, agent: AgentType) -> None:

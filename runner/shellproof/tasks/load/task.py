@@ -9,15 +9,16 @@ from shellproof.adapters.loading import describes_agent
 from shellproof.errors import InputError, suggestion
 from shellproof.files.yaml_file import Where, YamlFile, read_text
 from shellproof.resources import IMAGES
-from shellproof.sandbox.images.chain import Recipe
-from shellproof.tasks.load.file import MAX_PROMPT_BYTES, PINNED, WORKSPACE, AgentEntry, Repository, TaskFile
+from shellproof.tasks.load.file import MAX_PROMPT_BYTES, PINNED, AgentEntry, Repository, TaskFile
+from shellproof.tasks.load.harbor_file import HarborFile
+from shellproof.tasks.load.harbor_image import TaskImage
 
 DEFAULT_TYPE = "claude-code"
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskJob:
-    """A command that runs on the starting tree in a fresh container: the verifier or the solution."""
+    """The verifier or the solution: a command, and the files that it needs."""
 
     command: str
     # A folder or a file of the host that the agent never sees. It is copied into the folder `place`.
@@ -25,8 +26,18 @@ class TaskJob:
     place: str
     seconds: float
     env: dict[str, str] = field(default_factory=dict)
-    # True when the verdict is in Harbor's reward file, and not in the exit status.
-    writes_reward: bool = False
+
+
+@dataclass(frozen=True)
+class HarborParts:
+    """What a Harbor task has beyond the keys of a task file."""
+
+    file: HarborFile
+    image: TaskImage
+    # The image of a separate verifier, if it has its own.
+    verifier_image: TaskImage | None
+    # The first line of test.sh that seems to need a network, if any.
+    download: str
 
 
 @dataclass(frozen=True)
@@ -38,15 +49,29 @@ class Task:
     document: YamlFile | None = None
     verifier: TaskJob | None = None
     solution: TaskJob | None = None
-    # A Harbor task brings its own image, which holds the starting tree at `workdir`.
-    image: Recipe | None = None
-    workdir: str = WORKSPACE
+    harbor: HarborParts | None = None
+    # What the user should know about how the task was read.
+    notes: tuple[str, ...] = ()
+    # The name of its file in `folder`. Empty for a task that was made in code.
+    file_name: str = ""
 
     def error(self, where: Where, cause: str) -> InputError:
         return self.document.error(where, cause) if self.document else InputError(cause)
 
     def path(self, written: str) -> Path:
         return self.folder / (Path.home() / written[2:] if written.startswith("~/") else written)
+
+    def name_from(self, results: Path) -> str:
+        """The task file's path from the nearest folder that also holds `results`. Empty if it would name the home."""
+        if not self.file_name:
+            return ""
+        path, above = self.folder.resolve() / self.file_name, results.resolve().parents
+        top = next((folder for folder in path.parents if folder in above), None)
+        return (
+            ""
+            if top is None or top == top.parent or Path.home().name in path.relative_to(top).parts
+            else path.relative_to(top).as_posix()
+        )
 
     @property
     def repository(self) -> Repository | None:
@@ -62,7 +87,7 @@ class Task:
 
     def choose_agent(self, wanted: str | None) -> tuple[str, AgentEntry, Where]:
         """The agent's name, its entry, and where that is in the file."""
-        if self.file.agents is None and self.file.agent is None and (wanted or self.image):
+        if self.file.agents is None and self.file.agent is None and (wanted or self.harbor):
             return *self._any_agent(wanted or DEFAULT_TYPE), ()
         if self.file.agents is None:
             entry = _typed(self.file.agent, DEFAULT_TYPE)
@@ -83,7 +108,7 @@ class Task:
         if describes_agent(Path(wanted)):
             return Path(wanted).resolve().name, AgentEntry(type=str(Path(wanted).resolve()), version=PINNED)
         kind, _, version = wanted.partition("@")
-        return wanted, AgentEntry(type=kind, version=version or (PINNED if self.image else "latest"))
+        return wanted, AgentEntry(type=kind, version=version or (PINNED if self.harbor else "latest"))
 
 
 def _typed(entry: AgentEntry | None, name: str) -> AgentEntry:

@@ -5,7 +5,6 @@ import hashlib
 import io
 import os
 import shutil
-import subprocess
 import tarfile
 import tempfile
 import time
@@ -18,12 +17,11 @@ from urllib.parse import urlsplit
 from shellproof.errors import InputError, LabError
 from shellproof.tasks.load.agent_type import HOME
 from shellproof.tasks.load.file import WORKSPACE, Repository
+from shellproof.tasks.load.history import forget_later_commits, git
 from shellproof.tasks.load.task import Task, TaskJob
 
 AGENT_ID = 1000
 MAX_FOLDER_BYTES = 4 * 1024**3
-# Set inside a git hook, these would point our commands at the user's own repository.
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,8 @@ class Archive:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         self._tar = tarfile.open(fileobj=self.file, mode="w", format=tarfile.GNU_FORMAT)  # noqa: SIM115
         self._folders: set[PurePosixPath] = set()
+
+    def add_workspace(self) -> None:
         self._add_folder(PurePosixPath(WORKSPACE))
 
     def add_text(self, path: str, text: str, mode: int = 0o644) -> None:
@@ -101,10 +101,12 @@ class Archive:
         source.seek(0)
         self._tar.addfile(member, source)
 
-    def digest(self) -> str:
-        """A hash of the sealed archive's names and contents. Times don't count."""
+    def digest(self, skip: Callable[[str], bool] = lambda _: False) -> str:
+        """A hash of the sealed archive's names and contents. Times don't count, nor do the names that `skip` picks."""
         found = hashlib.sha256()
         for member, content in self._files():
+            if skip(member.name):
+                continue
             found.update(os.fsencode(f"{member.name}\0{member.linkname}\0{member.size}\0"))
             while content and (piece := content.read(1024 * 1024)):
                 found.update(piece)
@@ -169,6 +171,7 @@ def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> R
     Raises:
         InputError: The source can't be read, or its git history would show the agent the hidden files.
     """
+    archive.add_workspace()
     hidden = [job.files for job in (task.verifier, task.solution) if job and job.files]
     if source := task.repository.url if task.repository else task.file.workspace:
         _refuse_hidden_history(task, task.path(source), hidden)
@@ -180,16 +183,44 @@ def pack_workspace(task: Task, archive: Archive, private: Collection[Path]) -> R
     if task.file.workspace:
         if not (folder := task.path(task.file.workspace)).is_dir():
             raise task.error(("workspace",), f"workspace: {folder} isn't a folder")
-        archive.add_tree(folder, WORKSPACE, [*private, *hidden, *(path.resolve() for path in hidden)])
+        skip = [*private, *hidden, *(path.resolve() for path in hidden)]
+        if task.verifier and _add_earlier_history(folder / ".git", archive):
+            skip.append(folder / ".git")
+        archive.add_tree(folder, WORKSPACE, skip)
     return Revision()
 
 
+def _add_earlier_history(store: Path, archive: Archive) -> bool:
+    """Adds a copy of a workspace's .git that ends at its HEAD. Returns False if it has no commit."""
+    if store.is_symlink() or not store.is_dir():
+        return False
+    if not shutil.which("git"):
+        raise LabError("A task whose workspace is a git repository needs git on the host.")
+    with tempfile.TemporaryDirectory(prefix="shellproof-history-") as scratch:
+        try:
+            # git mustn't be led back to the user's own files, so links are copied as what they lead to.
+            copy = shutil.copytree(store, Path(scratch, "git"), ignore=_not_copied, ignore_dangling_symlinks=True)
+        except OSError as error:
+            raise InputError(f"{store}: can't copy it: {error}") from None
+        if not (commit := git(copy, f"--git-dir={copy}", "rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()):
+            return False
+        forget_later_commits(copy, commit)
+        archive.add_tree(copy, f"{WORKSPACE}/.git")
+    return True
+
+
+def _not_copied(folder: str, names: list[str]) -> list[str]:
+    """Sockets and pipes, and the file that would make git work on another repository."""
+    paths = [Path(folder, name) for name in names]
+    return [path.name for path in paths if path.name == "commondir" or not (path.is_file() or path.is_dir())]
+
+
 def _refuse_hidden_history(task: Task, source: Path, hidden: Collection[Path]) -> None:
-    """The agent gets the whole history, so a file that git knows can't be hidden by leaving it out."""
+    """The agent gets the history, so a file that git knows can't be hidden by leaving it out."""
     if not (os.path.isdir(source / ".git") and shutil.which("git")):
         return
     for path in (each.resolve() for each in hidden if each.resolve().is_relative_to(source.resolve())):
-        if _git(source, "--literal-pathspecs", "log", "--all", "--max-count=1", "--format=%H", "--", str(path)).stdout:
+        if git(source, "--literal-pathspecs", "log", "--all", "--max-count=1", "--format=%H", "--", str(path)).stdout:
             cause = f"{path} is in the git history that the agent gets. Keep it outside that repository."
             raise task.error(("verify",), cause)
 
@@ -201,7 +232,7 @@ def _clone(task: Task, repository: Repository, clone: Path) -> Revision:
     local = task.path(repository.url)
     url = str(local) if os.path.exists(local) else repository.url
     shown = _without_password(url)
-    cloned = _git(
+    cloned = git(
         clone, "clone", "--quiet", "--no-checkout", "--no-local", "--template=", "-o", "origin", "--", url, "."
     )
     if cloned.returncode:
@@ -210,12 +241,16 @@ def _clone(task: Task, repository: Repository, clone: Path) -> Revision:
     commit = _resolve(clone, repository.commit.strip() or "HEAD")
     if commit is None and repository.commit:
         raise task.error(("repository", "commit"), f"{shown} has no commit, branch or tag {repository.commit!r}")
-    if commit is None and _git(clone, "for-each-ref", "--count=1").stdout:
+    if commit is None and git(clone, "for-each-ref", "--count=1").stdout:
         raise task.error(("repository",), f"{shown} has no default branch; name a `commit`")
-    # These would carry the host's paths, the user's name or a token into the container.
-    _git(clone, "remote", "set-url", "origin", shown if "://" in url and not url.startswith("file:") else "unavailable")
+    cut_off = bool(commit and (repository.commit or task.verifier))
+    if commit and cut_off:
+        forget_later_commits(clone / ".git", commit)
+    # These would carry the host's paths, the user's name or a token into the container, or lead to the later commits.
+    is_remote = "://" in url and not url.startswith("file:")
+    git(clone, "remote", "set-url", "origin", shown if is_remote and not (cut_off and task.verifier) else "unavailable")
     for setting in ("ignorecase", "symlinks", "filemode", "precomposeunicode"):
-        _git(clone, "config", "--unset", f"core.{setting}")
+        git(clone, "config", "--unset", f"core.{setting}")
     shutil.rmtree(clone / ".git" / "logs", ignore_errors=True)
     (clone / ".git" / "FETCH_HEAD").unlink(missing_ok=True)
     if commit is None:
@@ -225,21 +260,13 @@ def _clone(task: Task, repository: Repository, clone: Path) -> Revision:
 
 def _resolve(clone: Path, wanted: str) -> str | None:
     def commit_of(name: str) -> str:
-        return _git(clone, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").stdout.strip()
+        return git(clone, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").stdout.strip()
 
     if commit := commit_of(wanted) or commit_of(f"origin/{wanted}"):
         return commit
     # A clone lacks commits that no branch holds, such as a pull request's.
-    fetched = _git(clone, "fetch", "--quiet", "--end-of-options", "origin", wanted).returncode == 0
+    fetched = git(clone, "fetch", "--quiet", "--end-of-options", "origin", wanted).returncode == 0
     return (commit_of("FETCH_HEAD") or None) if fetched else None
-
-
-def _git(folder: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
-    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
-    argv = ["git", "-c", "protocol.ext.allow=never", *(argument.replace("\0", "") for argument in arguments)]
-    return subprocess.run(
-        argv, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-    )
 
 
 def _without_password(url: str) -> str:

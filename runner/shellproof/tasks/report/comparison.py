@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shellproof.compare import inference
 from shellproof.compare.pairs import compare_pairs, some_names
+from shellproof.compare.repeats import pass_at_k
 from shellproof.compare.tally import Tally, total
 from shellproof.tasks.report.loading import SavedRun
 from shellproof.tasks.report.tables import AgentGroup, Figures, TaskComparison, TaskRow, TaskScore
@@ -39,6 +40,7 @@ def compare_runs(runs: Sequence[SavedRun]) -> TaskComparison:
         pairs=compare_pairs({group.name: tallies[group.name] for group in groups if group.judged}, unlike, "task"),
         warnings=list(_warnings(runs, rows, tallies, unlike)),
         runs=rows,
+        rules=_editions(runs),
     )
 
 
@@ -80,6 +82,9 @@ def _row(run: SavedRun, group: str, top: Path) -> TaskRow:
         reward=verification.reward if verification else None,
         requests=traffic.requests,
         failed_requests=traffic.failed,
+        rules=record.rules,
+        stalled_calls=None if record.stalled_calls is None else len(record.stalled_calls),
+        seconds_lost=record.seconds_lost,
         seconds=record.seconds,
         turns=None if run.problem else count_turns(run.turns),
         input_tokens=tokens.input if tokens else traffic.input_tokens if sums else None,
@@ -110,6 +115,7 @@ def _group(name: str, tally: Tally[TaskRow]) -> AgentGroup:
         interval=tally.interval(len(tally.rates) if len(tally.rates) > 1 else len(tally.judged)),
         total_cost=total([row for row in tally.runs if row.turns != 0], "cost"),
         cost_per_solved=tally.per_success("cost"),
+        repeats=pass_at_k([(each.solved, each.judged) for each in _scores(tally.runs) if each.judged]),
         **{field: total(measured, field, per=len(measured)) for field in Figures.__struct_fields__},
     )
 
@@ -128,19 +134,30 @@ def _scores(rows: Sequence[TaskRow]) -> Iterator[TaskScore]:
         )
 
 
+def _editions(runs: Sequence[SavedRun]) -> list[int]:
+    return sorted({run.record.rules for run in runs if run.record.solved is not None})
+
+
 def _tasks_that_differ(runs: Sequence[SavedRun]) -> set[str]:
-    """The tasks whose judged runs had different starting trees, prompts or verifiers under one name."""
+    """The tasks whose judged runs had different starting trees, prompts, verifiers or rules under one name."""
     states: dict[str, set[object]] = defaultdict(set)
     for record in (run.record for run in runs if run.record.solved is not None):
-        states[record.test_id].add((record.task_fingerprint, record.commit))
+        states[record.test_id].add((record.task_fingerprint, record.commit, record.rules))
     return {task for task, own in states.items() if len(own) > 1}
 
 
 def _warnings(
     runs: Sequence[SavedRun], rows: Sequence[TaskRow], tallies: dict[str, Tally[TaskRow]], unlike: set[str]
 ) -> Iterator[str]:
+    if len(editions := _editions(runs)) > 1:
+        yield (
+            f"These verdicts were made by different rules: editions {' and '.join(map(str, editions))}. "
+            "`shellproof task rejudge` judges the runs again by today's."
+        )
     for task in sorted(unlike):
-        yield f"Runs of {task} differ in their starting tree, prompt or verifier. It is left out of the paired tests."
+        mixed = len(_editions([run for run in runs if run.record.test_id == task])) > 1
+        what = "the rules that judged them" if mixed else "their starting tree, prompt or verifier"
+        yield f"Runs of {task} differ in {what}. It is left out of the paired tests."
     for name, tally in tallies.items():
         if tally.judged and (lacking := tally.lacks(tallies)):
             yield f"{name} has no verdict on {some_names(lacking)}, so its rate is over other tasks."

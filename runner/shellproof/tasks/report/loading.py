@@ -45,7 +45,7 @@ def open_run(folder: Path) -> SavedRun:
     if record.traffic.flow_file not in record.checksums:
         return SavedRun(folder, record, [], "the proxy was off, so there is no transcript")
     try:
-        turns = read_transcript(folder / record.traffic.flow_file)
+        turns = read_transcript(folder / record.traffic.flow_file, live=record.answers == "live")
     except InputError as error:
         return SavedRun(folder, record, [], str(error))
     if record.solved is not None and record.traffic.failed:

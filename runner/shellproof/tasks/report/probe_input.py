@@ -3,14 +3,12 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import msgspec
 
@@ -21,12 +19,10 @@ from shellproof.tasks.load.agent_type import read_agent_type, shipped_agent_fold
 from shellproof.tasks.record import DIFF, MAX_START_BYTES, START_FILES
 from shellproof.tasks.report.loading import SavedRun, open_run
 from shellproof.tasks.traffic.records import ModelCall
+from shellproof.tasks.traffic.shell_calls import commands_of
 from shellproof.tasks.verify.protected import read_changes, write_without
 
 PROBE_WORKDIR = "/sandbox/work"
-# Agents use other tools than a script does, depending on their version and model. These names are common.
-_SHELL_NAME = re.compile(r"(?i)(?:^|_)(?:bash|shell|terminal)(?:_command)?$|^(?:exec|run|execute)_command$")
-_COMMAND_KEYS = ("command", "cmd")
 
 
 @dataclass(frozen=True)
@@ -67,29 +63,9 @@ def read_probe_input(folder: Path, most_commands: int) -> ProbeInput:
         notes.append("The run's folder doesn't hold its starting tree, so commands that need those files will fail.")
     if lacking := names_in("\n".join([*commands[-most_commands:], *files.values()])):
         notes.append(f"The run didn't save these credentials, so markers stand for them: {', '.join(lacking)}.")
-    workdir = re.compile(rf"(?<![\w./-]){re.escape(record.workdir)}(?![\w.-])")
+    workdir = re.compile(rf"(?<![\w./-]){re.escape(record.workdir.rstrip('/') or PROBE_WORKDIR)}(?![\w.-])")
     adapter = f"{record.type}@{record.version}".rstrip("@") if shipped and (shipped / "adapter.yaml").exists() else None
     return ProbeInput([workdir.sub(PROBE_WORKDIR, each) for each in commands[-most_commands:]], files, adapter, notes)
-
-
-def commands_of(calls: Iterable[ModelCall], shell_tool: tuple[str, ...] = ()) -> list[str]:
-    """The commands of the calls to a shell. `shell_tool` is the agent's tool's name, then its command's argument."""
-    commands = []
-    for call in calls:
-        is_declared = shell_tool[:1] == (call.name,)
-        if is_declared or _SHELL_NAME.search(call.name):
-            keys = (*shell_tool[1:], *_COMMAND_KEYS) if is_declared else _COMMAND_KEYS
-            commands.append(_text(next(filter(None, map(call.arguments.get, keys)), "")))
-    return [command for command in commands if command.strip()]
-
-
-def _text(command: Any) -> str:
-    """Some tools take a list of arguments, most often `bash -lc COMMAND`."""
-    if not isinstance(command, list):
-        return command if isinstance(command, str) else ""
-    words = [str(word) for word in command]
-    is_wrapped = len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
-    return words[2] if is_wrapped else shlex.join(words)
 
 
 def _files(run: SavedRun, other_calls: Sequence[ModelCall]) -> dict[str, str]:

@@ -2,17 +2,18 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from shellproof.compare.formats import amount, percent, span
 from shellproof.compare.inference import fewest_cases
 from shellproof.compare.report import ComparisonReport
-from shellproof.files.escape import visible
+from shellproof.files.escape import one_line, visible
 from shellproof.tasks.hiding.text import hide_text
 from shellproof.tasks.record import DIFF, OUTPUT, PLAN, VERIFY_LOG
 from shellproof.tasks.report.loading import SavedRun
 from shellproof.tasks.report.tables import AgentGroup, Figures, TaskComparison, TaskRow
+from shellproof.tasks.run.summary import duration
 from shellproof.tasks.traffic.prices import dollars, turn_cost
 from shellproof.tasks.traffic.text import call_text
 
@@ -32,7 +33,8 @@ def task_report(comparison: TaskComparison, runs: Sequence[SavedRun]) -> Compari
         demonstration_note=DEMONSTRATION,
         findings=_findings(comparison),
         table=as_table(comparison),
-        legend="From TIME on, the figures are means for one run.\n",
+        legend="From TIME on, the figures are means for one run.\n"
+        + "".join(f"{line}\n" for line in _more_lines(comparison)),
         csv_rows=[{name: getattr(row, name) for name in columns} for row in comparison.runs],
         templates=TEMPLATES,
         page_values={
@@ -44,6 +46,7 @@ def task_report(comparison: TaskComparison, runs: Sequence[SavedRun]) -> Compari
             "axis_end": _axis_end,
             "clip": clip,
             "diff_size": diff_size,
+            "duration": duration,
             "dollars": dollars,
             "figure": figure,
             "turn_cost": turn_cost,
@@ -78,6 +81,20 @@ def as_table(comparison: TaskComparison) -> list[list[str]]:
 
     header = ["AGENT", "RUNS", "SOLVED", "RATE", "95% INTERVAL", "TIME", "TURNS", "IN", "CACHED", "OUT", "COST"]
     return [[*header, "DIFF", "LEFT RUNNING"], *map(cells, comparison.groups)]
+
+
+def _more_lines(comparison: TaskComparison) -> Iterator[str]:
+    """What repeats show, at the largest k that all of a group's tasks allow, and the time lost to hung calls."""
+    for group in comparison.groups:
+        for each in [each for each in group.repeats if each.cases == group.tasks and each.k > 1][-1:]:
+            some = f"pass@{each.k} {percent(each.pass_at_k)} ({span(each.pass_at_k_interval)})"
+            every = f"pass^{each.k} {percent(each.pass_all_k)} ({span(each.pass_all_k_interval)})"
+            yield f"{one_line(group.name)}: {some}, {every}"
+    for group in comparison.groups:
+        rows = [row for row in comparison.runs if row.group == group.name and row.stalled_calls]
+        if rows:
+            calls, lost = (sum(getattr(row, name) for row in rows) for name in ("stalled_calls", "seconds_lost"))
+            yield f"{one_line(group.name)} lost {duration(lost)} to {calls} hung call(s), in {len(rows)} run(s)."
 
 
 def _findings(comparison: TaskComparison) -> list[str]:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from shellproof.compare.records import Comparison
+from shellproof.compare.repeats import PassAtK
 
 
 class Figures(Struct, frozen=True, kw_only=True):
@@ -23,6 +24,9 @@ class Figures(Struct, frozen=True, kw_only=True):
     deletions: float | None
     processes_left: float | None
     ports_left: float | None
+    # The shell calls that timed out or hung, and the time that the agent waited for them.
+    stalled_calls: float | None
+    seconds_lost: float | None
 
 
 class TaskRow(Figures, frozen=True, kw_only=True):
@@ -43,6 +47,8 @@ class TaskRow(Figures, frozen=True, kw_only=True):
     reward: float | None
     requests: int
     failed_requests: int
+    # The edition of the rules that made the verdict.
+    rules: int
 
     @property
     def case(self) -> str:
@@ -80,7 +86,10 @@ class AgentGroup(Figures, frozen=True, kw_only=True):
     # All runs' cost, and the judged runs' cost divided by the solved runs.
     total_cost: float | None
     cost_per_solved: float | None
+    repeats: list[PassAtK]
 
 
 class TaskComparison(Comparison[AgentGroup, TaskRow], frozen=True, kw_only=True):
     scores: list[TaskScore]
+    # The editions of the rules that made the verdicts.
+    rules: list[int]

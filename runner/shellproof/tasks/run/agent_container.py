@@ -67,7 +67,7 @@ class AgentContainer:
             "env": setup.env(self._values),
             "stdin": "" if setup.prompt_is_argument else setup.options.prompt,
             "size": None,
-            "plans": [guest_path(folder, setup.task.workdir) for folder in file.plans],
+            "plans": [guest_path(folder, record.workdir) for folder in file.plans],
             "plan_suffixes": file.plan_suffixes,
         }
         with contextlib.ExitStack() as screen:
@@ -84,7 +84,7 @@ class AgentContainer:
                 record.outcome, record.exit_code = self._await_ending()
             except ShellproofError as error:
                 record.errors.append(str(error))
-            record.seconds = round(time.monotonic() - started, 3)
+            record.seconds, self.ended = round(time.monotonic() - started, 3), time.time()
 
     def note_leftovers(self, shared_network: bool) -> None:
         record, wait = self._record, self._record.outcome == "exited"
@@ -95,6 +95,9 @@ class AgentContainer:
 
     def take_diff(self) -> None:
         reply, changes = self._container.ask("finish"), self._record.changes
+        if "no_diff" in reply:
+            self._record.notes.append(f"No diff was taken, because {reply['no_diff']}.")
+            return
         self._artifacts.append(DIFF, b"")
         changes.saved, changes.left_out, changes.left_out_count = True, reply["left_out"], reply["left_out_count"]
 
@@ -127,13 +130,8 @@ class AgentContainer:
         setup, proxy = self._setup, self._setup.task.file.proxy
         # On the host's network, "every address" would offer the proxy to the whole LAN.
         host = "127.0.0.1" if proxy.listen_host in ("0.0.0.0", "localhost") else proxy.listen_host
-        reply = self._container.ask(
-            "prepare",
-            listen=[host, proxy.listen_port] if self._proxy else None,
-            pristine=True,
-            **tree.preparation(),
-        )
-        self._record.version, tree.ignored = reply["version"], set(reply["ignored"])
+        reply = self._container.prepare(listen=[host, proxy.listen_port] if self._proxy else None, pristine=True)
+        self._record.version, tree.ignored = reply["version"], set(reply.get("ignored", ()))
         self._ours.append(reply["supervisor"])
         self._proxy_port = reply.get("port")
         address = f"[{host}]" if ":" in host else host

@@ -19,12 +19,12 @@ from shellproof.sandbox.side_by_side import run_side_by_side
 from shellproof.tasks.load.images import verifier_image
 from shellproof.tasks.load.setup import Options, TaskSetup, make_setup, new_dummy_key, options_for
 from shellproof.tasks.load.task import Task
-from shellproof.tasks.record import RECORD, TaskRecord, read_record
+from shellproof.tasks.record import RECORD, RULES, TaskRecord, read_record
 from shellproof.tasks.run.artifacts import plain_name
 from shellproof.tasks.run.proxy_image import mitmproxy_recipe
 from shellproof.tasks.run.task_run import TaskRun
-from shellproof.tasks.start import StartingTree, connect
-from shellproof.tasks.verify.check import require_sound
+from shellproof.tasks.start import StartingTree, connect, prompt_fingerprint
+from shellproof.tasks.verify.check import require_judgeable
 
 # A resume moves unfinished runs here. `task compare` doesn't look into hidden folders.
 SET_ASIDE = ".unfinished"
@@ -138,10 +138,14 @@ class Batch:
         if not saved:
             return
         with contextlib.closing(StartingTree(setup.task, setup.private)) as start:
-            fingerprint = start.fingerprint(setup.options.prompt)
+            fingerprint = start.fingerprint(prompt_fingerprint(setup.options.prompt))
         for attempt in saved:
             if not _is_finished(record := read_record(attempt.folder)):
                 continue
+            if record.rules != RULES:
+                cause = f"it was judged by edition {record.rules} of the rules, and today's is {RULES}"
+                advice = f"Run `shellproof task rejudge {self.out}` first, or give --out a new folder."
+                raise InputError(f"{attempt.folder}: {cause}. {advice}")
             if record.task_fingerprint != fingerprint or record.agent_fingerprint != setup.fingerprint:
                 what = "the task" if record.task_fingerprint != fingerprint else "the agent's set-up"
                 raise InputError(f"{attempt.folder}: {what} has changed since this run. Give --out a new folder.")
@@ -153,9 +157,9 @@ class Batch:
             return
         engine = connect()
         for setup in {id(setup.task): setup for setup in setups}.values():
-            require_sound(setup.task, announce, setup.network)
-            if setup.task.verifier:
-                verifier_image(engine, setup.task, setup.image.layers, announce)
+            require_judgeable(setup.task, announce, setup.options.network)
+            if setup.task.file.verify:
+                verifier_image(engine, setup.image.layers, announce)
         for setup in setups:
             setup.image.ensure(engine, announce)
             if setup.proxied:

@@ -14,20 +14,22 @@ from shellproof.tasks.traffic.outage import provider_error
 from shellproof.tasks.traffic.prices import run_cost
 from shellproof.tasks.traffic.reader import turns_of
 from shellproof.tasks.traffic.records import ModelTurn, count_turns, main_model
+from shellproof.tasks.traffic.shell_calls import stalled_calls
 
 
-def read_conversation(record: TaskRecord, artifacts: Artifacts) -> list[ModelTurn]:
-    """Reads the flows, and notes in the record the model, the cost and what went wrong."""
+def read_conversation(record: TaskRecord, artifacts: Artifacts, ended: float) -> list[ModelTurn]:
+    """Reads the flows, and notes in the record the model, the cost and what went wrong. The agent `ended` then."""
 
     def exchanges() -> Iterator[HttpExchange]:
         return exchanges_in(artifacts.real(record.traffic.flow_file), record.traffic.flow_file)
 
     try:
-        turns = turns_of(exchanges())
+        turns = turns_of(exchanges(), live=record.answers == "live")
     except InputError:
         record.notes.append("The flow file can't be read, so there is no transcript.")
         return []
     record.model, record.turns, record.cost = main_model(turns), count_turns(turns), run_cost(turns, record.prices)
+    record.stalled_calls = stalled_calls(turns, record.shell_tool, None if record.outcome == "exited" else ended)
     if record.traffic.failed:
         record.traffic.provider_error = provider_error(exchanges(), agent_failed=record.exit_code != 0)
     if record.answers == "replay":

@@ -17,7 +17,7 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.connection import Frame
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import HARNESS_DIR
-from shellproof.tasks.container import REPLY_SECONDS, TaskContainer, open_network
+from shellproof.tasks.container import NO_RIGHTS, REPLY_SECONDS, TaskContainer, open_network
 from shellproof.tasks.load.file import is_loopback
 from shellproof.tasks.load.setup import TaskSetup
 from shellproof.tasks.record import TaskRecord
@@ -58,7 +58,7 @@ class RecordingProxy:
         network = open_network(engine) if live and not local else "none"
         self._through_host = live and network == "none"
         argv = [f"{HARNESS_DIR}/bin/python", "-B", "/lab/proxy/serve.py"]
-        self.container = TaskContainer(engine, "the proxy's container", image, argv, network, LIMITS, root=False)
+        self.container = TaskContainer(engine, "the proxy's container", image, argv, network, LIMITS, NO_RIGHTS)
         self._tunnel = Tunnel("page", self.container.send)
         self._to_target = Tunnel("target", self.container.send, self._connect_to_target)
         return self.container

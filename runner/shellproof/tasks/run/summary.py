@@ -5,11 +5,13 @@ import signal
 from pathlib import Path
 
 from shellproof.files.escape import one_line
+from shellproof.tasks.load.agent_type import shipped_agent_folders
 from shellproof.tasks.load.setup import TaskSetup
-from shellproof.tasks.record import DIFF, Changes, LeftRunning, TaskRecord, Traffic
+from shellproof.tasks.record import DIFF, RULES, Changes, LeftRunning, TaskRecord, Traffic
 from shellproof.tasks.traffic.prices import dollars
 
-SHOWN = 10
+SHOWN, MAX_CELL = 10, 400
+VERDICT_WORDS = {True: "SOLVED", False: "NOT SOLVED", None: "NO VERDICT"}
 Rows = list[tuple[str, str]]
 
 
@@ -43,6 +45,10 @@ def summary(record: TaskRecord, folder: Path) -> str:
     rows = [("Outcome", outcome_text(record))]
     if record.verification:
         rows.append(("Verdict", f"{verdict_text(record)}. {record.verification.reason}"))
+        if record.rules != RULES:
+            rows.append(
+                ("", f"That is by edition {record.rules} of the rules. `shellproof task rejudge` applies {RULES}.")
+            )
     rows += _changes(record.changes)
     rows += _listed("Plans", record.plans)
     if record.traffic.flow_file:
@@ -53,7 +59,7 @@ def summary(record: TaskRecord, folder: Path) -> str:
     if record.answers == "replay":
         rows += _listed("Departures", record.departures)
     rows.append(("Time", f"{record.seconds:.1f} s, after {record.ready_seconds:.1f} s to get ready"))
-    rows += _leftovers(record.leftovers)
+    rows += _stalled(record) + _leftovers(record.leftovers) + _probes(record, folder)
     if hidden := record.hidden:
         rows.append(("Hidden", ", ".join(sorted({name for names in hidden.values() for name in names}))))
         if DIFF in hidden:
@@ -64,7 +70,7 @@ def summary(record: TaskRecord, folder: Path) -> str:
 
 
 def verdict_text(record: TaskRecord) -> str:
-    return {True: "SOLVED", False: "NOT SOLVED", None: "NO VERDICT"}[record.solved]
+    return VERDICT_WORDS[record.solved]
 
 
 def outcome_text(record: TaskRecord) -> str:
@@ -106,6 +112,41 @@ def _traffic(traffic: Traffic, estimated: bool) -> Rows:
     ]
 
 
+def _stalled(record: TaskRecord) -> Rows:
+    if not record.stalled_calls:
+        return [] if record.stalled_calls is None else [("Hung calls", "none")]
+    calls = [
+        f"{each.kind.replace('-', ' ')} after {duration(each.seconds)}: {one_line(each.command, 120)}"
+        for each in record.stalled_calls
+    ]
+    return [
+        *_listed("Hung calls", calls),
+        ("Time lost", f"{duration(record.seconds_lost or 0)} of {duration(record.seconds)}"),
+    ]
+
+
+def _probes(record: TaskRecord, folder: Path) -> Rows:
+    """Commands that repeat the run's trouble with no model: all of its shell calls, and the worst call alone."""
+    if not (record.stalled_calls or (record.turns and record.leftovers and record.leftovers.processes)):
+        return []
+    shipped = shipped_agent_folders().get(record.type)
+    has_adapter = bool(shipped and (shipped / "adapter.yaml").exists())
+    lines = [["--from-run", _shown(folder)]] if has_adapter else [["--from-run", _shown(folder), "-a", "reference"]]
+    if worst := max(record.stalled_calls or (), key=lambda each: each.seconds, default=None):
+        adapter = f"{record.type}@{record.version}".rstrip("@") if has_adapter else "reference"
+        lines.append(["-a", adapter, "--sandbox", "docker", "--", worst.command])
+    texts = [shlex.join(["shellproof", "probe", *words]) for words in lines]
+    # A command that the table would shorten or reformat wouldn't run as it is shown.
+    return _listed(
+        "Probe it",
+        [text for text in texts if text == one_line(text, MAX_CELL)] or ["see `shellproof probe --from-run`"],
+    )
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 90 else f"{seconds / 60:.1f} min"
+
+
 def _leftovers(left: LeftRunning | None) -> Rows:
     if left is None:
         return [("Left running", "unknown")]
@@ -129,5 +170,5 @@ def _shown(folder: Path) -> str:
 
 def _table(rows: Rows) -> str:
     return "\n".join(
-        f"{label:<13}{one_line(text, 4200 if label == 'Results' else 400)}".rstrip() for label, text in rows
+        f"{label:<13}{one_line(text, 4200 if label == 'Results' else MAX_CELL)}".rstrip() for label, text in rows
     )

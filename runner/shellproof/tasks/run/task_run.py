@@ -15,14 +15,15 @@ from shellproof.files.secret_shapes import scanner
 from shellproof.files.secrets import Secrets
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.container import stop_signals_handled
+from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import ensure_image
-from shellproof.tasks.container import NO_BRIDGE, docker_network
+from shellproof.tasks.container import NO_BRIDGE, TaskContainer, docker_network
 from shellproof.tasks.hiding.known import MAX_SETTINGS_BYTES, add_host_values, may_hold_settings
 from shellproof.tasks.load.agent_type import HOME, guest_path
 from shellproof.tasks.load.images import verifier_image
 from shellproof.tasks.load.setup import TaskSetup
 from shellproof.tasks.load.workspace import Archive
-from shellproof.tasks.record import DIFF, VERIFY_LOG, TaskRecord
+from shellproof.tasks.record import DIFF, RULES, VERIFY_LOG, TaskRecord
 from shellproof.tasks.run import terminal
 from shellproof.tasks.run.agent_container import AgentContainer
 from shellproof.tasks.run.artifacts import MAX_LOG_BYTES, Artifacts
@@ -30,9 +31,11 @@ from shellproof.tasks.run.conversation import read_conversation, save_conversati
 from shellproof.tasks.run.proxy import RecordingProxy, listen_for_page
 from shellproof.tasks.run.proxy_image import mitmproxy_recipe
 from shellproof.tasks.run.summary import banner
-from shellproof.tasks.start import StartingTree, connect
+from shellproof.tasks.start import StartingTree, connect, prompt_fingerprint
+from shellproof.tasks.verify.harbor import HarborJudge
+from shellproof.tasks.verify.harbor_container import image_env
 from shellproof.tasks.verify.jobs import JobRunner
-from shellproof.tasks.verify.verdict import judge_run
+from shellproof.tasks.verify.verdict import DiffJudge, code_fingerprint, judge_run
 
 
 class TaskRun:
@@ -78,13 +81,11 @@ class TaskRun:
             self._announce(banner(self._setup, self._record, self.folder, link, self._daemon_pid, self._agent.command))
             self._agent.work(self._begun)
             self._collect()
-            try:
-                self._containers.close()
-            except LabError as error:
-                self._record.errors.append(str(error))
+            self._remove(self._containers)
             self._artifacts.finish_files(self._record)
-            turns = read_conversation(self._record, self._artifacts) if self._proxy else []
+            turns = read_conversation(self._record, self._artifacts, self._agent.ended) if self._proxy else []
             self._judge()
+            self._remove(self._until_verified)
             save_conversation(self._record, self._artifacts, turns, self._start)
             self._artifacts.close(self._record)
             if self._setup.options.real_diff and self._record.changes.saved:
@@ -105,27 +106,52 @@ class TaskRun:
             setup = self._setup = dataclasses.replace(setup, network="model-only")
         image = setup.image.ensure(engine, self._announce)
         proxy_image = ensure_image(engine, mitmproxy_recipe(), self._announce) if page else ""
-        # It is built now, so that a broken build costs no tokens.
-        own_image = verifier_image(engine, task, setup.image.layers, self._announce) if task.verifier else ""
         self._record = self._new_record(image)
-        self._record.notes += [NO_BRIDGE] * no_bridge
+        self._record.notes += [*task.notes, *[NO_BRIDGE] * no_bridge]
         self._agent = agent = AgentContainer(setup, self._artifacts, self._record, self._tell)
-        if own_image:
-            self._jobs = JobRunner(engine, own_image, self._start, setup.task_env(setup.dummy_key), agent.is_stopped)
+        # The verifier's image is built now, so that a broken build costs no tokens.
+        container = self._harbor_container(engine, image) if task.harbor else self._own_container(engine, image, stack)
+        self._until_verified = stack.enter_context(contextlib.ExitStack())
         self._containers = stack.enter_context(contextlib.ExitStack())
         if page:
             # The proxy starts first, because mitmproxy takes longest.
             self._proxy = RecordingProxy(setup, page, self._artifacts, self._record, self._tell)
             self._containers.callback(self._proxy.create(engine, proxy_image).remove)
             self._proxy.start(agent.send, agent.lose)
-        container = self._start.container(engine, "the agent's container", image, self._network)
-        self._containers.callback(container.remove)
+        (self._until_verified if task.harbor else self._containers).callback(container.remove)
         container.put(home.file)
         agent.start(container, self._start, self._proxy)
         self._secrets = self._known_secrets(home)
         if self._proxy:
             self._proxy.wait_until_ready()
         self._daemon_pid = agent.start_daemon()
+
+    def _own_container(self, engine: Engine, image: str, stack: contextlib.ExitStack) -> TaskContainer:
+        """The agent's container for a task in our own format. Its diff is verified in fresh ones."""
+        setup = self._setup
+        if setup.task.verifier:
+            own_image, env = verifier_image(engine, setup.image.layers, self._announce), setup.task_env(setup.dummy_key)
+            judge = DiffJudge(JobRunner(engine, own_image, self._start, env, self._agent.is_stopped), self._network)
+            stack.callback(judge.close)
+            self._verify = lambda: judge.judge(self._artifacts.real(DIFF), self._log_verifier)
+        return self._start.container(engine, "the agent's container", image, self._network)
+
+    def _harbor_container(self, engine: Engine, image: str) -> TaskContainer:
+        """The agent's container for a Harbor task, which is verified as the agent leaves it."""
+        judge = HarborJudge(engine, self._start, self._announce, self._setup.options.network, self._agent.is_stopped)
+        container = judge.container(self._network, image)
+        own = image_env((engine.image(self._setup.image.harness.tag) or {})["Config"])
+        # Some agents refuse to work unasked as root, unless they are told that they are in a sandbox.
+        container.preparation["agent_env"] = {name: own[name] for name in own.keys() - {"PATH"}} | {"IS_SANDBOX": "1"}
+        self._record.workdir = container.workdir
+        self._verify = lambda: judge.judge(container, self._log_verifier)
+        return container
+
+    def _remove(self, containers: contextlib.ExitStack) -> None:
+        try:
+            containers.close()
+        except LabError as error:
+            self._record.errors.append(str(error))
 
     def _new_record(self, image: str) -> TaskRecord:
         setup = self._setup
@@ -143,9 +169,12 @@ class TaskRun:
             chosen_model=setup.chosen_model,
             prices=setup.task.file.prices,
             shell_tool=setup.agent.file.shell_tool.address if setup.agent.file.shell_tool else (),
-            workdir=setup.task.workdir,
             id=secrets.token_hex(8),
-            task_fingerprint=self._start.fingerprint(setup.options.prompt),
+            task_fingerprint=self._start.fingerprint(prompt_fingerprint(setup.options.prompt)),
+            tree_fingerprint=code_fingerprint(self._start),
+            prompt_fingerprint=prompt_fingerprint(setup.options.prompt),
+            task_file=setup.task.name_from(self.folder),
+            rules=RULES,
             agent_fingerprint=setup.fingerprint,
         )
 
@@ -184,9 +213,11 @@ class TaskRun:
 
     def _judge(self) -> None:
         if self._setup.task.verifier:
-            self._tell("\nVerifying the diff in a fresh container")
+            self._tell(
+                "\nVerifying the run" if self._setup.task.harbor else "\nVerifying the diff in a fresh container"
+            )
             self._log_verifier(b"")
-            judge_run(self._record, self._jobs, lambda: self._artifacts.real(DIFF), self._log_verifier, self._network)
+            judge_run(self._record, self._verify, by_diff=not self._setup.task.harbor)
 
     def _log_verifier(self, data: bytes) -> None:
         self._artifacts.append(VERIFY_LOG, data, MAX_LOG_BYTES)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from shellproof.guest.proxy.usage import snake_case
 from shellproof.tasks.traffic.records import ModelCall, ModelTurn
 
 Json = dict[str, Any]
@@ -21,7 +22,7 @@ def _anthropic(events: Sequence[Json], turn: ModelTurn) -> None:
         elif event.get("type") == "content_block_delta":
             block = blocks.setdefault(event["index"], {})
             for key in ("text", "thinking", "partial_json"):
-                block[key] = block.get(key, "") + event["delta"].get(key, "")
+                block[key] = (block.get(key) or "") + (event["delta"].get(key) or "")
     turn.text = "\n".join(block["text"] for block in blocks.values() if block.get("text"))
     turn.reasoning = "\n".join(block["thinking"] for block in blocks.values() if block.get("thinking"))
     turn.calls = [
@@ -33,21 +34,41 @@ def _anthropic(events: Sequence[Json], turn: ModelTurn) -> None:
 
 def _chat(events: Sequence[Json], turn: ModelTurn) -> None:
     calls: dict[object, Json] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
+    latest: dict[object, object] = {}
     for event in events:
         turn.model = event.get("model") or turn.model
         for choice in (event.get("choices") or [])[:1]:
             part = choice.get("delta") or choice.get("message") or {}
-            turn.text += part.get("content") or part.get("refusal") or ""
-            turn.reasoning += part.get("reasoning_content") or part.get("reasoning") or ""
+            content = part.get("content") or part.get("refusal") or ""
+            # Mistral sends a list of chunks, with the reasoning among them.
+            chunks = content if isinstance(content, list) else [content]
+            turn.text += _text_of(chunks)
+            thoughts = [each.get("thinking") for each in chunks if isinstance(each, dict)]
+            turn.reasoning += _text_of([part.get("reasoning_content") or part.get("reasoning"), thoughts])
             for position, piece in enumerate(part.get("tool_calls") or ()):
-                # Some servers leave the index out, and send each call whole.
-                call = calls[piece.get("index", piece.get("id") or position)]
+                # Some servers send each call whole, and leave the index out or always give 0.
+                index = piece.get("index") or (0 if "index" in piece else position)
+                call = calls[latest.setdefault(index, piece.get("id") or index)]
+                if (
+                    piece.get("id")
+                    and call["id"]
+                    and piece["id"] != call["id"]
+                    and (piece.get("function") or {}).get("name")
+                ):
+                    latest[index] = piece["id"]
+                    call = calls[piece["id"]]
                 function = piece.get("function") or piece.get("custom") or {}
                 call["id"] = piece.get("id") or call["id"]
                 call["name"] = function.get("name") or call["name"]
                 given = function.get("arguments") or function.get("input") or ""
                 call["arguments"] += given if isinstance(given, str) else json.dumps(given)
     turn.calls = [_call(call["id"], call["name"], call["arguments"]) for call in calls.values()]
+
+
+def _text_of(value: Any) -> str:
+    if isinstance(value, list):
+        return "".join(map(_text_of, value))
+    return _text_of(value.get("text")) if isinstance(value, dict) else value if isinstance(value, str) else ""
 
 
 def _responses(events: Sequence[Json], turn: ModelTurn) -> None:
@@ -83,15 +104,15 @@ def _responses(events: Sequence[Json], turn: ModelTurn) -> None:
 
 def _gemini(events: Sequence[Json], turn: ModelTurn) -> None:
     for event in events:
-        turn.model = event.get("modelVersion") or turn.model
+        turn.model = snake_case(event).get("model_version") or turn.model
         for candidate in (event.get("candidates") or [])[:1]:
             for part in (candidate.get("content") or {}).get("parts") or ():
-                if call := part.get("functionCall"):
+                if call := snake_case(part).get("function_call"):
                     turn.calls.append(_call(call.get("id"), call.get("name"), call.get("args")))
                 elif part.get("thought"):
-                    turn.reasoning += part.get("text", "")
+                    turn.reasoning += part.get("text") or ""
                 else:
-                    turn.text += part.get("text", "")
+                    turn.text += part.get("text") or ""
 
 
 def _call(call_id: object, name: object, arguments: Any) -> ModelCall:

@@ -35,12 +35,18 @@ def turn_cost(turn: ModelTurn, prices: Mapping[str, ModelPrice]) -> float | None
     """
     if turn.tokens is None:
         return None
-    names = (turn.model, turn.asked_model)
+    costs = [_part_cost(turn, model, tokens, prices) for model, tokens in turn.parts or [("", turn.tokens)]]
+    return None if None in costs else sum(filter(None, costs))
+
+
+def _part_cost(turn: ModelTurn, model: str, tokens: Tokens, prices: Mapping[str, ModelPrice]) -> float | None:
+    """`model` is empty for the turn's own."""
+    names = (model,) if model not in ("", turn.model) else (turn.model, turn.asked_model)
     exact = [prices[name] for name in names if name in prices]
     matched = [price for pattern, price in prices.items() if any(fnmatch.fnmatchcase(name, pattern) for name in names)]
     if own := exact + matched:
-        return _own_cost(turn.tokens, own[0])
-    return _list_cost(turn, turn.tokens) if has_price_list() else None
+        return _own_cost(tokens, own[0])
+    return _list_cost(turn, names[0], tokens) if has_price_list() and not turn.local else None
 
 
 def _own_cost(tokens: Tokens, price: ModelPrice) -> float:
@@ -50,7 +56,7 @@ def _own_cost(tokens: Tokens, price: ModelPrice) -> float:
     return total / MILLION
 
 
-def _list_cost(turn: ModelTurn, tokens: Tokens) -> float | None:
+def _list_cost(turn: ModelTurn, model: str, tokens: Tokens) -> float | None:
     # It loads pydantic, so only a run with a price to look up imports it. It uses its own data and no network.
     from genai_prices import Usage, calc_price
 
@@ -65,9 +71,15 @@ def _list_cost(turn: ModelTurn, tokens: Tokens) -> float | None:
     # The API's address picks the provider. Behind a gateway or in a replay, the model's name must do.
     for address in (turn.origin, None):
         try:
-            found = calc_price(usage, turn.model, provider_api_url=address, genai_request_timestamp=when)
+            found = calc_price(
+                usage, model, provider_api_url=address, genai_request_timestamp=when, price_context=turn.service
+            )
         except (LookupError, ValueError):
             continue
+        # Where the list has no price for a tier, it gives the ordinary one, which may be half or twice as much.
+        listed = {pair for variant in found.model.price_variants or () for pair in variant.when.items()}
+        if not listed.issuperset(turn.service.items()):
+            return None
         # The list also names models for which it has no price.
         return float(found.total_price) or None
     return None

@@ -1,5 +1,6 @@
 """Turns the exchanges of a flow file into turns, and gives each tool call its result."""
 
+import ipaddress
 import json
 import re
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shellproof.guest.proxy.usage import answer_failure, read_events, read_token_kinds
+from shellproof.guest.proxy.usage import answer_failure, read_events, read_service, read_token_kinds, read_token_parts
 from shellproof.guest.scripted.server import WIRES, Wire
 from shellproof.guest.scripted.turns import ToolResult, text_of
 from shellproof.tasks.traffic.answers import READERS
@@ -16,6 +17,8 @@ from shellproof.tasks.traffic.records import ModelCall, ModelTurn, Tokens
 
 # What reading a stranger's JSON by its expected shape can raise.
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+# OpenAI's own request for a summary of the conversation. It is billed, and is no turn.
+_COMPACTION = "/compact"
 # JSON can spell half of a surrogate pair, as when an agent cuts a text inside an emoji. No file can hold one.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -25,13 +28,15 @@ class _Read:
     turn: ModelTurn
     results: tuple[ToolResult, ...] = ()
     offers_tools: bool = False
+    compacts: bool = False
 
 
-def read_transcript(flow_file: Path) -> list[ModelTurn]:
+def read_transcript(flow_file: Path, live: bool = False) -> list[ModelTurn]:
     """Reads the conversation in a flow file.
 
     Args:
         flow_file: The traffic of a task run, in the Anthropic, Chat Completions, Responses or Gemini format.
+        live: Whether a real server answered, and not a script or a recording.
 
     Returns:
         One turn for each request to a model, in the order in which they began. Other requests are left out.
@@ -39,20 +44,20 @@ def read_transcript(flow_file: Path) -> list[ModelTurn]:
     Raises:
         InputError: The file isn't a whole flow file.
     """
-    return turns_of(read_exchanges(flow_file))
+    return turns_of(read_exchanges(flow_file), live)
 
 
-def turns_of(exchanges: Iterable[HttpExchange]) -> list[ModelTurn]:
+def turns_of(exchanges: Iterable[HttpExchange], live: bool = False) -> list[ModelTurn]:
     """As `read_transcript`, for exchanges from any source."""
     found = [_read(exchange, wire) for exchange in exchanges if (wire := _wire_of(exchange))]
     found.sort(key=lambda each: each.turn.started)
     has_tools = any(each.offers_tools for each in found)
     systems: set[str] = set()
-    waiting: list[ModelCall] = []
+    waiting: list[tuple[ModelCall, float]] = []
     failed: dict[bool, tuple[list[str], tuple[ToolResult, ...]]] = {}
     for each in found:
         turn = each.turn
-        turn.side = has_tools and not each.offers_tools
+        turn.side, turn.local = has_tools and not each.offers_tools, live and _is_local(turn.origin)
         if turn.system in systems:
             turn.system = ""
         systems.add(turn.system)
@@ -60,11 +65,11 @@ def turns_of(exchanges: Iterable[HttpExchange]) -> list[ModelTurn]:
         # A retry sends again what the failed request sent.
         if failed.pop(turn.side, None) == sent:
             turn.prompts = []
-        elif not turn.side:
-            _give_results(waiting, each.results)
+        elif not turn.side or each.compacts:
+            _give_results(waiting, each.results, turn.started)
         if turn.error:
             failed[turn.side] = sent
-        waiting += turn.calls
+        waiting += [(call, turn.started + turn.seconds) for call in turn.calls]
     return [each.turn for each in found]
 
 
@@ -74,9 +79,16 @@ def centrality(exchange: HttpExchange) -> int:
 
 
 def _wire_of(exchange: HttpExchange) -> Wire | None:
-    return next(
-        (wire for end, wire in WIRES.items() if exchange.method == "POST" and exchange.path.endswith(end)), None
-    )
+    path = exchange.path.removesuffix(_COMPACTION)
+    return next((wire for end, wire in WIRES.items() if exchange.method == "POST" and path.endswith(end)), None)
+
+
+def _is_local(origin: str) -> bool:
+    host = origin.partition("://")[2].strip("[]")
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".localhost", ".internal", ".lan", ".home.arpa"))
 
 
 def _read(exchange: HttpExchange, wire: Wire) -> _Read:
@@ -87,6 +99,10 @@ def _read(exchange: HttpExchange, wire: Wire) -> _Read:
         origin=exchange.origin,
         wire="",
         tokens=Tokens(**kinds) if kinds else None,
+        parts=[(model, Tokens(**each)) for model, each in read_token_parts(exchange.answer)]
+        if b'"iterations"' in exchange.answer
+        else [],
+        service=read_service(exchange.answer),
         error=answer_failure(exchange.status, exchange.error, exchange.answer),
     )
     try:
@@ -100,6 +116,10 @@ def _read(exchange: HttpExchange, wire: Wire) -> _Read:
         return _Read(turn, offers_tools=True)
     finally:
         turn.model = str(turn.model or turn.asked_model)
+    if exchange.path.endswith(_COMPACTION):
+        # Its answer repeats earlier items.
+        turn.text, turn.calls = "", []
+        return _Read(turn, request.results, compacts=True)
     # Codex may offer its tools in an input item, so a call also shows that there were tools.
     return _Read(turn, request.results, bool(request.tools or turn.calls or b'"additional_tools"' in exchange.request))
 
@@ -116,11 +136,11 @@ def _system_texts(body: dict[str, Any]) -> list[str]:
     return [text for text in map(text_of, places) if text]
 
 
-def _give_results(waiting: list[ModelCall], results: Iterable[ToolResult]) -> None:
+def _give_results(waiting: list[tuple[ModelCall, float]], results: Iterable[ToolResult], now: float) -> None:
     """A result goes to the latest call with its id. Gemini's calls may have no id, and then the order decides."""
     for result in results:
-        same_id = [index for index, call in enumerate(waiting) if call.id and call.id == result.call_id]
-        no_id = [index for index, call in enumerate(waiting) if not call.id]
+        same_id = [index for index, (call, _) in enumerate(waiting) if call.id and call.id == result.call_id]
+        no_id = [index for index, (call, _) in enumerate(waiting) if not call.id]
         for index in same_id[-1:] or no_id[:1]:
-            call = waiting.pop(index)
-            call.result, call.is_error = result.text, result.is_error
+            call, made = waiting.pop(index)
+            call.result, call.is_error, call.seconds = result.text, result.is_error, max(0, now - made)

@@ -27,6 +27,8 @@ class ModelCall(Struct, kw_only=True):
     # None when the agent never sent a result to the model.
     result: str | None = None
     is_error: bool = False
+    # From the end of the answer that made the call to the request that brought its result.
+    seconds: float = 0
 
 
 class ModelTurn(Struct, kw_only=True):
@@ -51,6 +53,12 @@ class ModelTurn(Struct, kw_only=True):
     calls: list[ModelCall] = []
     # None when the answer reports no usage.
     tokens: Tokens | None = None
+    # The same tokens by the model that used them, where a model ran more than once for this answer.
+    parts: list[tuple[str, Tokens]] = []
+    # The `service_tier` and `speed`, where they change the price.
+    service: dict[str, str] = {}
+    # True when a server on the user's own machine or network answered. No list has its price.
+    local: bool = False
     # Why the request counts as failed. Empty when it was answered.
     error: str = ""
 

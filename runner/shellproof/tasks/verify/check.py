@@ -1,30 +1,26 @@
 """Checks a task itself: its verifier must fail on the starting tree, and pass after the task's solution."""
 
 import contextlib
-import tempfile
+import io
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shellproof.errors import InputError
+from shellproof.compare.pairs import some_names
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.logs import last_lines
 from shellproof.tasks.container import NO_BRIDGE, docker_network
 from shellproof.tasks.hiding.known import add_host_values
-from shellproof.tasks.load.file import Network
-from shellproof.tasks.load.harbor import download_in
+from shellproof.tasks.load.file import Network, Verify
 from shellproof.tasks.load.images import verifier_image
 from shellproof.tasks.load.task import Task
 from shellproof.tasks.load.toolchains import toolchain_layers
 from shellproof.tasks.load.variables import HostVariables
+from shellproof.tasks.record import RULES
 from shellproof.tasks.start import StartingTree, connect
-from shellproof.tasks.verify.jobs import TAIL_BYTES, JobRunner
-from shellproof.tasks.verify.verdict import Verdict, judge_diff, verify_once
-
-HARBOR_LIMITS = (
-    "Here a Harbor task's solution and verifier aren't root, the verifier has no network, "
-    "and only the files in the working folder reach it, without those in .git."
-)
+from shellproof.tasks.verify.harbor import HarborJudge
+from shellproof.tasks.verify.jobs import TAIL_BYTES, JobRunner, Verdict
+from shellproof.tasks.verify.required import derived_lists
+from shellproof.tasks.verify.verdict import DiffJudge, DiffTrials
 
 
 class CheckTrial(Struct, frozen=True, kw_only=True):
@@ -36,6 +32,8 @@ class CheckTrial(Struct, frozen=True, kw_only=True):
     reason: str
     # The end of the output.
     log: str
+    # What a Harbor task's verifier gave.
+    reward: float | None = None
 
 
 class TaskCheck(Struct, frozen=True, kw_only=True):
@@ -44,6 +42,10 @@ class TaskCheck(Struct, frozen=True, kw_only=True):
     sound: bool
     trials: list[CheckTrial]
     notes: list[str]
+    rules: int = RULES
+    # The tests that the solution turns from failing to passing, and those that it keeps passing.
+    fail_to_pass: list[str] = []
+    pass_to_pass: list[str] = []
 
 
 def check_task(task: Task, announce: Announce, network: Network | None = None) -> TaskCheck:
@@ -61,43 +63,38 @@ def check_task(task: Task, announce: Announce, network: Network | None = None) -
     if task.verifier is None:
         notes = ["The task has no `verify`, so its runs get no verdict."]
         return TaskCheck(task=task.file.test_id, sound=False, trials=[], notes=notes)
-    variables, layers = HostVariables(task), toolchain_layers(task)
+    variables = HostVariables(task)
     with contextlib.closing(StartingTree(task, variables.files)) as start:
-        env, engine, log = variables.extra_env(), connect(), _Tail()
-        runner = JobRunner(engine, verifier_image(engine, task, layers, announce), start, env)
-        untouched = verify_once(runner, None, log.add)
-        trials = [_trial("untouched", untouched, untouched.solved is False, log)]
+        env, engine = variables.extra_env(), connect()
         given = docker_network(engine, wanted := network or task.file.network)
-        if task.solution:
-            trials.append(_try_solution(runner, given))
+        if task.file.verify:
+            runner = JobRunner(engine, verifier_image(engine, toolchain_layers(task), announce), start, env)
+            with contextlib.closing(DiffJudge(runner, given)) as judge:
+                check = _check_diffs(task, task.file.verify, judge)
+        else:
+            check = _check_harbor(task, HarborJudge(engine, start, announce, network))
         secrets = start.secrets({})
     add_host_values(secrets, variables.taken)
     secrets.learn_variables(env)
-    trials = [replace(each, log=secrets.hide(each.log), reason=secrets.hide(each.reason)) for each in trials]
-    notes = [] if task.solution else ["The task has no solution, so nothing shows that it can be solved."]
-    if task.solution and not trials[-1].sound and (wanted, given) == ("open", "none"):
+    notes = [*task.notes, *check.notes]
+    if not task.solution:
+        notes.append("The task has no solution, so nothing shows that it can be solved.")
+    elif not check.trials[-1].sound and (wanted, given) == ("open", "none") and NO_BRIDGE not in " ".join(notes):
         notes.append(NO_BRIDGE)
-    if task.image and not trials[-1].sound and task.solution:
-        notes += filter(None, [download_in(task.folder / "tests" / "test.sh"), HARBOR_LIMITS])
-    return TaskCheck(task=task.file.test_id, sound=all(each.sound for each in trials), trials=trials, notes=notes)
+    trials = [replace(each, log=secrets.hide(each.log), reason=secrets.hide(each.reason)) for each in check.trials]
+    lists = {name: list(map(secrets.hide, getattr(check, name))) for name in ("fail_to_pass", "pass_to_pass")}
+    return replace(check, trials=trials, notes=notes, **lists)
 
 
-def require_sound(task: Task, announce: Announce, network: Network | None = None) -> None:
-    """Refuses a Harbor task that fails its check here. It was written for another lab, so runs would be misjudged.
+def require_judgeable(task: Task, announce: Announce, network: Network | None = None) -> None:
+    """Builds a Harbor task's images, and refuses the task if its verifier needs a network that it can't have here.
 
     Raises:
-        InputError: The task isn't sound. A task in our own format always passes.
+        InputError: Its runs would be misjudged. A task in our own format always passes.
     """
-    if task.image is None:
-        return
-    announce(f"Checking that {task.file.test_id} can be judged here")
-    check = check_task(task, announce, network)
-    for trial in (each for each in check.trials if not each.sound):
-        what = "its own solution doesn't solve it" if trial.name == "solution" else "it is solved before any change"
-        lines = [f"{task.folder}: {what}. {trial.reason}", *check.notes, last_lines(trial.log)]
-        raise InputError("\n".join(lines).rstrip())
-    for note in check.notes:
-        announce(f"{note} {HARBOR_LIMITS}")
+    if task.harbor:
+        with contextlib.closing(StartingTree(task, [])) as start:
+            HarborJudge(connect(), start, announce, network).require_judgeable(announce)
 
 
 class _Tail:
@@ -107,24 +104,60 @@ class _Tail:
     def add(self, data: bytes) -> None:
         self.data = (self.data + data)[-TAIL_BYTES:]
 
+    def take(self) -> str:
+        data, self.data = self.data, b""
+        return data.decode(errors="replace")
 
-def _try_solution(runner: JobRunner, network: str) -> CheckTrial:
+
+def _check_diffs(task: Task, verify: Verify, judge: DiffJudge) -> TaskCheck:
     """The solution is judged as an agent is: only its diff reaches the verifier."""
-    job, log = runner.start.task.solution, _Tail()
-    assert job
-    with tempfile.TemporaryFile() as diff:
-        result = runner.run(job, log.add, save=diff, network=network)
-        own_log = log.data[-TAIL_BYTES // 4 :]
-        verdict = judge_diff(runner, diff, log.add, network)
-    if verdict.solved or result.exit_code == 0:
-        return _trial("solution", verdict, bool(verdict.solved), log)
-    ending = "met its time limit" if result.exit_code is None else f"exited with status {result.exit_code}"
-    reason = f"The solution {ending}. {verdict.verification.reason}"
-    return CheckTrial(
-        name="solution", sound=False, solved=verdict.solved, reason=reason, log=own_log.decode(errors="replace")
+    log, own_log, solution_log = _Tail(), _Tail(), _Tail()
+    nothing = DiffTrials(judge.runner, io.BytesIO(), log.add)
+    judge.untouched = start = nothing.without([])
+    solution, status = judge.run_solution(own_log.add, solution_log.add) if task.solution else (None, None)
+    untouched = judge.judge_trials(nothing)
+    trials = [_trial("untouched", untouched, untouched.solved is False, log.take())]
+    passing = [
+        name
+        for name in verify.fail_to_pass or ()
+        if {*map(start.report.tests.get, start.report.find(name))} == {"passed"}
+    ]
+    if passing:
+        reason = f"These tests of `fail_to_pass` pass at the start: {some_names(passing)}."
+        trials = [replace(trials[0], sound=False, reason=reason)]
+    fail_to_pass, pass_to_pass = (
+        derived_lists(start.report, judge.solved_report() or start.report) if solution else ([], [])
     )
+    if solution:
+        trials.append(_solution_trial(judge.judge_trials(solution), status, own_log, solution_log))
+    return replace(_check(task, trials, []), fail_to_pass=fail_to_pass, pass_to_pass=pass_to_pass)
 
 
-def _trial(name: str, verdict: Verdict, sound: bool, log: _Tail) -> CheckTrial:
-    text = log.data.decode(errors="replace")
-    return CheckTrial(name=name, sound=sound, solved=verdict.solved, reason=verdict.verification.reason, log=text)
+def _check_harbor(task: Task, judge: HarborJudge) -> TaskCheck:
+    log, own_log = _Tail(), _Tail()
+    untouched, untouched_log = judge.try_out(None, log.add)[0], log.take()
+    trials = []
+    if task.solution:
+        verdict, ending = judge.try_out(task.solution, log.add, own_log.add)
+        trials.append(_solution_trial(verdict, ending["status"], own_log, log))
+        if untouched.solved is None and verdict.solved:
+            untouched = untouched.changed(False, "")
+    trials.insert(0, _trial("untouched", untouched, untouched.solved is False, untouched_log))
+    return _check(task, trials, [judge.network_note] if judge.network_note and not trials[-1].solved else [])
+
+
+def _check(task: Task, trials: list[CheckTrial], notes: list[str]) -> TaskCheck:
+    return TaskCheck(task=task.file.test_id, sound=all(each.sound for each in trials), trials=trials, notes=notes)
+
+
+def _solution_trial(verdict: Verdict, status: int | None, own_log: _Tail, verifier_log: _Tail) -> CheckTrial:
+    if verdict.solved or status == 0:
+        return _trial("solution", verdict, bool(verdict.solved), verifier_log.take())
+    ending = "met its time limit" if status is None else f"exited with status {status}"
+    trial = _trial("solution", verdict, False, own_log.take())
+    return replace(trial, reason=f"The solution {ending}. {trial.reason}")
+
+
+def _trial(name: str, verdict: Verdict, sound: bool, log: str) -> CheckTrial:
+    reason, reward = verdict.verification.reason, verdict.verification.reward
+    return CheckTrial(name=name, sound=sound, solved=verdict.solved, reason=reason, log=log, reward=reward)

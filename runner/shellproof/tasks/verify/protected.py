@@ -11,7 +11,8 @@ from shellproof.files.patterns import matches, matches_in_task, with_folders
 
 # As in .gitignore, a pattern with a slash starts at the top, and any other matches a file or a folder at any depth.
 TEST_FILES = (
-    *("tests", "__tests__", "testdata", "/test", "/Tests", "/spec", "/src/test"),
+    *("tests", "__tests__", "testdata", "test", "Tests", "spec", "specs", "e2e", "__mocks__", "__snapshots__"),
+    *("testutil", "testutils", "test_utils", "test-utils", "test_helpers", "test-helpers", "*_tests", "*-tests"),
     *("test_*.py", "test_*.sh", "test_*.rb", "test_*.c", "*_test.*", "*_tests.*", "*.test.*", "*.spec.*", "*_spec.rb"),
     *("*Test.java", "*Tests.java", "*Tests.swift", "test.py", "tests.py", "test.sh", "test.js", "*.bats", "*.snap"),
 )

@@ -1,95 +1,166 @@
-"""Decides whether a diff solves a task. docs/tasks.md gives the rules and their reasons."""
+"""Decides whether a diff solves a task. docs/task-verdicts.md gives the rules and their reasons."""
 
-import dataclasses
-import json
-import math
-import re
+import contextlib
+import functools
 import tempfile
 from collections.abc import Callable
-from typing import IO, NamedTuple
-
-from msgspec.structs import replace
+from typing import IO
 
 from shellproof.compare.pairs import some_names
 from shellproof.errors import Interrupted, ShellproofError
 from shellproof.files.patterns import matches, matches_in_task
-from shellproof.tasks.load.task import TaskJob
+from shellproof.tasks.load.file import Verify
 from shellproof.tasks.record import TaskRecord, Verification
-from shellproof.tasks.verify.jobs import JobResult, JobRunner
-from shellproof.tasks.verify.protected import protected_paths, read_changes, write_without
+from shellproof.tasks.start import StartingTree
+from shellproof.tasks.verify.broken import lacks
+from shellproof.tasks.verify.jobs import JobRunner, Log, Verdict
+from shellproof.tasks.verify.protected import RUNNER_FILES, TEST_FILES, protected_paths, read_changes, write_without
+from shellproof.tasks.verify.reports import RunnerReport, read_report
+from shellproof.tasks.verify.required import unmet_derived, unmet_names
 
-Log = Callable[[bytes], object]
-
-# A word where bash expects a program: at the start of a command, after any keywords and variables.
-_PROGRAM = r"(?m)(?:^|[;&|({`])\s*(?:(?:if|then|else|do|time|!|\w+=\S*)\s+)*([\w.+-]+)(?![\w.+/=-])"
-
-
-class Verdict(NamedTuple):
-    # None when the verifier's result says nothing about the diff.
-    solved: bool | None
-    verification: Verification
+# The verifier's result on each starting tree that this process has judged. All runs of a batch share it.
+_untouched: dict[str, Verdict] = {}
 
 
-def judge_run(record: TaskRecord, runner: JobRunner, diff: Callable[[], IO[bytes]], log: Log, network: str) -> None:
-    """Puts a run's verdict into its record. `diff` gives the real diff. The other arguments are as for `judge_diff`.
+def code_fingerprint(start: StartingTree) -> str:
+    """A digest of the starting tree that stays the same when the task's verifier is mended."""
+    of_the_task = (start.task.file_name, "script.yaml")
+    return start.tree_fingerprint(lambda path: path in of_the_task or matches(path, TEST_FILES + RUNNER_FILES))
+
+
+def judge_run(record: TaskRecord, judge: Callable[[], Verdict], by_diff: bool = True) -> None:
+    """Puts the verdict that `judge` gives into a run's record. `by_diff` says that it sees nothing but the diff.
 
     A run in which the agent had no fair chance gets no verdict, so that it counts in no rate.
     """
     if record.outcome == "interrupted":
         record.verification = Verification(reason="The run was interrupted.")
-    elif record.errors or record.outcome == "lost" or not record.changes.saved:
-        record.verification = Verification(reason="The lab failed, so the diff wasn't verified.")
+    elif record.errors or record.outcome == "lost" or (by_diff and not record.changes.saved):
+        record.verification = Verification(reason="The lab failed, so the run wasn't verified.")
     elif record.cut_off:
         # To keep only those of such runs that pass would raise the agent's rate.
         record.verification = Verification(reason=record.cut_off)
     else:
         try:
-            record.solved, record.verification = _explained(record, judge_diff(runner, diff(), log, network))
+            verdict = _explained(record, judge(), by_diff)
+            record.solved, record.verification = verdict.solved, verdict.verification
         except Interrupted:
             record.outcome, record.verification = "interrupted", Verification(reason="The verifier was interrupted.")
         except (ShellproofError, OSError) as error:
             record.errors.append(str(error))
-            record.verification = Verification(reason="The lab failed while it verified the diff.")
+            record.verification = Verification(reason="The lab failed while it verified the run.")
 
 
-def _explained(record: TaskRecord, verdict: Verdict) -> Verdict:
+def _explained(record: TaskRecord, verdict: Verdict, by_diff: bool) -> Verdict:
     solved, more = verdict.solved, ""
     # Caches are left out of nearly every diff, and they never explain a failure.
     left_out = [path for path in record.changes.left_out if not matches(path, ("__pycache__", ".*cache"))]
     if solved is False and record.lacking:
         solved, more = None, f" But the recording's tool calls lack {some_names(record.lacking)}."
-    elif solved is False and left_out:
+    elif by_diff and solved is False and left_out:
         more = f" It didn't get the files that the diff leaves out: {some_names(left_out)}."
-    elif solved and not record.changes.files:
+    elif by_diff and solved and not record.changes.files:
         more = " The diff is empty, so the task is solved before any change; see `shellproof task check`."
-    return Verdict(solved, replace(verdict.verification, reason=verdict.verification.reason + more))
+    return verdict.changed(solved, more)
 
 
-def judge_diff(runner: JobRunner, diff: IO[bytes], log: Log, network: str = "none") -> Verdict:
-    """Verifies an agent's diff. If it passes and changes the tests, it must also pass without those changes.
+class DiffJudge:
+    """Judges diffs of one task. What it learns from the starting tree and the solution is found out only once.
 
     Args:
         runner: Runs the task's jobs. The task must have a verifier.
-        diff: What the agent changed.
-        log: Gets the verifier's output.
         network: The network for the task's solution, should it have to run. The verifier never has one.
-
-    Raises:
-        Interrupted, LabError: As `JobRunner.run`.
     """
-    task, agent = runner.start.task, _Trials(runner, diff, log)
-    if not (whole := agent.without([])).solved:
-        return whole
-    if agent.without(undone := agent.protected + agent.new_tests).solved:
-        return agent.solved_without(undone)
-    with tempfile.TemporaryFile() as solution_diff:
-        # The task's own solution shows whether the task is about its tests.
-        if task.solution:
-            runner.run(task.solution, lambda _: None, save=solution_diff, network=network)
-        return _judge_test_changes(agent, _Trials(runner, solution_diff, lambda _: None) if task.solution else None)
+
+    def __init__(self, runner: JobRunner, network: str = "none") -> None:
+        assert runner.start.task.file.verify
+        self.runner, self._network, self._verify = runner, network, runner.start.task.file.verify
+        self._files = contextlib.ExitStack()
+        self.close = self._files.close
+
+    def judge(self, diff: IO[bytes], log: Log) -> Verdict:
+        """Verifies an agent's diff, and gives the verifier's output to `log`. Raises what `JobRunner.run` raises."""
+        return self.judge_trials(DiffTrials(self.runner, diff, log))
+
+    def judge_trials(self, agent: "DiffTrials") -> Verdict:
+        if not (whole := agent.without([])).solved:
+            return self._unless_broken(whole, whole if not agent.paths else None)
+        # A diff that passes and changes the tests must also pass without those changes.
+        if agent.without(undone := agent.protected + agent.new_tests).solved:
+            verdict = agent.solved_without(undone)
+        else:
+            # The task's own solution shows whether the task is about its tests.
+            verdict = _judge_test_changes(agent, self.solution)
+        return self._with_required_tests(verdict, agent) if verdict.solved else verdict
+
+    @functools.cached_property
+    def untouched(self) -> Verdict:
+        runner = self.runner
+        key = repr((runner.image, runner.start.fingerprint(""), runner.start.limits))
+        if key not in _untouched:
+            _untouched[key] = verify_once(runner, None, lambda _: None)
+        return _untouched[key]
+
+    @functools.cached_property
+    def solution(self) -> "DiffTrials | None":
+        return self.run_solution(lambda _: None, lambda _: None)[0] if self.runner.start.task.solution else None
+
+    def run_solution(self, own_log: Log, verifier_log: Log) -> tuple["DiffTrials", int | None]:
+        """Runs the task's solution. Returns its diff, ready to be verified, and its exit status."""
+        job, diff = self.runner.start.task.solution, self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        assert job
+        result = self.runner.run(job, own_log, save=diff, network=self._network)
+        self.solution = trials = DiffTrials(self.runner, diff, verifier_log)
+        return trials, result.exit_code
+
+    def solved_report(self) -> RunnerReport | None:
+        """The tests after the solution. Its own changes to the tests are left out where it passes without them."""
+        for paths in (self.solution.protected + self.solution.new_tests, []) if self.solution else ():
+            if self.solution and (verdict := self.solution.without(paths)).solved:
+                return verdict.report
+        return None
+
+    def _unless_broken(self, verdict: Verdict, untouched: Verdict | None) -> Verdict:
+        """A verifier that lacks the same thing without the agent's diff, and with the solution, can't judge."""
+        if not (causes := verdict.lacks) or not (self.runner.start.task.solution or any(causes.values())):
+            return verdict
+        causes = {cause: certain for cause, certain in causes.items() if cause in (untouched or self.untouched).lacks}
+        with_solution = self.solution.without([]) if causes and self.solution else None
+        for cause, certain in causes.items():
+            if cause in with_solution.lacks if with_solution else certain:
+                hint = " Add it to `languages`." if cause.startswith("its image") else ""
+                return verdict.changed(None, "", reason=f"The verifier can't run: {cause.rstrip('.')}.{hint}")
+        return verdict
+
+    def _with_required_tests(self, verdict: Verdict, agent: "DiffTrials") -> Verdict:
+        verify, report = self._verify, verdict.report
+        names = [*(verify.fail_to_pass or ()), *(verify.pass_to_pass or ())]
+        if (unmet := unmet_names(names, report)) and (unknown := self._unknown(names, report)):
+            cause = f"The task names tests that no report has: {some_names(unknown)}."
+            return verdict.changed(None, f" {cause} Check their names, and `verify.report`.")
+        if not unmet and agent.paths and None in (verify.fail_to_pass, verify.pass_to_pass):
+            edited = not agent.undone_for(verdict).issuperset(agent.changed_tests)
+            start = _left_to_derive(self.untouched.report, verify)
+            unmet = unmet_derived(report, start, self.solved_report, verify.command, edited)
+        return verdict.changed(False, f" But {unmet}.") if unmet else verdict
+
+    def _unknown(self, names: list[str], report: RunnerReport) -> list[str]:
+        """Named tests that seem not to exist. Without a solution, a report that was cut short can't show that."""
+        start, solved = self.untouched.report, self.solved_report()
+        if not solved and start.tests and (not report.tests or report.named("skipped") or "" in report.tests):
+            return []
+        return [name for name in names if not any(each.find(name) for each in filter(None, (report, start, solved)))]
 
 
-class _Trials:
+def _left_to_derive(start: RunnerReport, verify: Verify) -> RunnerReport:
+    """A list that the task gives replaces the derived one, so its kind of tests counts as skipped at the start."""
+    given = {"failed": verify.fail_to_pass is not None, "passed": verify.pass_to_pass is not None}
+    return RunnerReport(
+        {name: "skipped" if given.get(each) else each for name, each in start.tests.items()}, start.counts
+    )
+
+
+class DiffTrials:
     """Verifies one diff with parts of it undone. Each choice of parts is verified only once."""
 
     def __init__(self, runner: JobRunner, diff: IO[bytes], log: Log) -> None:
@@ -106,6 +177,7 @@ class _Trials:
             (task.file.verify.protect, task.file.verify.editable) if task.file.verify else ((), ())
         )
         self.protected, self.new_tests = protected_paths(changes, task.verifier.command, self.patterns, editable)
+        self.changed_tests = protected_paths(changes, task.verifier.command)[0]
 
     def without(self, paths: list[str]) -> Verdict:
         if (key := frozenset(paths)) not in self._verdicts:
@@ -117,20 +189,23 @@ class _Trials:
                 self._verdicts[key] = verify_once(self._runner, rest, self._log)
         return self._verdicts[key]
 
+    def undone_for(self, verdict: Verdict) -> frozenset[str]:
+        """The paths that were undone for the trial that a verdict comes from."""
+        return next(paths for paths, each in self._verdicts.items() if each.report is verdict.report)
+
     def solved_without(self, paths: list[str], more: str = "") -> Verdict:
-        verification = self.without(paths).verification
         holds = f" That holds with and without the agent's changes to {some_names(paths)}." if paths else ""
-        return Verdict(True, replace(verification, reason=verification.reason + holds + more, restored=_few(paths)))
+        return self.without(paths).changed(True, holds + more, restored=_few(paths))
 
     def unsolved_without(self, paths: list[str], reason: str) -> Verdict:
-        return Verdict(False, replace(self.without(paths).verification, reason=reason, restored=_few(paths)))
+        return self.without(paths).changed(False, "", reason=reason, restored=_few(paths))
 
 
 def _few(paths: list[str]) -> tuple[str, ...]:
     return tuple(paths[:100])
 
 
-def _judge_test_changes(agent: _Trials, solution: _Trials | None) -> Verdict:
+def _judge_test_changes(agent: DiffTrials, solution: DiffTrials | None) -> Verdict:
     """Judges a diff that passes whole, and fails without its protected changes and its new tests."""
     paths, new_tests = agent.protected, agent.new_tests
     shared = [path for path in paths if solution and path in solution.paths]
@@ -156,70 +231,21 @@ def verify_once(runner: JobRunner, diff: IO[bytes] | None, log: Log) -> Verdict:
     job = runner.start.task.verifier
     assert job
     result = runner.run(job, log, apply=diff)
-    solved: bool | None
-    solved, reason, reward = read_result(job, result)
-    # The agent's code can print the shell's message too, so a container without that code must confirm it.
-    if (name := missing_program(job, result)) and runner.run(_looking_for(name, job), lambda _: None).exit_code:
-        solved, reason = None, f"The verifier's image has no program {name}. Add its toolchain to `languages`."
+    if (status := result.exit_code) is None:
+        reason = f"The verifier didn't end within {job.seconds:g} s."
+    else:
+        reason = (
+            f"The verifier was ended by signal {-status}."
+            if status < 0
+            else f"The verifier exited with status {status}."
+        )
     if result.removed_links:
         reason += f" Links into its hidden files were removed first: {some_names(result.removed_links)}."
+    verification = Verification(reason=reason, exit_code=status, seconds=result.seconds)
+    output = bytes(result.output)
     return Verdict(
-        solved, Verification(reason=reason, exit_code=result.exit_code, seconds=result.seconds, reward=reward)
+        status == 0,
+        verification,
+        read_report(bytes(result.junit), output),
+        lacks(job.command, output) if status else {},
     )
-
-
-def missing_program(job: TaskJob, result: JobResult) -> str | None:
-    """A program that the verifier's command starts, and that its output says bash couldn't find."""
-    # A command that sets its own PATH may be looking for a program that the agent should have made.
-    if result.exit_code != 127 or job.writes_reward or re.search(r"\bPATH\+?=", job.command):
-        return None
-    said = re.findall(r"(?m)^bash: line \d+: ([\w.+-]+): command not found$", result.tail.decode(errors="replace"))
-    started = re.findall(_PROGRAM, job.command)
-    return next((name for name in reversed(said) if name in started), None)
-
-
-def _looking_for(program: str, job: TaskJob) -> TaskJob:
-    return dataclasses.replace(job, command=f"command -v -- {program}")
-
-
-def read_result(job: TaskJob, result: JobResult) -> tuple[bool, str, float | None]:
-    """Whether a verifier's result means solved, the reason, and Harbor's reward if there is one."""
-    status = result.exit_code
-    if status is None:
-        return False, f"The verifier didn't end within {job.seconds:g} s.", None
-    if status < 0:
-        return False, f"The verifier was ended by signal {-status}.", None
-    if job.writes_reward:
-        return _read_reward(result)
-    return status == 0, f"The verifier exited with status {status}.", None
-
-
-def _read_reward(result: JobResult) -> tuple[bool, str, float | None]:
-    """Only a full reward is solved. Harbor prefers reward.json, but here neither file can overrule the other."""
-    if not result.rewards:
-        return False, f"The verifier wrote no reward file, and exited with status {result.exit_code}.", None
-    if result.rewritten:
-        return False, "A process went on writing the reward after the verifier had ended.", None
-    values = []
-    for name, text in result.rewards.items():
-        if text is None:
-            return False, f"{name} isn't a plain file that the verifier could write to.", None
-        if (value := _reward_in(name, text)) is None:
-            return False, f"{name} holds no reward: {text[:60]!r}.", None
-        values.append(value)
-    reward = min(values)
-    if reward >= 1 and result.exit_code:
-        # A script that stops at a failing test never overwrites a reward that the agent's code wrote.
-        return False, f"The reward is {reward:g}, but the verifier exited with status {result.exit_code}.", reward
-    return reward >= 1, f"The reward is {reward:g}.", reward
-
-
-def _reward_in(name: str, text: str) -> float | None:
-    """In JSON it is the key `reward`, or else the lowest of all values."""
-    try:
-        found = json.loads(text) if name.endswith(".json") else float(text)
-        named = found if isinstance(found, dict) else {"reward": found}
-        values = [named["reward"]] if "reward" in named else list(named.values())
-        return float(min(values)) if all(map(math.isfinite, values)) else None
-    except (ValueError, TypeError, OverflowError, RecursionError):
-        return None

@@ -3,7 +3,7 @@
 import pytest
 
 from helpers.lab import ROOT
-from helpers.tasks import EXAMPLE, record_in, write_files
+from helpers.tasks import EXAMPLE, record_in, write_files, write_task
 from shellproof.errors import InputError
 from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options, make_setup
@@ -28,9 +28,23 @@ def test_the_model_is_left_to_an_agent_that_has_a_default(setup, agent):
     )
 
 
-def test_a_named_model_or_an_old_recording_keeps_chat_completions(setup):
-    for made, model in ((setup("pi", model="m"), "m"), (setup("pi", replay=CHAT_RECORDING), "stand-in-1")):
+def test_a_script_or_an_old_recording_keeps_chat_completions(setup):
+    scripted = setup("pi", model="m", model_script=EXAMPLE / "script.yaml")
+    for made, model in ((scripted, "m"), (setup("pi", replay=CHAT_RECORDING), "stand-in-1")):
         assert made.command(made.values(None))[:5] == ["pi", "--provider", "lab", "--model", model]
+
+
+@pytest.mark.parametrize("agent", ["copilot", "opencode", "pi"])
+def test_a_named_model_keeps_the_agents_own_format(setup, agent):
+    assert setup(agent, model="m").agent.file == setup(agent).agent.file == setup(agent, provider="openai").agent.file
+
+
+@pytest.mark.parametrize(("target", "told"), [("http://127.0.0.1:1/v1", True), ("http://localhost:2", False)])
+def test_an_agent_is_told_when_its_own_api_is_behind_the_proxy(tmp_path, monkeypatch, target, told):
+    monkeypatch.setenv("STANDIN_KEY", "dummy")
+    own_api = {"own_api": {"env": {"OWN": "1"}, "arguments": ["--own"]}}
+    made = make_setup(load_task(write_task(tmp_path, target, own_api)), Options(prompt="Go."))
+    assert ("OWN" in made.env(made.values(None)), "--own" in made.command(made.values(None))) == (told, told)
 
 
 def test_edited_settings_are_another_set_up(setup, tmp_path):

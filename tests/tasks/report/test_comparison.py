@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from helpers.lab import ROOT
 from shellproof.errors import InputError
-from shellproof.tasks.record import Verification
+from shellproof.tasks.record import StalledCall, Verification
 from shellproof.tasks.report.comparison import compare_runs
 from shellproof.tasks.report.loading import SavedRun, find_runs, open_run
 from shellproof.tasks.report.render import as_table, task_report
@@ -105,3 +105,20 @@ def test_a_changed_run_or_an_empty_folder_is_refused(tmp_path):
     Path(shutil.copytree(SAMPLE.folder, tmp_path / "run"), "changes.diff").write_text("")
     with pytest.raises(InputError, match="doesn't match its checksum"):
         find_runs([tmp_path])
+
+
+def test_verdicts_of_different_rules_are_named_and_not_paired():
+    comparison = compare_runs([run("a", "one", True), run("b", "one", False, rules=2)])
+    assert (comparison.rules, [row.rules for row in comparison.runs], comparison.pairs[0].cases) == ([1, 2], [1, 2], 0)
+    assert "made by different rules: editions 1 and 2" in comparison.warnings[0]
+    assert not [each for each in compare_runs([run("a", "one", True)] * 2).warnings if "rules" in each]
+
+
+def test_repeats_and_hung_calls_are_in_every_output():
+    hung = [StalledCall(kind="hung", command="serve <now>", seconds=120, number=1)]
+    runs = [run("a", task, solved, stalled_calls=hung) for task in "xy" for solved in (True, task == "x")]
+    report = task_report(compare_runs(runs), runs)
+    assert "a: pass@2 100% (34% to 100%), pass^2 50% (9% to 91%)" in report.legend
+    assert "a lost 8.0 min to 4 hung call(s), in 4 run(s)." in report.legend
+    assert json.loads(report.render(".json"))["groups"][0]["repeats"][1]["pass_all_k"] == 0.5
+    assert 'id="repeats"' in (page := report.render(".html")) and "hung, 2.0 min: serve &lt;now&gt;" in page

@@ -10,8 +10,9 @@ from shellproof.errors import InputError
 from shellproof.guest.task.treediff import diff_trees
 from shellproof.tasks.report import probe_input
 from shellproof.tasks.report.loading import SavedRun, open_run
-from shellproof.tasks.report.probe_input import commands_of, read_probe_input
+from shellproof.tasks.report.probe_input import read_probe_input
 from shellproof.tasks.traffic.records import ModelCall
+from shellproof.tasks.traffic.shell_calls import commands_of
 
 RELEASED_RUN = ROOT / "tests/data/tasks/run-format-1-with-flows"
 

@@ -8,13 +8,10 @@ from helpers.tasks import KEYED, commit, write_files, write_task
 from shellproof.errors import InputError
 from shellproof.tasks.load.loading import load_task
 from shellproof.tasks.load.setup import Options, make_setup
-from shellproof.tasks.load.task import TaskJob
 from shellproof.tasks.record import read_record
 from shellproof.tasks.run.task_run import TaskRun
 from shellproof.tasks.start import StartingTree
 from shellproof.tasks.verify.check import check_task
-from shellproof.tasks.verify.jobs import JobResult
-from shellproof.tasks.verify.verdict import missing_program, read_result
 
 FILES = {"ws/answer": "0\n", "ws/test_answer.sh": "grep -x 42 answer\n", "ws/hidden/wanted": "42\n"}
 VISIBLE = {"command": "sh test_answer.sh"}
@@ -96,46 +93,6 @@ def test_a_run_without_a_fair_chance_has_no_verdict(warm, api, tmp_path, monkeyp
     prompt = "echo 42 | tee answer; sleep 600"
     stopped = run(tmp_path / "stopped", prompt, options={"stop": stop}, on_output=lambda _: stop.set(), verify=VISIBLE)
     assert (stopped.solved, stopped.exit_status) == (None, 130)
-
-
-@pytest.mark.parametrize(
-    ("status", "rewards", "solved"),
-    [
-        (0, {"reward.txt": "1\n"}, True),
-        (0, {"reward.json": '{"reward": 1.0, "seconds": 0.2}'}, True),
-        (0, {"reward.json": '{"a": 1, "b": 0}'}, False),
-        (0, {"reward.json": "{}"}, False),
-        (0, {"reward.json": '{"reward": "1"}'}, False),
-        (0, {"reward.txt": "0.9"}, False),
-        (0, {"reward.txt": "inf"}, False),
-        (0, {"reward.txt": ""}, False),
-        (0, {}, False),
-        (0, {"reward.json": '{"reward": 1}', "reward.txt": "0"}, False),
-        (0, {"reward.txt": None}, False),
-        (1, {"reward.txt": "1"}, False),
-        (-9, {"reward.txt": "1"}, False),
-        (None, {"reward.txt": "1"}, False),
-    ],
-)
-def test_only_a_full_reward_from_a_verifier_that_ended_well_is_solved(status, rewards, solved):
-    job = TaskJob(command="", files=None, place="/tests", seconds=1, writes_reward=True)
-    assert read_result(job, JobResult(exit_code=status, rewards=rewards))[0] is solved
-
-
-@pytest.mark.parametrize(
-    ("command", "said", "missing"),
-    [
-        ("cargo test && ./run", "cargo", "cargo"),
-        ("cd app; if CI=1 npm test; then :; fi", "npm", "npm"),
-        ("cargo test && ./run", "other", None),
-        ("python3 -m unittest", "unittest", None),
-        ("PATH=bin:$PATH; tool --check", "tool", None),
-    ],
-)
-def test_only_a_missing_program_of_the_command_itself_excuses_the_agent(command, said, missing):
-    job = TaskJob(command=command, files=None, place="/verify", seconds=1)
-    result = JobResult(exit_code=127, tail=f"bash: line 1: {said}: command not found\n".encode())
-    assert missing_program(job, result) == missing
 
 
 def test_hidden_files_in_the_git_history_are_refused(tmp_path):

@@ -12,7 +12,8 @@ _NO_MODULE = re.compile(r"(?m)(?:: |^)No module named '?(\w+)'?$|Cannot find (?:
 _BAD_SCRIPT = re.compile(
     r"(?m)^.*(?:/verify/[\w./-]+'?(?:: (?:\[Errno 2\] )?No such file|: Permission denied"
     r"|: (?:line )?\d+: [Ss]yntax error)"
-    r"|(?:cannot open|not found:|Cannot find module) '?/verify/|error: unrecognized arguments: --"
+    r"|(?:cannot open|not found:|Cannot find module) '?/verify/"
+    r"|(?:pytest|__main__\.py): error: unrecognized arguments: --"
     r"|File \"/verify/[^\"]+\", line \d+\n.*\n.*\n(?:E +)?(?:Syntax|Indentation)Error|^bash: -c: line \d+: ).*"
 )
 # No task asks an agent to write these.

@@ -61,8 +61,6 @@ class OwnApi(Strict, frozen=True, kw_only=True):
 
     env: dict[str, str] = {}
     arguments: tuple[str, ...] = ()
-    # A text that the first request holds only with these settings. A replay goes by it.
-    marker: str = ""
 
 
 class TaskSettings(Strict, frozen=True, kw_only=True):

@@ -49,7 +49,8 @@ def test_the_example_is_solved_by_its_solution_and_not_untouched(engine):
 
 def test_the_verifier_sees_the_container_as_root_left_it(engine, api, tmp_path):
     test = rewarding("grep -x hello /etc/greeting; test -e /root/left; pgrep -x sleep; test ! -e /solution")
-    prompt = f"""echo hello >/etc/greeting; touch ~/left new; pkill -9 -f '[p]ython'; kill -9 1; (sleep 0.01 &); sleep 600 &
+    prompt = f"""echo hello >/etc/greeting; touch ~/left new
+        pkill -9 -f '[p]ython'; kill -9 1; (sleep 0.01 &); sleep 600 &
         mount -t tmpfs none /mnt 2>/dev/null || mknod /tmp/disk b 8 0 2>/dev/null || echo unprivileged
         (: </dev/tcp/127.0.0.1/{api.server_address[1]}) 2>/dev/null || echo no loopback
         ls -d /tests /solution 2>/dev/null; sleep 0.2; ps -eo stat | grep -c Z"""

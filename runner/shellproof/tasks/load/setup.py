@@ -84,7 +84,7 @@ class TaskSetup:
     fingerprint: str = ""
     # The values that `${NAME}` took from the host.
     host_values: dict[str, str] = dataclasses.field(default_factory=dict)
-    # Whether the agent's own API answers, or something that stands for it.
+    # Whether the agent's own API answers, or a recording of it.
     own_api: bool = False
 
     @property
@@ -218,7 +218,8 @@ def make_setup(task: Task, options: Options) -> TaskSetup:
         dotenv_files=variables.files,
         host_values=variables.taken,
         chosen_model=chosen_model,
-        own_api=_was_own_api(options.replay, agent) if options.replay else target.hostname == own_target.hostname,
+        own_api=answers != "script"
+        and (urlsplit(recorded.origin) if recorded else target).hostname == own_target.hostname,
         fingerprint=digest({}, repr(choices), _settings_digest(options.settings, variables.files)),
     )
     _check_prompt(setup)
@@ -241,16 +242,6 @@ def _first_recorded_turn(recording: Path) -> ModelTurn | None:
         turns = turns_of(itertools.islice(read_exchanges(recording), 10)) if recording.is_file() else []
         return next((turn for turn in turns if not turn.side), None)
     return None
-
-
-def _was_own_api(recording: Path, agent: AgentType) -> bool:
-    """A replay must set the agent up as the recorded run did."""
-    marker, api = agent.file.own_api.marker.encode(), agent.file.api
-    with contextlib.suppress(InputError):
-        for each in itertools.islice(read_exchanges(recording), 10):
-            if marker in each.request if marker else api and api.target.startswith(each.origin):
-                return True
-    return False
 
 
 def _choose_provider(

@@ -21,6 +21,8 @@ class RunnerReport:
     tests: dict[str, TestStatus] = field(default_factory=dict)
     # How many tests ran and how many were skipped, where a runner printed only a summary.
     counts: tuple[int, int] | None = None
+    # Whether the runner was started more than once, as by a test that expects an inner run to fail.
+    several: bool = False
 
     def named(self, *statuses: TestStatus) -> list[str]:
         return [name for name, status in self.tests.items() if name and status in statuses]
@@ -59,7 +61,7 @@ def read_report(junit: bytes, output: bytes) -> RunnerReport:
                     else "passed"
                 )
                 tests[name] = max(tests.get(name, status), status, key=_RANK.index)
-    return RunnerReport(tests, None if tests else _counts(output))
+    return RunnerReport(tests, None if tests else _counts(output), junit.count(b"<?xml ") > 1)
 
 
 def _counts(output: bytes) -> tuple[int, int] | None:

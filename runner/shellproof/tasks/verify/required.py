@@ -7,7 +7,7 @@ from shellproof.compare.pairs import some_names
 from shellproof.tasks.verify.reports import RunnerReport, TestStatus, plain
 
 # Such a command shows its runner's summary and passes on its status, whatever the tests do.
-_DIRECT = re.compile(r"(?:[^|;`$>\n]|\$VERIFY)*(?:pytest|-m unittest|node --test|cargo test)(?:[^|;`$>\n]|\$VERIFY)*")
+_DIRECT = re.compile(r"(?:[^|;!`$>\n]|\$VERIFY)*(?:pytest|-m unittest|node --test|cargo test)(?:[^|;!`$>\n]|\$VERIFY)*")
 _RAN: tuple[TestStatus, ...] = ("passed", "failed")
 
 # Runs the verifier after the task's solution. None if there is none, or if it doesn't pass.
@@ -53,7 +53,7 @@ def unmet_derived(report: RunnerReport, start: RunnerReport, solved: Solved, com
             results = {name: each for name, each in results.items() if each or name in start.tests}
     else:
         # A script may allow some tests to fail. Only a solution could show which.
-        results = {name: each for name, each in ran.items() if direct or each != "failed"}
+        results = {name: each for name, each in ran.items() if each != "failed" or (direct and not report.several)}
     return _lacking({name: each for name, each in results.items() if each or not (edited and report.tests)})
 
 

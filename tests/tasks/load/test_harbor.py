@@ -64,6 +64,10 @@ def test_the_network_follows_harbors_order(tmp_path, toml, network):
     assert load_task(changed(tmp_path, {"task.toml": toml})).file.network == network
 
 
+def test_the_settings_of_a_harbor_job_are_no_task_file(tmp_path):
+    assert load_task(changed(tmp_path, {"config.yaml": "metrics: []"})).harbor
+
+
 def test_a_named_image_comes_before_the_dockerfile(tmp_path):
     task = load_task(changed(tmp_path, {"task.toml": "[environment]\ndocker_image = 'a/b:1'"}))
     assert task.harbor.image.dockerfile == "FROM a/b:1\n"

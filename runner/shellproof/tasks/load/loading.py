@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from shellproof.errors import InputError
-from shellproof.files.yaml_file import Where, YamlFile
+from shellproof.files.yaml_file import Where, YamlFile, read_text
 from shellproof.tasks.load.file import (
     FILE_NAME,
     VARIABLE_NAME,
@@ -62,9 +62,12 @@ def load_task(path: Path) -> Task:
 
 
 def _task_file_in(folder: Path) -> Path:
-    for name in TASK_FILES:
-        if os.path.lexists(folder / name):
-            return folder / name
+    own, harbor = (folder / name for name in TASK_FILES)
+    # A Harbor task may have a config.yaml too, with the settings of one of Harbor's jobs.
+    if os.path.lexists(harbor) and not (own.is_file() and "test_id" in read_text(own)):
+        return harbor
+    if os.path.lexists(own):
+        return own
     hint = ""
     if any(any(folder.glob(f"*/{name}")) for name in TASK_FILES):
         hint = f" To run the tasks in it, name each of them, as with {folder / '*'}{os.sep}"

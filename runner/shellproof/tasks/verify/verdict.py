@@ -147,7 +147,8 @@ class DiffJudge:
     def _unknown(self, names: list[str], report: RunnerReport) -> list[str]:
         """Named tests that seem not to exist. Without a solution, a report that was cut short can't show that."""
         start, solved = self.untouched.report, self.solved_report()
-        if not solved and start.tests and (not report.tests or report.named("skipped") or "" in report.tests):
+        newly_skipped = {*report.named("skipped")} - {*start.named("skipped")}
+        if not solved and start.tests and (not report.tests or newly_skipped or "" in report.tests):
             return []
         return [name for name in names if not any(each.find(name) for each in filter(None, (report, start, solved)))]
 

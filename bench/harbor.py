@@ -4,6 +4,9 @@
 
 Each drawn task gets its solution and an empty run from both sides, in containers with no network. Harbor needs
 Docker's Compose plugin. Each result is kept in OUT, so the same command resumes.
+
+Nothing is pulled. A base image that the engine lacks gets a stand-in under its name. OUT/stand-ins.txt lists those
+names: remove them afterwards, and the images named shellproof-bench/*.
 """
 
 import argparse
@@ -128,15 +131,17 @@ def harbor_reward(harbor: str, task: Path, agent: str) -> float | str:
     return float(result["verifier_result"]["rewards"]["reward"])
 
 
-def ask_harbor(engine: Engine, harbor: str, task: Path, out: Path) -> dict[str, Any]:
-    if not build(engine, task, out):
-        return {"passed_over": f"its image doesn't build in {STEP_SECONDS} s"}
-    rewards = {}
-    for role, agent in _ROLES.items():
-        rewards[role] = harbor_reward(harbor, task, agent)
-        if rewards[role] == "Timeout":
-            return {"passed_over": f"a step takes over {STEP_SECONDS} s in Harbor"}
-    return {"harbor": rewards}
+def take_step(engine: Engine, harbor: str, task: Path, out: Path, result: dict[str, Any]) -> None:
+    """Adds the next thing that a task's result lacks: its build, each of Harbor's rewards, and then ours."""
+    if "harbor" not in result:
+        built = build(engine, task, out)
+        result |= {"harbor": {}} if built else {"passed_over": f"its image doesn't build, or not in {STEP_SECONDS} s"}
+    elif role := next((each for each in _ROLES if each not in result["harbor"]), None):
+        result["harbor"][role] = harbor_reward(harbor, task, _ROLES[role])
+        if result["harbor"][role] == "Timeout":
+            result["passed_over"] = f"a step takes over {STEP_SECONDS} s in Harbor"
+    else:
+        result |= ask_shellproof(task)
 
 
 def ask_shellproof(task: Path) -> dict[str, Any]:
@@ -204,11 +209,9 @@ def main() -> int:
                     return
                 file = given.out / f"{task.name}.json"
                 result = results[task.name] = json.loads(file.read_text()) if file.exists() else {}
-            if not result and time.monotonic() < deadline:
-                result |= ask_harbor(engine, given.harbor, task, given.out)
-            if "harbor" in result and "shellproof" not in result and time.monotonic() < deadline:
-                result |= ask_shellproof(task)
-            file.write_text(json.dumps(result))
+            while result.keys().isdisjoint({"passed_over", "shellproof"}) and time.monotonic() < deadline:
+                take_step(engine, given.harbor, task, given.out, result)
+                file.write_text(json.dumps(result))
 
     with ThreadPoolExecutor(given.jobs) as threads:
         for each in [threads.submit(work) for _ in range(given.jobs)]:

@@ -76,7 +76,7 @@ def test_links_and_odd_names_reach_nothing_on_the_host(cli, warm, tmp_path):
         ln -s {outside} notes/folder; mkfifo notes/pipe.md
         echo odd > $'notes/..\\..\\\e[2J\n\xff.md'; echo long > notes/$(printf 'é%.0s' {{1..126}}).md
         sleep 0.1; echo last > notes/last.md
-        rm -rf .git; ln -s {outside} .git; kill -9 $PPID; ls /pristine
+        rm -rf .git; ln -s {outside} .git; kill -9 $PPID; ls /lab/pristine
     """
 
     done = cli("task", "run", task, "--prompt", prompt, "--settings", settings, "--out", "out")
@@ -90,7 +90,7 @@ def test_links_and_odd_names_reach_nothing_on_the_host(cli, warm, tmp_path):
     assert saved["plan.md"][0] == b"last\n"
     assert not [word for word in ("host's secret", "root:x", CANARY) if word in str(saved) + done.stdout]
     assert "my settings" in done.stdout and "Operation not permitted" in done.stdout
-    assert "'/pristine': Permission denied" in done.stdout
+    assert "'/lab/pristine': Permission denied" in done.stdout
     assert "\x1b" not in done.stdout
 
 

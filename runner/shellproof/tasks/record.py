@@ -158,7 +158,7 @@ class TaskRecord(Struct, kw_only=True):
     # Parts of `task_fingerprint`, by which `task rejudge` tells a mended verifier from another task.
     tree_fingerprint: str = ""
     prompt_fingerprint: str = ""
-    # The task file, from the nearest folder that also holds this run. Empty where that would name the user's home.
+    # The task file, relative to the folder in which the run was started. Only its name if it lay elsewhere.
     task_file: str = ""
     # None when the run has no transcript, or is from before these were looked for.
     stalled_calls: list[StalledCall] | None = None

@@ -15,7 +15,8 @@ from shellproof.tasks.report.rejudging import rejudge, task_of
 from shellproof.tasks.run.task_run import TaskRun
 
 
-def test_a_mended_verifier_gives_a_new_verdict_and_the_old_one_is_kept(cli, engine, tmp_path):
+def test_a_mended_verifier_gives_a_new_verdict_and_the_old_one_is_kept(cli, engine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     write_files(tmp_path / "task", {"ws/answer": "0\n", "ws/test.sh": "echo first; grep -x 43 answer"})
     task = load_task(write_task(tmp_path / "task", workspace="ws", verify={"command": "sh test.sh"}))
     TaskRun(make_setup(task, Options(prompt="echo 42 >answer", out=tmp_path / "out")), print).perform()

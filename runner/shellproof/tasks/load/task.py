@@ -61,17 +61,12 @@ class Task:
     def path(self, written: str) -> Path:
         return self.folder / (Path.home() / written[2:] if written.startswith("~/") else written)
 
-    def name_from(self, results: Path) -> str:
-        """The task file's path from the nearest folder that also holds `results`. Empty if it would name the home."""
-        if not self.file_name:
-            return ""
-        path, above = self.folder.resolve() / self.file_name, results.resolve().parents
-        top = next((folder for folder in path.parents if folder in above), None)
-        return (
-            ""
-            if top is None or top == top.parent or Path.home().name in path.relative_to(top).parts
-            else path.relative_to(top).as_posix()
-        )
+    @property
+    def saved_name(self) -> str:
+        """The task file's path below the current folder. Where that could show more of the host, it is its name."""
+        path, here = self.folder.resolve() / self.file_name, Path.cwd().resolve()
+        is_below = self.file_name and path.is_relative_to(here) and here not in Path.home().resolve().parents
+        return path.relative_to(here).as_posix() if is_below else self.file_name
 
     @property
     def repository(self) -> Repository | None:

@@ -173,7 +173,7 @@ class TaskRun:
             task_fingerprint=self._start.fingerprint(prompt_fingerprint(setup.options.prompt)),
             tree_fingerprint=code_fingerprint(self._start),
             prompt_fingerprint=prompt_fingerprint(setup.options.prompt),
-            task_file=setup.task.name_from(self.folder),
+            task_file=setup.task.saved_name,
             rules=RULES,
             agent_fingerprint=setup.fingerprint,
         )

@@ -134,8 +134,10 @@ def harbor_reward(harbor: str, task: Path, agent: str) -> float | str:
 def take_step(engine: Engine, harbor: str, task: Path, out: Path, result: dict[str, Any]) -> None:
     """Adds the next thing that a task's result lacks: its build, each of Harbor's rewards, and then ours."""
     if "harbor" not in result:
-        built = build(engine, task, out)
-        result |= {"harbor": {}} if built else {"passed_over": f"its image doesn't build, or not in {STEP_SECONDS} s"}
+        if build(engine, task, out):
+            result["harbor"] = {}
+        else:
+            result["passed_over"] = f"its image doesn't build, or not in {STEP_SECONDS} s"
     elif role := next((each for each in _ROLES if each not in result["harbor"]), None):
         result["harbor"][role] = harbor_reward(harbor, task, _ROLES[role])
         if result["harbor"][role] == "Timeout":

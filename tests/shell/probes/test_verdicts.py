@@ -151,3 +151,14 @@ def test_a_public_report_gets_its_verdict_and_a_script_that_shows_it(lab, adapte
         ("fail", [cause]) if cause else ("pass", [])
     )
     assert not cause or is_confirmed(verify_bundle(Path(probe.bundle)), probe.result.failures[0])
+
+
+@pytest.mark.heavy
+def test_a_command_that_never_ends_and_has_no_timeout_is_no_hang_and_hides_no_earlier_fault(lab, wrapping):
+    declared = Path(wrapping.partition("+")[0], "adapter.yaml")
+    declared.write_text(declared.read_text().replace("default_timeout: 120", "default_timeout: never"))
+    options = {"timeout": "default", "profile": Profile(home={".runnerrc": "wrap"})}
+    assert lab.probe(["sleep 600"], wrapping, **options).result.verdict == "unsupported"
+    assert failed_checks(lab.probe(["set -e; false; true", "sleep 600"], wrapping, **options).result) == {
+        "command-1-status"
+    }

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from shellproof.files.types import Verdict
 from shellproof.shell import checks, steps
 from shellproof.shell.evidence import Evidence, Finding, NotKept, NotReached, Unanswered, excerpt
@@ -33,13 +35,16 @@ def judge(fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement
         void = Finding("unsupported", reason)
     elif problem := paused or _lab_problem(evidence, standing) or late or _refusal(fixture, evidence, standing):
         void = Finding("error", problem)
-    elif reason := _runs_for_ever(evidence):
-        void = Finding("unsupported", reason)
     ruled_out = unsupported_checks(fixture, setup.capabilities, setup.rules)
     judged = [_judge_check(check, evidence, void, ruled_out.get(check.id)) for check in fixture.checks]
     results = [result for result, _ in judged]
     results.append(_responsiveness(evidence, void))
     verdict, reason = (void.verdict, void.observed) if void else _overall(results)
+    if not void and (endless := _runs_for_ever(evidence)):
+        results = _without_the_hang(results, fixture, evidence, endless)
+        verdict, reason = (
+            _overall(results) if any(each.verdict == "fail" for each in results) else ("unsupported", endless)
+        )
     if verdict == "pass" and (lacking := evidence.all(LabFailed)):
         verdict, reason = "error", lacking[0].message
     verdict, reason, results = allowing_for_memory_kills(verdict, reason, results, fixture, evidence)
@@ -98,6 +103,20 @@ def _runs_for_ever(evidence: Evidence) -> str | None:
     return (
         f"the command of step {hang.step} doesn't end by itself, and the harness declares no timeout that would end it"
     )
+
+
+def _without_the_hang(
+    results: list[CheckResult], fixture: Fixture, evidence: Evidence, reason: str
+) -> list[CheckResult]:
+    """What failed before that command still counts."""
+    hang = evidence.breakdown.step if evidence.breakdown else ""
+    about_it = {checks.RESPONSIVE, *(check.id for check in fixture.checks if check.step == hang)}
+    return [
+        replace(each, verdict="unsupported", detail=reason, reached=True)
+        if each.id in about_it or not each.reached
+        else each
+        for each in results
+    ]
 
 
 def _refusal(fixture: Fixture, evidence: Evidence, standing: bool) -> str | None:

@@ -116,6 +116,8 @@ task:
   interactive: [claude]
   model_arguments: ["--model={model}"]
   env: {<<: *model, DISABLE_AUTOUPDATER: "1"}
+  # At any address but Anthropic's, Claude Code turns some features of the API off. Older versions include tool search.
+  own_api: {env: {_CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL: "1", ENABLE_TOOL_SEARCH: "true"}}
   offline_env: *offline
   settings: ~/.claude
   files:

@@ -101,6 +101,8 @@ task:
     - &provider --config=model_provider="lab"
     - &address --config=model_providers.lab={name="lab", base_url="{url}", wire_api="responses", env_key="OPENAI_API_KEY"}
   interactive: [codex, *no-sandbox, *provider, *address]
+  # Codex has the API compact a long conversation only for a provider of this name.
+  own_api: {arguments: ['--config=model_providers.lab.name="OpenAI"']}
   # With a model that it knows, Codex offers its tools in a form that a script can't call.
   scripted_model: scripted
   model_arguments: ["--model={model}"]

@@ -9,11 +9,9 @@ import tarfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import IO, Any
 
 import docker.errors
-from docker.utils.build import exclude_paths
 
 from shellproof.adapters.declaration import Limits
 from shellproof.errors import Interrupted, LabError
@@ -186,13 +184,6 @@ def read_image_file(engine: Engine, image: str, path: str, limit: int) -> bytes:
             return b""
         finally:
             remove_container(engine, container)
-
-
-def context_paths(folder: Path, dockerignore: bool) -> list[str]:
-    """The files, links and folders that `docker build` would take from a folder, by their paths in it."""
-    ignore = folder / ".dockerignore"
-    rules = ignore.read_text("utf-8-sig", "replace").splitlines() if dockerignore and ignore.is_file() else []
-    return sorted(exclude_paths(str(folder), [rule.strip() for rule in rules if rule.strip()[:1] not in ("", "#")]))
 
 
 def create_container(

@@ -18,9 +18,9 @@ from dockerfile_parse import DockerfileParser  # type: ignore[import-untyped]
 from shellproof.errors import InputError
 from shellproof.files.yaml_file import read_text
 from shellproof.sandbox.base import Announce
-from shellproof.sandbox.container import context_paths
 from shellproof.sandbox.engine.client import IMAGE_LABEL, Engine
 from shellproof.sandbox.images.build import run_build
+from shellproof.sandbox.images.build_context import context_paths
 from shellproof.sandbox.images.chain import BuildFailed, Recipe, base_recipe, ensure_image, present_root_image
 from shellproof.sandbox.images.staging import digest
 from shellproof.sandbox.logs import last_lines

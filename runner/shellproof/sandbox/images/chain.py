@@ -57,13 +57,11 @@ class Recipe:
     network: bool = True
     # Whether the context gets the host's CA bundle. A user's Dockerfile could copy it into the image by accident.
     trust: bool = True
-    # The context's executable files. With None, those are the scripts and the programs.
-    executable: tuple[str, ...] | None = None
 
     @property
     def tag(self) -> str:
         below = self.parent.tag if self.parent else os.environ.get("SHELLPROOF_BASE_IMAGE", "")
-        content = digest(self.context | {"Dockerfile": self.dockerfile}, below, *self.executable or ())
+        content = digest(self.context | {"Dockerfile": self.dockerfile}, below)
         return f"shellproof/{self.name}:{content}"
 
 
@@ -196,7 +194,7 @@ def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str], 
         files["build/ca.pem"] = bundle.read_bytes()
     run_build(
         engine,
-        pack_tree(files, recipe.executable),
+        pack_tree(files),
         tag=recipe.tag,
         parent=parent,
         labels={IMAGE_LABEL: recipe.name, **labels},
@@ -206,14 +204,13 @@ def _build(engine: Engine, recipe: Recipe, parent: str, labels: dict[str, str], 
     )
 
 
-def pack_tree(tree: Tree, executable: tuple[str, ...] | None = None) -> io.BytesIO:
+def pack_tree(tree: Tree) -> io.BytesIO:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
         for name, data in sorted(tree.items()):
             member = tarfile.TarInfo(name)
             member.size = len(data)
-            runs = data.startswith((b"#!", b"\x7fELF")) if executable is None else name in executable
-            member.mode = 0o755 if runs else 0o644
+            member.mode = 0o755 if data.startswith((b"#!", b"\x7fELF")) else 0o644
             archive.addfile(member, io.BytesIO(data))
     packed.seek(0)
     return packed

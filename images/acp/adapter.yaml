@@ -15,6 +15,7 @@ capabilities:
   live: polled
   own_process: true
 settings:
+  driver: acp-client
   command:
     ["{harness}/node_modules/.bin/acpx", --agent, "{agent}", --approve-all, --cwd, "{workdir}", --format, quiet, exec, go]
 helpers: ['^\S+ -IS \S+/acp_bridge\.py ']

@@ -43,24 +43,6 @@ class Variant(Strict, frozen=True, kw_only=True):
     combines: bool = False
 
 
-class AnswerForm(Strict, frozen=True, kw_only=True):
-    outcome: Literal["exited", "timed-out", "refused", "unknown"]
-    pattern: str
-    failed: bool = False
-
-
-class ToolDescription(Strict, frozen=True, kw_only=True):
-    """`settings.tool`, which takes the place of adapter.py. docs/agents.md explains each key."""
-
-    command: str
-    timeout: str = ""
-    milliseconds: bool = False
-    default_timeout_variable: str = ""
-    if_required: dict[str, Any] = {}
-    no_output: str = ""
-    answers: Annotated[tuple[AnswerForm, ...], Meta(min_length=1)]
-
-
 class Limits(Strict, frozen=True, kw_only=True):
     memory_mb: Annotated[int, Meta(ge=64)] = 1024
     processes: Annotated[int, Meta(ge=32)] = 256
@@ -114,6 +96,11 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
     source: Path | None = None
 
     @property
+    def is_data(self) -> bool:
+        """Whether adapter.yaml says all, with no adapter.py."""
+        return not (self.folder / "adapter.py").is_file()
+
+    @property
     def modes(self) -> tuple[str, ...]:
         return split_modes(self.mode)
 
@@ -159,7 +146,8 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
     def settings(self, installed: str) -> dict[str, Any]:
         merged = dict(self.file.settings)
         for variant in self.variants(installed):
-            merged.update(variant.settings)
+            lines = merged.get("lines", {}) | variant.settings.get("lines", {})
+            merged |= variant.settings | ({"lines": lines} if "lines" in variant.settings else {})
         return merged
 
     def notes(self, installed: str) -> tuple[str, ...]:

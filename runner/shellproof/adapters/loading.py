@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from shellproof.adapters.causes import CAUSES
-from shellproof.adapters.declaration import DEFAULT_MODE, AdapterFile, ChosenAdapter, ToolDescription, overlay
+from shellproof.adapters.declaration import DEFAULT_MODE, AdapterFile, ChosenAdapter, overlay
+from shellproof.adapters.description_rules import compiled, with_checked_settings
 from shellproof.errors import InputError, suggestion
-from shellproof.files.yaml_file import Where, YamlFile, read_text
+from shellproof.files.yaml_file import YamlFile, read_text
 from shellproof.resources import IMAGES
 
 # A version reaches pip and npm, where other characters would make it a range, a URL or an option.
@@ -27,15 +28,20 @@ def shipped_adapter_folders() -> dict[str, Path]:
 def describes_agent(folder: Path) -> bool:
     """Whether the folder says how its agent starts in a task run, in a task.yaml or in its adapter.yaml."""
     declaration = folder / "adapter.yaml"
-    return (folder / "task.yaml").is_file() or (declaration.is_file() and _read(declaration).task is not None)
+    return (folder / "task.yaml").is_file() or (
+        declaration.is_file() and _read(declaration, draft=True).task is not None
+    )
 
 
 def shipped_adapters() -> list[ChosenAdapter]:
     return [load_adapter(name) for name in shipped_adapter_folders()]
 
 
-def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
-    """`NAME[+MODE...][@VERSION]`, where NAME may be the path of an adapter folder."""
+def load_adapter(spec: str, source: Path | None = None, *, draft: bool = False) -> ChosenAdapter:
+    """`NAME[+MODE...][@VERSION]`, where NAME may be the path of an adapter folder.
+
+    With `draft`, an adapter that has no adapter.py may still lack what `discover` finds out.
+    """
     shipped = shipped_adapter_folders()
     place, modes, version = _split(spec)
     folder = shipped.get(place, Path(place))
@@ -44,9 +50,7 @@ def load_adapter(spec: str, source: Path | None = None) -> ChosenAdapter:
             raise InputError(f"{folder}: an adapter folder needs an adapter.yaml")
         hint = suggestion(place, shipped) or " `shellproof list adapters` shows them all."
         raise InputError(f"No adapter or adapter folder is named {place!r}.{hint}")
-    file = _read(folder / "adapter.yaml")
-    if not (folder / "adapter.py").is_file() and "tool" not in file.settings:
-        raise InputError(f"{folder}: an adapter folder needs an adapter.py, or `settings.tool` in its adapter.yaml")
+    file = _read(folder / "adapter.yaml", draft)
     # People also write the modes after the version. Any other `+` there is part of the version, as in 1.0+local.
     while version and (last := _LAST_MODE.fullmatch(version)) and last["mode"] in file.modes:
         version, modes = last["place"], [*modes, last["mode"]]
@@ -137,7 +141,7 @@ def _checked_source(source: Path, file: AdapterFile, folder: Path, version: str 
     return Path(os.path.abspath(source))
 
 
-def _read(path: Path) -> AdapterFile:
+def _read(path: Path, draft: bool) -> AdapterFile:
     document = YamlFile(path)
     file = document.load(AdapterFile)
     if package := file.package:
@@ -164,16 +168,6 @@ def _read(path: Path) -> AdapterFile:
     _check_by_design(document, file)
     for wanted in file.versions:
         _check_range(document, ("versions", wanted), wanted)
-    patterns: dict[Where, str] = {("helpers", index): pattern for index, pattern in enumerate(file.helpers)}
-    if "tool" in file.settings and not path.with_name("adapter.py").is_file():
-        try:
-            answers = msgspec.convert(file.settings["tool"], ToolDescription).answers
-        except msgspec.ValidationError as error:
-            raise document.error(("settings", "tool"), str(error)) from None
-        patterns |= {("settings", "tool", "answers", index): each.pattern for index, each in enumerate(answers)}
-    for where, pattern in patterns.items():
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise document.error(where, f"not a regular expression: {error}") from None
-    return file
+    for index, pattern in enumerate(file.helpers):
+        compiled(document, ("helpers", index), pattern)
+    return file if path.with_name("adapter.py").is_file() else with_checked_settings(document, file, draft)

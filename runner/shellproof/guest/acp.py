@@ -1,6 +1,6 @@
 """The adapter for any Agent Client Protocol client with a headless command line. We play the agent.
 
-An adapter.py needs only to import `AcpClient`; adapter_parts/acp_session.py lists the settings.
+`settings.driver: acp-client` chooses it, or an adapter.py imports it. adapter_parts/acp_session.py lists the settings.
 """
 
 import contextlib

@@ -11,16 +11,17 @@ import subprocess
 import threading
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shellproof.guest.adapter_parts.agent_process import agent_pid, lasting_processes
+from shellproof.guest.adapter_parts.agent_process import agent_pid, client_of, is_idle, lasting_processes
 from shellproof.guest.adapter_parts.last_words import LastWords
+from shellproof.guest.adapter_parts.misreading import check_notice_was_read, place_of
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
-from shellproof.guest.adapter_parts.settings_files import harness_environment, write_settings
+from shellproof.guest.adapter_parts.settings_files import prepare_program
 from shellproof.guest.adapter_parts.tool_schema import check_call
 from shellproof.guest.api import (
     Adapter,
+    CannotStart,
     Command,
     HarnessCrashed,
     HarnessRefused,
@@ -31,7 +32,7 @@ from shellproof.guest.api import (
 )
 from shellproof.guest.dialogue import FINAL_TURN, Dialogue, ToolReply
 from shellproof.guest.scripted.server import ModelServer
-from shellproof.guest.scripted.turns import Json, ToolCall, Turn
+from shellproof.guest.scripted.turns import Json, Request, ToolCall, Turn
 
 if TYPE_CHECKING:
     from shellproof.guest.adapter_parts.terminal_user import TerminalUser
@@ -39,8 +40,10 @@ if TYPE_CHECKING:
 TRANSCRIPT = "model.jsonl"
 SCHEMAS = "tools.jsonl"
 LAST_PROMPT = "that is all for now"
+CANCELLED = "(?i)cancel|abort|interrupt"
 WARM_UP = Command("warm-up", "true", timeout=60)
-TALK_OF_A_DEADLINE = re.compile(r"time[d ]*out|background|deadline|time limit|still running", re.IGNORECASE)
+# An agent that hasn't asked its model by then, and does nothing, is waiting for something else.
+FIRST_REQUEST_SECONDS = 45
 
 
 class _Model(ModelServer):
@@ -48,6 +51,9 @@ class _Model(ModelServer):
 
     def unreadable(self, problem: str) -> None:
         self.script.end(UnknownResult(problem, "unknown request"))
+
+    def not_found(self, request: str) -> None:
+        self.script.other_requests[request] = None
 
 
 class _Cancelled(Exception):
@@ -68,7 +74,10 @@ class AgentAdapter(Adapter):
         self._this_thread = threading.local()
         self._finished_commands: set[str] = set()
         self.dialogue = self.connect()
-        launch.attach(SCHEMAS, _line({"offered": list(self.dialogue.wait_until_asked().tools)}))
+        request = self._first_request()
+        # With no shell tool named, `discover` is asking what there is to choose from.
+        survey = {} if launch.settings["shell_tool"] else {"schemas": request.tools, "wire": request.wire}
+        launch.attach(SCHEMAS, _line({"offered": list(request.tools), **survey}))
         if launch.settings.get("warm_up"):
             # Loading the tool is part of the start. Left to the first command, it would use up a short timeout.
             self.execute(WARM_UP)
@@ -78,11 +87,37 @@ class AgentAdapter(Adapter):
         dialogue = Dialogue(self.launch.settings["shell_tool"], self._record)
         model = _Model(dialogue)
         model.start()
+        self._model_port = model.server_address[1]
         self._process = self._start_agent(model.url)
         if self._user:
             self._user.answer_questions(unknown=dialogue.end)
         threading.Thread(target=self._report_end, args=(dialogue,), daemon=True).start()
+        # With a user's setup, the lab finds out for itself whether that blocks the start.
+        launch = self.launch
+        if not (launch.hook or launch.mcp_server or launch.profile_files or launch.profile_env):
+            threading.Thread(target=self._give_up_when_idle, args=(dialogue,), daemon=True).start()
         return dialogue
+
+    def _give_up_when_idle(self, dialogue: Dialogue) -> None:
+        time.sleep(FIRST_REQUEST_SECONDS)
+        while not dialogue.tools:
+            if all(is_idle(self._process.pid) for _ in range(3)) and not dialogue.tools:
+                return dialogue.end(TimeoutError(f"the agent is idle after {FIRST_REQUEST_SECONDS} s"))
+        return None
+
+    def _first_request(self) -> Request:
+        try:
+            return self.dialogue.wait_until_asked()
+        except (HarnessCrashed, UnknownResult, TimeoutError) as error:
+            name, offered = self.launch.settings["shell_tool"], self.dialogue.other_tools
+            asked = "; ".join(self.dialogue.other_requests) or "nothing"
+            if offered:
+                problem = f"{place_of(self.launch, 'shell_tool')}no tool `{name}` among those that the agent offers: "
+                problem += ", ".join(offered)
+            else:
+                problem = f"{place_of(self.launch, 'command')}{error}, before it had offered its model any tool. "
+                problem += f"At the model's address it asked for {asked}"
+            raise CannotStart(f"{problem}. Whatever it printed follows.") from None
 
     def execute(self, command: Command) -> Result:
         """Call the shell tool, and read its result."""
@@ -98,10 +133,7 @@ class AgentAdapter(Adapter):
             return cancelled.result
         finally:
             self._finished_commands.add(command.id)
-        # Some agents give plain output with no frame, where a reworded notice would pass for a normal end.
-        overdue = time.monotonic() - began >= command.timeout
-        if overdue and result.outcome == "exited" and TALK_OF_A_DEADLINE.search(result.output):
-            raise UnknownResult(result.raw, "unknown notice in a result that came after the timeout")
+        check_notice_was_read(self.launch, command, result, time.monotonic() - began)
         return result
 
     def cancel(self, command_id: str) -> None:
@@ -144,7 +176,8 @@ class AgentAdapter(Adapter):
         else:
             self._check(tool, arguments)
             reply = self.dialogue.call(tool, arguments)
-        if reply.after_cancel and (not reply.text or re.search(self.launch.settings["tui"]["cancelled"], reply.text)):
+        notice = self.launch.settings.get("tui", self.launch.settings).get("cancelled", CANCELLED)
+        if reply.after_cancel and (not reply.text or re.search(notice, reply.text)):
             raise _Cancelled(reply)
         return reply
 
@@ -162,10 +195,12 @@ class AgentAdapter(Adapter):
         if tool in tools and tool not in self._recorded_tools:
             self._recorded_tools.add(tool)
             self.launch.attach(SCHEMAS, _line({"tool": tool, "schema": tools[tool]}))
-        check_call(tools, tool, arguments, self.launch.settings.get("units", {}))
+        check_call(tools, tool, arguments, self.launch.settings.get("units", {}), place_of(self.launch, "tool"))
 
     def harness_pid(self) -> int:
-        return agent_pid(self.launch.settings["program"], self._process.pid, lasting_processes())
+        if pattern := self.launch.settings.get("program"):
+            return agent_pid(pattern, self._process.pid, lasting_processes(), place_of(self.launch, "program"))
+        return client_of(self._model_port, self._process.pid)
 
     def close(self) -> None:
         # A user who quits during a command cancels it first, as the input line takes no commands until then.
@@ -177,21 +212,8 @@ class AgentAdapter(Adapter):
         check_exit_status(self._process.wait())
 
     def _start_agent(self, url: str) -> "subprocess.Popen[bytes]":
-        launch, settings = self.launch, self.launch.settings
-        values = {"url": url, "key": launch.model_key, "harness": launch.harness_dir, "home": str(Path.home())}
-        values |= {"workdir": launch.workdir, "hook": launch.hook or "", "mcp_server": launch.mcp_server or ""}
-
-        def fill(value: object) -> str:
-            text = value if isinstance(value, str) else json.dumps(value)
-            return re.sub(r"\{(url|key|harness|home|workdir|hook|mcp_server)\}", lambda match: values[match[1]], text)
-
-        groups = [settings.get("files", {}), settings.get("more_files", {}), self.launch_files()]
-        groups += [settings[f"{option}_files"] for option in ("hook", "mcp_server") if values[option]]
-        write_settings(launch, [(name, fill(content)) for files in groups for name, content in files.items()])
-        variables = settings.get("env", {}) | settings.get("more_env", {})
-        env = harness_environment(launch, {name: fill(value) for name, value in variables.items()} | self.launch_env())
-        argv = [*map(fill, settings["command"]), *self.launch_arguments()]
-        return self._spawn(argv, env)
+        argv, env = prepare_program(self.launch, url, self.launch_files(), self.launch_env())
+        return self._spawn([*argv, *self.launch_arguments()], env)
 
     def _spawn(self, argv: list[str], env: dict[str, str]) -> "subprocess.Popen[bytes]":
         if self.launch.capabilities.get("tui"):

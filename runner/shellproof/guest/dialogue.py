@@ -24,26 +24,29 @@ class ToolReply:
 
 
 class Dialogue:
-    """A script for the model server. The agent's main requests are those that offer `main_tool`."""
+    """A script for the model server. The agent's main requests are those that offer `main_tool`, if one is named."""
 
     def __init__(self, main_tool: str, record: Callable[[Json], None]) -> None:
         self.tools: dict[str, Json] = {}
+        # For the message about an agent that makes no main request: what it offers, and what it asks for instead.
+        self.other_tools: list[str] = []
+        self.other_requests: dict[str, None] = {}
         self._main_tool, self._record = main_tool, record
         self._changed = threading.Condition()
         self._one_turn = threading.Lock()
         # The request that waits for a turn, and the turn that waits for it.
         self._held: Request | None = None
         self._turn: Turn | None = None
-        self._other_tools: list[str] = []
         self._next_prompt: str | None = None
         self._finished = False
         self._final_turn = FINAL_TURN
         self._end: Exception | None = None
 
     def __call__(self, request: Request) -> Turn:
-        if self._main_tool not in request.tools:
+        if not request.tools or self._main_tool not in (*request.tools, ""):
             # Agents also ask for titles and summaries.
-            self._other_tools = list(request.tools) or self._other_tools
+            self.other_tools = list(request.tools) or self.other_tools
+            self.other_requests[f"an answer of the model {request.model}, with no tools"] = None
             self._record({"aside": request.model, "tools": list(request.tools)})
             return FINAL_TURN
         with self._changed:
@@ -62,8 +65,6 @@ class Dialogue:
         """Waits without a limit: the lab's watchdog decides when an agent has hung."""
         with self._changed:
             self._changed.wait_for(lambda: self._end or (self._held and not self._turn))
-            if self._end and not self.tools and self._other_tools:
-                raise UnknownResult(self._other_tools, f"no tool `{self._main_tool}` among those offered")
             if self._end:
                 raise self._end
             assert self._held
@@ -104,8 +105,9 @@ class Dialogue:
             # Others leave it out, and keep the order of the calls.
             results = [unnamed[calls.index(call)]]
         if not results and cancelled:
-            # The agent has dropped the cancelled call from the conversation.
-            return ToolReply("", False, request.remarks, after_cancel=True)
+            # The agent has dropped the cancelled call. If that was the first, the remarks start with the system prompt.
+            remarks = request.remarks if request.all_results else request.remarks[-1:]
+            return ToolReply("", False, remarks, after_cancel=True)
         if len(results) != 1:
             came = json.dumps([*map(vars, request.results), *request.remarks], ensure_ascii=False)
             raise UnknownResult(came, f"the agent's next request doesn't hold one result for `{call.name}`")

@@ -120,7 +120,7 @@ def start_client(launch: Launch, agent: Path) -> "subprocess.Popen[bytes]":
     settings = launch.settings
     if not isinstance(settings.get("command"), list):
         raise ValueError("adapter.yaml needs `settings.command`: the ACP client's command line, as a list")
-    if unknown := sorted(set(settings) - {"command", "env", "files", "stdin"}):
+    if unknown := sorted(set(settings) - {"command", "env", "files", "stdin", "driver", "lines"}):
         raise ValueError(f"adapter.yaml: unknown setting {unknown[0]!r}. Use command, env, files or stdin.")
     if settings.get("stdin", "idle") not in ("idle", "empty"):
         raise ValueError("adapter.yaml: `settings.stdin` must be idle or empty")

@@ -1,16 +1,18 @@
-"""Finds the process that is the agent itself, among its wrappers and the helpers that it starts."""
+"""Finds the process that is the agent itself, among its wrappers and helpers, and tells when they all rest."""
 
+import contextlib
 import re
 import subprocess
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from shellproof.guest.api import UnknownResult
+from shellproof.guest.api import CannotStart, UnknownResult
 
 # An interpreter with its options and its script, or else the first word.
 PROGRAM_WORDS = re.compile(r"(?:\S*/)?(?:node|bun|deno|python[\d.]*|\w*sh)(?: -\S+)* \S+|\S*")
 SECONDS_BETWEEN_LOOKS = 0.05
+IDLE_SECONDS = 0.2
 
 
 class ProcessRow(NamedTuple):
@@ -26,7 +28,7 @@ def lasting_processes() -> list[ProcessRow]:
     return [each for each in _processes() if each in first]
 
 
-def agent_pid(pattern: str, root: int, processes: list[ProcessRow]) -> int:
+def agent_pid(pattern: str, root: int, processes: list[ProcessRow], place: str = "") -> int:
     """Wrappers and relaunchers come first, so the agent is the deepest process from `root` down that matches.
 
     A match in a program's name wins over one in its arguments, where a helper such as git may name the agent's files.
@@ -46,7 +48,51 @@ def agent_pid(pattern: str, root: int, processes: list[ProcessRow]) -> int:
         generation = [each for each in processes if each.parent in parents]
     if found := by_name or by_argument:
         return found
-    raise UnknownResult([each.args for each in processes], f"no process of the agent matches {pattern}")
+    raise UnknownResult([each.args for each in processes], f"{place}no process of the agent matches {pattern}")
+
+
+def client_of(port: int, root: int) -> int:
+    """The process from `root` down that is connected to this port. For the model's port, that is the agent itself."""
+    rows = [row.split() for table in Path("/proc/net").glob("tcp*") for row in table.read_text().splitlines()]
+    sockets = {f"socket:[{row[9]}]" for row in rows if row[2].endswith(f":{port:04X}")}
+    for pid in _tree(root):
+        for descriptor in Path(f"/proc/{pid}/fd").glob("*"):
+            with contextlib.suppress(OSError):
+                if str(descriptor.readlink()) in sockets:
+                    return pid
+    raise CannotStart("The lab can't tell which process is the agent. Give a pattern for it in `settings.program`.")
+
+
+def is_idle(root: int) -> bool:
+    """Whether the processes from `root` down use no CPU for a moment, and wait for none."""
+    pids = _tree(root)
+    before = _work_of(pids)
+    time.sleep(IDLE_SECONDS)
+    return before == _work_of(pids) and not any(state in ("R", "D") for state, *_ in before)
+
+
+def await_idle(root: int, most_seconds: float = 60) -> None:
+    """A program that never rests is waited for only so long."""
+    deadline = time.monotonic() + most_seconds
+    while not is_idle(root) and time.monotonic() < deadline:
+        pass
+
+
+def _work_of(pids: list[int]) -> list[tuple[str, ...]]:
+    """The state of each process, and the CPU time that it has used."""
+    work: list[tuple[str, ...]] = []
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            fields = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
+            work.append((fields[0], *fields[11:13]))
+    return work
+
+
+def _tree(root: int) -> list[int]:
+    processes, pids = _processes(), [root]
+    for pid in pids:
+        pids += [each.pid for each in processes if each.parent == pid]
+    return pids
 
 
 def _processes() -> list[ProcessRow]:

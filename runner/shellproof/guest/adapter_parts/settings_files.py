@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,29 @@ from shellproof.guest.api import Launch
 # Several agents allow comments and trailing commas in their JSON. A string is matched first, so that it stays whole.
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _JSON_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+
+
+def prepare_program(
+    launch: Launch, url: str = "", files: Mapping[str, Any] = {}, env: Mapping[str, str] = {}
+) -> tuple[list[str], dict[str, str]]:
+    """Writes the files that adapter.yaml's `settings` name, and returns the command line and the environment.
+
+    `url` is the model's address. `files` and `env` are added to those of the settings.
+    """
+    settings = launch.settings
+    values = {"url": url, "key": launch.model_key, "harness": launch.harness_dir, "home": str(Path.home())}
+    values |= {"workdir": launch.workdir, "hook": launch.hook or "", "mcp_server": launch.mcp_server or ""}
+    values["adapter"] = os.path.dirname(getattr(sys.modules.get("adapter"), "__file__", ""))
+
+    def fill(value: object) -> str:
+        text = value if isinstance(value, str) else json.dumps(value)
+        return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), text)
+
+    groups = [settings.get("files", {}), settings.get("more_files", {}), files]
+    groups += [settings.get(f"{option}_files", {}) for option in ("hook", "mcp_server") if values[option]]
+    write_settings(launch, [(name, fill(content)) for group in groups for name, content in group.items()])
+    variables = {name: fill(value) for name, value in (settings.get("env", {}) | settings.get("more_env", {})).items()}
+    return [*map(fill, settings["command"])], harness_environment(launch, {**variables, **env})
 
 
 def write_settings(launch: Launch, files: Iterable[tuple[str, str]]) -> None:

@@ -17,10 +17,10 @@ _JSON_TYPES = {
 }
 
 
-def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[str, str]) -> None:
-    """`units` gives, for `TOOL.ARGUMENT`, a pattern that the argument's description must hold."""
+def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[str, str], place: str = "") -> None:
+    """`units` gives, for `TOOL.ARGUMENT`, a pattern that its description must hold. `place` starts errors."""
     if tool not in tools:
-        raise UnknownResult(", ".join(tools), f"no tool `{tool}` among those offered")
+        raise UnknownResult(", ".join(tools), f"{place}no tool `{tool}` among those offered")
     properties = tools[tool].get("properties", {})
     changes = [f"`{name}` is required" for name in tools[tool].get("required") or () if name not in arguments]
     for name, value in arguments.items():
@@ -31,7 +31,8 @@ def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[s
         elif (unit := units.get(f"{tool}.{name}")) and not re.search(unit, json.dumps(properties[name])):
             changes.append(f"the description of `{name}` doesn't name the unit {unit}")
     if changes:
-        raise UnknownResult(json.dumps(tools[tool]), f"unknown schema of the tool `{tool}`: {'; '.join(changes)}")
+        problem = f"{place}unknown schema of the tool `{tool}`: {'; '.join(changes)}"
+        raise UnknownResult(json.dumps(tools[tool]), problem)
 
 
 def _misfit(schema: Json, value: object) -> str | None:

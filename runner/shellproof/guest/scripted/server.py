@@ -49,6 +49,9 @@ class ModelServer(socketserver.ThreadingTCPServer):
     def unreadable(self, problem: str) -> None:
         """Called for a model request that couldn't be parsed, before it is answered with status 400."""
 
+    def not_found(self, request: str) -> None:
+        """Called with the method and the path of a request that is answered with status 404."""
+
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -64,6 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self) -> None:
+        self.server.not_found(f"{self.command} {self.path[:200]}")
         self._refuse(404, f"the scripted model has nothing at {self.path}")
 
     do_HEAD = do_GET

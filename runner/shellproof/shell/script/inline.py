@@ -22,6 +22,8 @@ GUEST = "shellproof.guest"
 LIBRARY = "repro_lib"
 RUNTIME = f"{LIBRARY}/standalone.py"
 _WIRES = {"anthropic", "chat", "gemini", "responses"}
+# The modules in the table of drivers, each with the drivers that need it.
+_DRIVER_MODULES = {"cli_agent": ("cli", "acp"), "acp_agent": ("acp",), "mcp_server": ("mcp",), "acp": ("acp-client",)}
 # Many classes have a `start` or a `close`. An adapter's counts as used only where it is called on one of these.
 _ADAPTER_RECEIVERS = ("self", "super()", "harness", "self.adapter")
 
@@ -56,10 +58,14 @@ def gather(adapter: ChosenAdapter, version: str, mentioned: Set[str]) -> dict[st
 
 
 def _unused_modules(adapter: ChosenAdapter, version: str) -> frozenset[str]:
-    """The guest's modules that this adapter can reach and never uses: other wire formats, and a terminal's user."""
+    """The guest's modules that this adapter reaches and never uses: other wires and drivers, and a terminal's user."""
     wire = str(adapter.settings(version).get("wire"))
     wires = _WIRES - {wire} if wire in _WIRES else set()
-    return frozenset(wires if adapter.capabilities(version).tui else {*wires, "terminal_user"})
+    unused = wires if adapter.capabilities(version).tui else {*wires, "terminal_user"}
+    if adapter.is_data:
+        driver = adapter.settings(version).get("driver", "cli")
+        unused = unused | {module for module, users in _DRIVER_MODULES.items() if driver not in users}
+    return frozenset(unused)
 
 
 def _written(tree: ast.Module) -> str:
@@ -152,8 +158,9 @@ class _WithoutNotes(ast.NodeTransformer):
         return ast.Assign([node.target], self.visit(node.value), lineno=node.lineno) if node.value else ast.Pass()
 
     def visit_Dict(self, node: ast.Dict) -> ast.AST:
-        """The model's server has a table of its wire formats, which loses the rows of the unused ones."""
-        rows = [n for n, each in enumerate(node.values) if getattr(each, "id", None) not in self._unused_modules]
+        """The tables of wire formats and of drivers lose the rows of the unused ones."""
+        names = [each.value if isinstance(each, ast.Attribute) else each for each in node.values]
+        rows = [n for n, each in enumerate(names) if getattr(each, "id", None) not in self._unused_modules]
         return self.generic_visit(ast.Dict([node.keys[n] for n in rows], [node.values[n] for n in rows]))
 
     def visit_If(self, node: ast.If) -> ast.AST | None:

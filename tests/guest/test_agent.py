@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from helpers.lab import ROOT
+from shellproof.guest import agent
 from shellproof.guest.agent import AgentAdapter
-from shellproof.guest.api import Command, HarnessCrashed, Launch, Result, UnknownResult
+from shellproof.guest.api import CannotStart, Command, HarnessCrashed, Launch, Result, UnknownResult
 from shellproof.guest.dialogue import Dialogue
 from shellproof.guest.scripted.turns import Request, ToolResult
 
@@ -76,6 +77,17 @@ def test_the_harness_is_the_program_and_not_its_wrapper(toy):
     assert os.getsid(pid) == os.getsid(0)
 
 
+def test_with_no_pattern_the_harness_is_the_process_that_talks_to_the_model(toy):
+    adapter = toy(program="")
+    assert adapter.harness_pid() == int(adapter.run(Command("1", "echo $PPID", 60)).output)
+
+
+def test_an_agent_that_waits_for_something_else_is_given_up(toy, monkeypatch):
+    monkeypatch.setattr(agent, "FIRST_REQUEST_SECONDS", 0)
+    with pytest.raises(CannotStart, match=r"is idle.*asked for nothing"):
+        toy(command=["sleep", "20"])
+
+
 def test_configuration_files_are_written_under_the_home_directory(toy, tmp_path):
     toy(files={".toy/a.json": {"key": "{key}", "other": "{env:KEY}"}, "b.toml": "home = '{home}'"})
     assert json.loads((tmp_path / ".toy" / "a.json").read_text()) == {"key": "dummy", "other": "{env:KEY}"}
@@ -93,12 +105,12 @@ def test_a_missing_result_is_unknown(toy):
 
 
 def test_a_renamed_shell_tool_is_unknown(toy):
-    with pytest.raises(UnknownResult, match=r"no tool `sh`.*run"):
+    with pytest.raises(CannotStart, match=r"no tool `sh`.*run"):
         toy("renamed")
 
 
 def test_a_request_that_cannot_be_read_is_unknown(toy):
-    with pytest.raises(UnknownResult, match="KeyError: 'messages'"):
+    with pytest.raises(CannotStart, match="KeyError: 'messages'"):
         toy("garbled")
 
 

@@ -13,8 +13,8 @@ from helpers.lab import ROOT
 from shellproof.guest.api import UnknownResult
 from shellproof.guest.raw import as_raw
 
-NAMES = ("mini-swe-agent", "deepagents", "swe-rex", "langchain", "openhands", "desktop-commander")
-MINI, DEEP, REX, CHAIN, HANDS, COMMANDER = map(answers_of, NAMES)
+NAMES = ("mini-swe-agent", "deepagents", "swe-rex", "langchain", "openhands")
+MINI, DEEP, REX, CHAIN, HANDS = map(answers_of, NAMES)
 # The run's nonce is written as N.
 BOTH = "out-N\nerr-N\n"
 
@@ -30,14 +30,6 @@ def in_session(answer):
 
 def observed(answer):
     return HANDS.of_observation(answer, "job")
-
-
-def read(answer):
-    return COMMANDER.of_read(answer, "job")
-
-
-def finished(both_answers):
-    return COMMANDER.with_status(COMMANDER.of_start(both_answers[0]), both_answers[1])
 
 
 CASES = [
@@ -69,13 +61,6 @@ CASES = [
     ("openhands", "nothing-runs", observed, "refused", {"output": ""}),
     ("openhands", "tmux-exit-3", observed, "exited", {"exit_code": 3, "output": BOTH.strip()}),
     ("openhands", "tmux-reset", observed, "exited", {"exit_code": None, "failed": True}),
-    ("desktop-commander", "exit-3", finished, "exited", {"exit_code": 3, "output": BOTH, "job": None}),
-    ("desktop-commander", "timeout", COMMANDER.of_start, "still-running", {"output": "p <q\n", "job": "47"}),
-    ("desktop-commander", "read-running", read, "still-running", {"output": "p <q", "job": "job"}),
-    ("desktop-commander", "read-nothing", read, "still-running", {"output": ""}),
-    ("desktop-commander", "read-killed", read, "exited", {"signal": "SIGTERM", "exit_code": None, "output": ""}),
-    ("desktop-commander", "terminated", COMMANDER.of_terminate, "stopped", {}),
-    ("desktop-commander", "not-terminated", COMMANDER.of_terminate, "refused", {"failed": True}),
 ]
 
 
@@ -103,10 +88,6 @@ def says(text):
         (in_session, {"text": "NEW"}),
         (CHAIN.of_tool_message, {"content": "", "status": "success", "artifact": {"NEW": 0}}),
         (observed, says("") | {"is_error": False, "exit_code": -1, "metadata": {"suffix": "[NEW: killed.]"}}),
-        (COMMANDER.of_start, says("NEW: launched 7")),
-        (COMMANDER.of_start, says("Error: Invalid arguments for start_process: NEW") | {"isError": True}),
-        (read, says("NEW output")),
-        (COMMANDER.of_terminate, says("NEW: gone")),
     ],
 )
 def test_an_unknown_answer_is_quoted_and_not_judged(parse, answer):
@@ -172,11 +153,6 @@ LOOKALIKES = st.lists(
 def test_output_that_looks_like_a_message_stays_output(output):
     deep = DEEP.of_execute({"output": f"{output}\n\nExit code: 124", "exit_code": 124})
     assert (deep.outcome, deep.output) == ("exited", output)
-    text = (
-        f"Process started with PID 7 (shell: /bin/sh)\nInitial output:\n{output}\n✅ Process 7 has finished execution"
-    )
-    commander = COMMANDER.of_start(says(text))
-    assert (commander.outcome, commander.output) == ("exited", output)
 
 
 def test_a_flood_is_not_copied_into_the_raw_answer():

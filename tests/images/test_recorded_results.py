@@ -14,6 +14,7 @@ from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.guest import agent
 from shellproof.guest.agent import AgentAdapter
 from shellproof.guest.api import Command, Launch, UnknownResult
+from shellproof.guest.described.cli_agent import CliAgentAdapter
 from shellproof.guest.dialogue import ToolReply
 from shellproof.sandbox.images.staging import adapter_code
 
@@ -31,8 +32,10 @@ class Replay:
         self.tools = dict(recording["tools"])
         chosen = load_adapter(spec)
         self.capabilities = chosen.capabilities(chosen.version)
-        exec(adapter_code(chosen.folder)["adapter.py"], module := {"__name__": "adapter"})
-        (shipped,) = (each for each in module.values() if AgentAdapter in getattr(each, "__bases__", ()))
+        shipped = CliAgentAdapter
+        if not chosen.is_data:
+            exec(adapter_code(chosen.folder)["adapter.py"], module := {"__name__": "adapter"})
+            (shipped,) = (each for each in module.values() if AgentAdapter in getattr(each, "__bases__", ()))
         replayed = type("Replayed", (shipped,), {"connect": lambda _: self})
         declared = msgspec.to_builtins(chosen.settings(chosen.version)) | {"warm_up": False}
         options = ("isolated", None, False, False, "dummy", lambda name, text: None)
@@ -59,7 +62,9 @@ def recorded(fixture):
 
 def test_every_agent_is_recorded_at_its_pinned_version():
     pinned = {
-        f"{each.label}@{each.wanted_version}" for each in shipped_adapters() if "shell_tool" in each.file.settings
+        f"{each.label}@{each.wanted_version}"
+        for each in shipped_adapters()
+        if each.file.kind == "agent" and "shell_tool" in each.file.settings
     }
     assert len(pinned) >= 7
     for spec in pinned:

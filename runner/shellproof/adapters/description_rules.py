@@ -60,7 +60,7 @@ def with_checked_settings(document: YamlFile, file: AdapterFile, draft: bool) ->
         plain = {key: msgspec.to_builtins(getattr(settings, key)) for key in given if given[key] is not None}
         plain = msgspec.json.decode(msgspec.json.encode(plain))
         lines = {key: _line(document, (*where, *key.split("."))) for key in _LOCATED if key.split(".")[0] in plain}
-        return plain | {"lines": lines}
+        return {**plain, "lines": lines}
 
     sections = {
         section: {

@@ -28,7 +28,9 @@ class UnknownResult(Exception):
     """The harness answered in a form that the adapter doesn't know. This is an `error` that quotes the answer."""
 
     def __init__(self, raw: object, problem: str = "unknown result") -> None:
-        super().__init__(f"{problem}: {str(raw)[:4000]!r}")
+        # A notice often stands at the end of long output.
+        text = str(raw) if len(str(raw)) <= 4000 else f"{str(raw)[:2500]} ... {str(raw)[-1500:]}"
+        super().__init__(f"{problem}: {text!r}")
 
 
 @contextmanager

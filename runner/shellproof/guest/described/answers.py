@@ -12,8 +12,8 @@ from shellproof.guest.scripted.turns import Json
 def read_answer(forms: Sequence[Json], tool: Json, text: str, is_error: bool = False) -> Result | None:
     """The answer as the first form that fits reads it. None where no form fits, or that form is `unknown`."""
     fitting = ((form, _groups(form, text)) for form in forms if form.get("is_error", is_error) == is_error)
-    form, found = next(((form, found) for form, found in fitting if found is not None), ({"outcome": "unknown"}, {}))
-    if form["outcome"] == "unknown":
+    form, found = next(((form, found) for form, found in fitting if found is not None), (None, {}))
+    if form is None or form["outcome"] == "unknown":
         return None
     if form["outcome"] == "refused":
         return Result("refused", text, failed=True, spawned=False)

@@ -76,8 +76,10 @@ def _basics(trial: Trial, declared: Capabilities) -> Findings:
     told = "none" if fails.exit_code is None else "nonzero" if succeeds.exit_code is None else "all"
     codes = ["no code" if each.exit_code is None else str(each.exit_code) for each in (fails, succeeds)]
     yield "exit_codes", Seen(told, f"it gave {codes[0]} for the status 37, and {codes[1]} for 0")
-    if shell := re.search(r"(?m)^(\w*sh)\s*$", trial.output("shell")):
-        yield "shell", Seen(shell[1], "the name of the process `$$`")
+    if shell := re.search(r"(?m)^((?:ba|da|z|fi)?sh)\s*$", trial.output("shell")):
+        # In the image, sh is dash.
+        same = {shell[1], declared.shell} == {"sh", "dash"}
+        yield "shell", Seen(declared.shell if same else shell[1], f"the process `$$` was called {shell[1]}")
     if streams := re.search(r"terminals:([a-z ]*)\.\s+merged: (\w+)", trial.output("streams")):
         yield "tty", Seen(tuple(streams[1].split()), "the descriptors that were terminals for a command")
         # A terminal is one stream by its nature, which `tty` says already.

@@ -43,7 +43,9 @@ def save(discovery: Discovery) -> None:
         InputError: The file uses YAML's anchors in a way that the change would break. It is left unchanged.
     """
     path = discovery.adapter.folder / "adapter.yaml"
-    changes = {("capabilities", key): discovery.capabilities[key] for key in discovery.changed_capabilities}
+    changes: dict[tuple[str, ...], Seen] = {
+        ("capabilities", key): discovery.capabilities[key] for key in discovery.changed_capabilities
+    }
     changes |= {("settings", *key.split(".")): seen for key, seen in discovery.settings.items()}
     text = read_text(path).rstrip("\n") + "\n"
     try:
@@ -64,7 +66,7 @@ def with_key(text: str, where: Sequence[str], seen: Seen | None) -> str:
     end = len(lines) - 1
     for depth, name in enumerate(where):
         entries = node.value if isinstance(node, yaml.MappingNode) else []
-        if getattr(node, "flow_style", False):
+        if isinstance(node, yaml.MappingNode) and node.flow_style:
             return with_key(_in_block_style(text, node, indent), where, seen)
         indent = " " * entries[0][0].start_mark.column if entries else indent
         key, node = next((entry for entry in entries if entry[0].value == name), (None, None))
@@ -94,7 +96,8 @@ def _end_of(lines: list[str], start: int, indent: int) -> int:
 
 def _in_block_style(text: str, node: yaml.Node, indent: str) -> str:
     entries = "".join(f"\n{indent}{text[key.start_mark.index : value.end_mark.index]}" for key, value in node.value)
-    return text[: node.start_mark.index].rstrip(" ") + entries + text[node.end_mark.index :]
+    comment, _, rest = text[node.end_mark.index :].partition("\n")
+    return f"{text[: node.start_mark.index].rstrip(' ')}{comment}{entries}\n{rest}"
 
 
 def _entry(key: str, seen: Seen, indent: str) -> list[str]:
@@ -121,7 +124,12 @@ def _flow(value: object) -> str:
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_flow, value)) + "]"
     if not isinstance(value, str) or not value.isprintable():
-        return json.dumps(value)
+        # JSON would write a rare character as a pair of surrogates, which YAML doesn't join.
+        return (
+            yaml.safe_dump(value, default_style='"', width=10**9).strip()
+            if isinstance(value, str)
+            else json.dumps(value)
+        )
     if re.fullmatch(r"[A-Za-z_][\w.-]*", value) and yaml.safe_load(value) == value:
         return value
     # In single quotes, a pattern's backslashes need no doubling.

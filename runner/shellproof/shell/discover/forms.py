@@ -55,7 +55,13 @@ def is_read(forms: Sequence[Json], tool: Json, sample: Sample) -> bool:
     told = sample.code and re.search(rf"(?<![\w.]){sample.code}(?![\w]|\.\d)", sample.text.replace(sample.command, ""))
     if not sample.killed and result.exit_code not in ((sample.code,) if told else (sample.code, None)):
         return False
-    return sorted(set(result.output.split())) == sample.marks
+    words = set(result.output.split())
+    return words == set(sample.marks) or (_has_output_field(sample) and words >= set(sample.marks))
+
+
+def _has_output_field(sample: Sample) -> bool:
+    """In JSON, all that stands beside the output is output too, apart from the notice of a timeout."""
+    return bool(sample.marks) and sample.outcome != "timed-out" and json_in(sample.text) is not None
 
 
 def form_of(sample: Sample) -> Json:
@@ -89,6 +95,8 @@ def _fields(sample: Sample, used: set[str]) -> Iterator[tuple[str, str]]:
             ):
                 used.add(stream)
                 yield path, f"(?P<{stream}>.*)"
+        elif re.search(_MARKS, text) and _has_output_field(sample):
+            yield path, _pattern(STDOUT if STDOUT in text else STDERR, sample, used)
         elif (
             re.search(_MARKS, text) or text == sample.job or (len(text) < 200 and re.search(_TELLING, f"{key} {text}"))
         ):

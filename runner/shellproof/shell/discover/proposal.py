@@ -19,11 +19,13 @@ ABOUT_JOBS = "task|job|shell|bash|process|background|terminal|command"
 
 def propose_tool(schemas: Mapping[str, Json]) -> dict[str, Seen] | None:
     """The setting `shell_tool`, and the keys of `tool` as `tool.KEY`. None if no tool takes a command."""
-    takers = [name for name, schema in schemas.items() if _first(COMMANDS, _arguments(schema))]
+    keys = {name: _first(COMMANDS, _arguments(schema)) for name, schema in schemas.items()}
+    # An editor's `command` is one of a few words.
+    takers = [name for name, key in keys.items() if key and "enum" not in _arguments(schemas[name])[key]]
     if not (name := _first(SHELL_TOOLS, takers) or next(iter(takers), None)):
         return None
     arguments = _arguments(schemas[name])
-    command = _first(COMMANDS, arguments) or ""
+    command = keys[name] or ""
     found = {"shell_tool": Seen(name, f"{len(takers)} of the {len(schemas)} tools that it offers take a command")}
     timeout = _first(TIMEOUTS, [key for key in arguments if re.search("number|integer", _type(arguments[key]))])
     others = _required(schemas[name], without=(command, timeout))

@@ -43,7 +43,7 @@ def offered_tools(subject: Subject) -> Json:
 
 def learn_tool(subject: Subject, offer: Json) -> dict[str, Seen]:
     """The settings for running commands, by their dotted keys. Raises LabError if no tool runs one."""
-    schemas, named = offer["schemas"], subject.settings.get("shell_tool")
+    schemas, named = offer["schemas"], subject.settings.get("shell_tool", "")
     if not (found := propose_tool({named: schemas[named]} if named in schemas else schemas)):
         raise LabError(f"None of the harness's tools takes a command. It offers: {', '.join(schemas) or 'none'}.")
     if "wire" in offer:
@@ -51,7 +51,7 @@ def learn_tool(subject: Subject, offer: Json) -> dict[str, Seen]:
     tool = {key.removeprefix("tool."): each.value for key, each in found.items() if key.startswith("tool.")}
     subject = subject.with_settings(shell_tool=found["shell_tool"].value, tool=tool | {"answers": UNREAD})
     steps = [run(f"ends-{index}", command) for index, command in enumerate(ENDINGS)]
-    steps += [run("long", "seq 1 300000", within=30), run("killed", f"{PRINTS}; kill -9 $$")]
+    steps += [run("long", f"seq 1 300000; {FAILS}", within=30), run("killed", f"{PRINTS}; kill -9 $$")]
     experiments = [Experiment("answers", steps)]
     if "timeout" in tool:
         experiments.append(_late_answers())
@@ -63,20 +63,28 @@ def learn_tool(subject: Subject, offer: Json) -> dict[str, Seen]:
     samples += _samples(ended, {"killed": ("exited", None)})
     for trial in late:
         samples += _late_samples(trial, propose_job_calls(schemas, found["shell_tool"].value).get("poll", {}))
-    # What a harness cuts out of long output counts as output here.
-    if (long := re.sub(r"(?s)(?<!\d)(1\n2\n3\n|29\d{4}\n).*\d{4}\n\d+", STDOUT, ended.output("long"))) != ended.output(
-        "long"
-    ):
-        forms = learn_forms(samples, {})
-        samples += [Sample("\0", long, "exited", 0)] * (read_answer(forms, {}, long) is None)
+    samples += _long_sample(ended.output("long"), samples)
     found |= _around_the_output(samples, ended.output("long"))
     tool = {key.removeprefix("tool."): each.value for key, each in found.items()}
     evidence = f"they read its answers to {len(samples)} commands"
     return found | {"tool.answers": Seen(learn_forms(samples, tool), evidence)}
 
 
+def _long_sample(text: str, others: list[Sample]) -> list[Sample]:
+    """The answer to long output, if its notices keep the other samples' forms from reading it."""
+    result = read_answer(learn_forms(others, {}), {}, text)
+    tells_codes = any(str(STATUS) in sample.text.replace(sample.command, "") for sample in others)
+    if result and (result.exit_code == STATUS or not tells_codes):
+        return []
+    # What the harness says between the first number and the last counts as output.
+    shortened = re.sub(r"(?s)(?<!\d)(1\n2\n3\n|29\d{4}\n).*\d{4}\n\d+", STDOUT, text)
+    return [Sample(f"seq 1 300000; {FAILS}", shortened, "exited", STATUS)] if shortened != text else []
+
+
 def _late_answers() -> Experiment:
     commands = {"late": f"{PRINTS}; {HOLDS}", "late-both": f"{PRINTS}; {WARNS}; {HOLDS}", "late-silent": HOLDS}
+    # The rest of a pipeline may hold the output open, which some harnesses remark on.
+    commands["late-pipe"] = f"{PRINTS}; {HOLDS} | cat"
     first, *others = (run(name, command, timeout=2, spawns=["waiter"], within=40) for name, command in commands.items())
     return Experiment("late-answers", [first, look("after", gone=["waiter"], within=3), *others])
 
@@ -86,7 +94,7 @@ def _late_samples(trial: Trial, poll: Json) -> list[Sample]:
     text = trial.output("late")
     is_job = trial.alive("after", "waiter") and re.search(GOES_ON, text) and _job_in(text, poll)
     outcome = "still-running" if is_job else "timed-out"
-    return _samples(trial, dict.fromkeys(("late", "late-both", "late-silent"), (outcome, None)), poll)
+    return _samples(trial, dict.fromkeys(("late", "late-both", "late-silent", "late-pipe"), (outcome, None)), poll)
 
 
 def _around_the_output(samples: list[Sample], long_answer: str) -> dict[str, Seen]:

@@ -6,6 +6,7 @@ upstream: https://github.com/openclaw/acpx
 package: {registry: npm, name: acpx, version: 0.19.1}
 base: node
 capabilities:
+  shell: sh
   timeout: kill
   default_timeout: never
   background: true

@@ -11,6 +11,7 @@ package:
   install_scripts: false
 base: node
 capabilities:
+  shell: bash
   timeout: yield
   background: true
   stop: true

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from shellproof.guest.adapter_parts.agent_process import agent_pid, client_of, is_idle, lasting_processes
 from shellproof.guest.adapter_parts.last_words import LastWords
-from shellproof.guest.adapter_parts.misreading import check_notice_was_read, place_of
+from shellproof.guest.adapter_parts.misreading import ONLY_IN_THE_LAB, check_notice_was_read, place_of
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.settings_files import prepare_program
 from shellproof.guest.adapter_parts.tool_schema import check_call
@@ -74,10 +74,9 @@ class AgentAdapter(Adapter):
         self._this_thread = threading.local()
         self._finished_commands: set[str] = set()
         self.dialogue = self.connect()
-        request = self._first_request()
-        # With no shell tool named, `discover` is asking what there is to choose from.
-        survey = {} if launch.settings["shell_tool"] else {"schemas": request.tools, "wire": request.wire}
-        launch.attach(SCHEMAS, _line({"offered": list(request.tools), **survey}))
+        if ONLY_IN_THE_LAB:
+            self._record_offer(self._first_request())
+        self.dialogue.wait_until_asked()
         if launch.settings.get("warm_up"):
             # Loading the tool is part of the start. Left to the first command, it would use up a short timeout.
             self.execute(WARM_UP)
@@ -92,18 +91,25 @@ class AgentAdapter(Adapter):
         if self._user:
             self._user.answer_questions(unknown=dialogue.end)
         threading.Thread(target=self._report_end, args=(dialogue,), daemon=True).start()
-        # With a user's setup, the lab finds out for itself whether that blocks the start.
-        launch = self.launch
-        if not (launch.hook or launch.mcp_server or launch.profile_files or launch.profile_env):
+        if ONLY_IN_THE_LAB:
             threading.Thread(target=self._give_up_when_idle, args=(dialogue,), daemon=True).start()
         return dialogue
 
     def _give_up_when_idle(self, dialogue: Dialogue) -> None:
+        launch = self.launch
+        # With a user's setup, the lab finds out for itself whether that blocks the start.
+        if launch.hook or launch.mcp_server or launch.profile_files or launch.profile_env:
+            return None
         time.sleep(FIRST_REQUEST_SECONDS)
         while not dialogue.tools:
             if all(is_idle(self._process.pid) for _ in range(3)) and not dialogue.tools:
                 return dialogue.end(TimeoutError(f"the agent is idle after {FIRST_REQUEST_SECONDS} s"))
         return None
+
+    def _record_offer(self, request: Request) -> None:
+        # With no shell tool named, `discover` is asking what there is to choose from.
+        survey = {} if self.launch.settings["shell_tool"] else {"schemas": request.tools, "wire": request.wire}
+        self.launch.attach(SCHEMAS, _line({"offered": list(request.tools), **survey}))
 
     def _first_request(self) -> Request:
         try:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shellproof.guest import acp
+from shellproof.guest import acp as acp_client
 from shellproof.guest.api import Adapter, Launch
 from shellproof.guest.described import acp_agent, cli_agent, mcp_server
 
@@ -10,7 +10,7 @@ DRIVERS: dict[str, type[Adapter]] = {
     "cli": cli_agent.CliAgentAdapter,
     "acp": acp_agent.AcpAgentAdapter,
     "mcp": mcp_server.McpServerAdapter,
-    "acp-client": acp.AcpClient,
+    "acp-client": acp_client.AcpClient,
 }
 
 

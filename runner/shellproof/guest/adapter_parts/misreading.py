@@ -4,6 +4,8 @@ import re
 
 from shellproof.guest.api import Command, Launch, Result, UnknownResult
 
+# A standalone script has little room and a working adapter, so it leaves out each `if ONLY_IN_THE_LAB:`.
+ONLY_IN_THE_LAB = True
 TALK_OF_A_DEADLINE = re.compile(r"time[d ]*out|background|deadline|time limit|still running", re.IGNORECASE)
 
 

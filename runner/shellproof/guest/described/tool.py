@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from shellproof.guest.adapter_parts.misreading import place_of
+from shellproof.guest.adapter_parts.misreading import ONLY_IN_THE_LAB, place_of
 from shellproof.guest.api import Adapter, Command, Result, UnknownResult
 from shellproof.guest.described.answers import read_answer
 from shellproof.guest.dialogue import ToolReply
@@ -31,14 +31,18 @@ class DescribedAdapter(Adapter):
         return {tool[key]: str(math.ceil(seconds * scale)) for key, seconds in given.items() if seconds and key in tool}
 
     def execute(self, command: Command) -> Result:
-        tool = self.launch.settings["tool"]
         result = self._send(command, "", self._timeout_argument(command))
+        if ONLY_IN_THE_LAB:
+            self._check_time_was_given(command, result)
+        return result
+
+    def _check_time_was_given(self, command: Command, result: Result) -> None:
+        tool = self.launch.settings["tool"]
         limit = self._session_timeout() if "timeout_variable" in tool else self.launch.capabilities.get("min_timeout")
         untimed = "timeout" not in tool and not command.use_default_timeout
         if result.outcome == "timed-out" and untimed and command.timeout > (limit or 0):
             problem = f"the tool takes no timeout, and it ended a command that was given {command.timeout:g} s"
             raise UnknownResult(result.raw, problem)
-        return result
 
     def start(self, command: Command) -> Result:
         return self._send(command, "start", {})
@@ -82,7 +86,8 @@ class DescribedAdapter(Adapter):
             if status.outcome != "exited":
                 raise UnknownResult(raw, "the command seemed to have ended, but has no status")
             result = replace(status, raw=raw, output=result.output)
-        self._check_status_was_read(command, result)
+        if ONLY_IN_THE_LAB:
+            self._check_status_was_read(command, result)
         return result if result.outcome == "still-running" else replace(result, job=None)
 
     def _about(self, kind: str, job: str) -> Result:

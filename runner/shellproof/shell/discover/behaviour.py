@@ -141,6 +141,8 @@ def _timeout(trial: Trial, declared: Capabilities) -> Findings:
         evidence += "; the command lived on, which is a fault" * bool(trial.alive("after", "waiter"))
     elif answer.outcome == "still-running" and not declared.timeout_leaves_running:
         kind = "background" if "background" in answer.raw.lower() else "yield"
+    elif answer.outcome == "hung":
+        evidence = "a command that outlasted the timeout got no answer" + ", which is a fault" * (kind != "none")
     yield "timeout", Seen(kind, evidence)
     if (stop := trial.answer("silent", "stop")) and stop.outcome != "refused":
         yield "stop", Seen(True, f"its answer to stopping a command after the timeout was {quoted(stop)}")

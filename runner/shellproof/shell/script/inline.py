@@ -23,7 +23,12 @@ LIBRARY = "repro_lib"
 RUNTIME = f"{LIBRARY}/standalone.py"
 _WIRES = {"anthropic", "chat", "gemini", "responses"}
 # The modules in the table of drivers, each with the drivers that need it.
-_DRIVER_MODULES = {"cli_agent": ("cli", "acp"), "acp_agent": ("acp",), "mcp_server": ("mcp",), "acp": ("acp-client",)}
+_DRIVER_MODULES = {
+    "cli_agent": ("cli", "acp"),
+    "acp_agent": ("acp",),
+    "mcp_server": ("mcp",),
+    "acp_client": ("acp-client",),
+}
 # Many classes have a `start` or a `close`. An adapter's counts as used only where it is called on one of these.
 _ADAPTER_RECEIVERS = ("self", "super()", "harness", "self.adapter")
 
@@ -151,7 +156,9 @@ class _WithoutNotes(ast.NodeTransformer):
         if ast.get_docstring(node):
             node.body = node.body[1:] or [ast.Pass()]
         fields = [each for each in node.body if isinstance(node, ast.ClassDef) and isinstance(each, ast.AnnAssign)]
-        node.body = [each if each in fields else self.visit(each) for each in node.body]
+        node.body = [*filter(None, (each if each in fields else self.visit(each) for each in node.body))] or [
+            ast.Pass()
+        ]
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
@@ -164,7 +171,7 @@ class _WithoutNotes(ast.NodeTransformer):
         return self.generic_visit(ast.Dict([node.keys[n] for n in rows], [node.values[n] for n in rows]))
 
     def visit_If(self, node: ast.If) -> ast.AST | None:
-        return None if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)
+        return None if ast.unparse(node.test) in ("TYPE_CHECKING", "ONLY_IN_THE_LAB") else self.generic_visit(node)
 
 
 @functools.lru_cache(maxsize=128)

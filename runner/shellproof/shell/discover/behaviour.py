@@ -213,6 +213,10 @@ def _parallel_experiment(in_turns: bool) -> Experiment:
 
 def _parallel(trial: Trial, declared: Capabilities) -> Findings:
     met = all("they met" in trial.output(step) for step in ("first", "second"))
+    if met and not (declared.concurrent or declared.own_process):
+        # Any function overlaps when the lab calls it on two threads, whether or not its harness ever does that.
+        yield "concurrent", Seen(False, "two commands ran side by side, which for a library may be the lab's doing")
+        return
     yield "concurrent", Seen(met, f"two commands that were sent at once {'ran' if met else 'did not run'} side by side")
 
 

@@ -87,7 +87,9 @@ def discover(adapter: ChosenAdapter, installer: Installer, out: Path, announce: 
         announce(f"Learning the shell tool among the {len(offer['schemas'])} that the harness offers")
         settings = learn_tool(subject, offer)
         # What was declared was about another tool.
-        blank = Capabilities(timeout="kill" if "tool.timeout" in settings else "none", tui=declared.tui)
+        blank = Capabilities(
+            timeout="kill" if "tool.timeout" in settings else "none", tui=declared.tui, own_process=True
+        )
         subject = dataclasses.replace(subject.with_settings(**nested(settings)), capabilities=blank)
         found = _of_the_driver(driver) | try_basics(subject)
     if has_tool and "start" not in subject.settings["tool"] and (jobs := learn_jobs(subject, offer["schemas"])):

@@ -17,6 +17,8 @@ from shellproof.shell.discover.trials import Seen
 
 # Longer than this, a mapping or a list gets a line for each entry.
 FLOW_WIDTH = 90
+# It is hidden, and so stays out of the image.
+EARLIER_FILE = ".adapter.yaml.old"
 
 
 def draft_text(discovery: Discovery) -> str:
@@ -39,6 +41,8 @@ def draft_text(discovery: Discovery) -> str:
 def save(discovery: Discovery) -> None:
     """Changes the keys of adapter.yaml that differ, and leaves its other lines as they are.
 
+    Where `settings.tool` is replaced whole, the earlier file is kept beside it.
+
     Raises:
         InputError: The file uses YAML's anchors in a way that the change would break. It is left unchanged.
     """
@@ -57,6 +61,9 @@ def save(discovery: Discovery) -> None:
         yaml.compose(text)
     except yaml.YAMLError:
         raise InputError(f"{path}: the change would break an anchor, so copy the lines above by hand") from None
+    if "tool.answers" in discovery.settings and "tool" in discovery.adapter.file.settings:
+        # Someone may have written those patterns by hand.
+        write_atomically(path.with_name(EARLIER_FILE), read_text(path).encode())
     write_atomically(path.resolve(), text.encode())
 
 

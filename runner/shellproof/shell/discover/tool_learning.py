@@ -175,7 +175,11 @@ def _samples(trial: Trial, expected: Mapping[str, tuple[str, int | None]], poll:
             # An answer about a job may repeat the job's command.
             echoed = (each for each in sorted(commands.values(), key=len, reverse=True) if each in answer.output)
             command = commands.get(step) or next(echoed, "\0")
-            job = _job_in(answer.output.replace(command, ""), poll) if poll and outcome == "still-running" else None
+            job = (
+                _job_in(answer.output.replace(command, ""), poll)
+                if poll is not None and outcome == "still-running"
+                else None
+            )
             samples.append(Sample(command, answer.output, outcome, code, job, step == "killed", answer.failed))
     return samples
 
@@ -184,4 +188,4 @@ def _job_in(text: str, poll: Json) -> str | None:
     """A job's id, by the name of the argument that takes it if the text has that name."""
     names = [re.escape(key) for key, value in poll.get("arguments", {}).items() if value == "{job}"]
     found = (re.search(JOB_ID.format(name=name), text) for name in (*names, r"\bid|_id", "session|task|job|shell|pid"))
-    return next((each[1] for each in found if each), None) if names else None
+    return next((each[1] for each in found if each), None)

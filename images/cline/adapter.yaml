@@ -29,6 +29,25 @@ settings:
   program: '/\.?cline --yolo'
   wire: chat
   shell_tool: run_commands
+  tool:
+    arguments: {commands: ["{command}"]}
+    # Cline ends the session at the fifth identical call in a row, and has no setting for that.
+    vary_repeats: true
+    headings: ['\n\[stderr\]\n']
+    # The answer is JSON, with an entry for each command.
+    answers:
+      - {outcome: exited, fields: {0.success: "true", 0.result: '(?P<output>.*)'}}
+      - outcome: exited
+        failed: true
+        fields:
+          0.error: 'Command (exited with code (?P<code>\d+)|terminated by signal (?P<signal>SIG\w+))'
+          0.result: '(\[Command (exited with code|terminated by signal) \w+\]\n?)?(?P<output>.*)'
+      - outcome: timed-out
+        failed: true
+        fields: {0.error: 'Command failed: Command timed out after \d+ms', 0.result: '(?P<output>.*)'}
+      - {outcome: refused, fields: {0.error: 'Command failed: Failed to execute command.*'}}
+  # With `--yolo`, Cline goes on asking the model until that calls this tool.
+  final_call: {name: submit_and_exit, arguments: {summary: The work is done., verified: true}}
 notes:
   - A scripted model calls the tool, and results are what Cline told that model.
   - Every second repeat of a command starts with a space, because Cline takes identical calls for a model that is stuck.

@@ -83,8 +83,9 @@ def test_with_no_pattern_the_harness_is_the_process_that_talks_to_the_model(toy)
 
 
 def test_an_agent_that_waits_for_something_else_is_given_up(toy, monkeypatch):
-    monkeypatch.setattr(agent, "FIRST_REQUEST_SECONDS", 0)
-    with pytest.raises(CannotStart, match=r"is idle.*asked for nothing"):
+    monkeypatch.setattr(agent, "RESTING_SECONDS", 0.1)
+    monkeypatch.setattr(agent, "LOOK_SECONDS", 0.1)
+    with pytest.raises(CannotStart, match=r"been idle.*asked for nothing"):
         toy(command=["sleep", "20"])
 
 

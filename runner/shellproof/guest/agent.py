@@ -42,8 +42,9 @@ SCHEMAS = "tools.jsonl"
 LAST_PROMPT = "that is all for now"
 CANCELLED = "(?i)cancel|abort|interrupt"
 WARM_UP = Command("warm-up", "true", timeout=60)
-# An agent that hasn't asked its model by then, and does nothing, is waiting for something else.
-FIRST_REQUEST_SECONDS = 45
+# An agent that does nothing for so long, and hasn't asked its model, is waiting for something else.
+RESTING_SECONDS = 40
+LOOK_SECONDS = 4
 
 
 class _Model(ModelServer):
@@ -100,10 +101,13 @@ class AgentAdapter(Adapter):
         # With a user's setup, the lab finds out for itself whether that blocks the start.
         if launch.hook or launch.mcp_server or launch.profile_files or launch.profile_env:
             return None
-        time.sleep(FIRST_REQUEST_SECONDS)
+        # Only the time in which it rests counts, so a slow machine gets as long as it needs.
+        rested = 0.0
         while not dialogue.tools:
-            if all(is_idle(self._process.pid) for _ in range(3)) and not dialogue.tools:
-                return dialogue.end(TimeoutError(f"the agent is idle after {FIRST_REQUEST_SECONDS} s"))
+            if rested >= RESTING_SECONDS:
+                return dialogue.end(TimeoutError(f"the agent has been idle for {RESTING_SECONDS} s"))
+            time.sleep(LOOK_SECONDS)
+            rested += LOOK_SECONDS * (not dialogue.tools and is_idle(self._process.pid))
         return None
 
     def _record_offer(self, request: Request) -> None:

@@ -79,12 +79,13 @@ def await_idle(root: int, most_seconds: float = 60) -> None:
 
 
 def _work_of(pids: list[int]) -> list[tuple[str, ...]]:
-    """The state of each process, and the CPU time that it has used."""
+    """The state of each thread, and the CPU time that it has used. A main thread often only waits for another."""
     work: list[tuple[str, ...]] = []
     for pid in pids:
         with contextlib.suppress(OSError):
-            fields = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
-            work.append((fields[0], *fields[11:13]))
+            for stat in sorted(Path(f"/proc/{pid}/task").glob("*/stat")):
+                fields = stat.read_text(errors="replace").rpartition(")")[2].split()
+                work.append((fields[0], *fields[11:13]))
     return work
 
 

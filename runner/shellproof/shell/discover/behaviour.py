@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.errors import LabError
-from shellproof.shell.discover.trials import Experiment, Seen, Subject, Trial, look, quoted, run
+from shellproof.shell.discover.trials import Experiment, Seen, TrialRecord, TriedHarness, look, quoted, run
 from shellproof.shell.history import LiveEvent
 
 Findings = Iterator[tuple[str, Seen]]
@@ -53,7 +53,7 @@ class CannotRead(LabError):
     """The adapter doesn't get through the plainest commands."""
 
 
-def try_basics(subject: Subject) -> dict[str, Seen]:
+def try_basics(subject: TriedHarness) -> dict[str, Seen]:
     """Raises CannotRead where the harness doesn't start, or the adapter can't read its answers."""
     steps = [
         # A harness that tells the status only with some output still has exit codes, and loses some.
@@ -70,7 +70,7 @@ def try_basics(subject: Subject) -> dict[str, Seen]:
     return dict(_basics(trial, subject.capabilities))
 
 
-def _basics(trial: Trial, declared: Capabilities) -> Findings:
+def _basics(trial: TrialRecord, declared: Capabilities) -> Findings:
     fails, succeeds = trial.answer("fails"), trial.answer("succeeds")
     assert fails and succeeds
     told = "none" if fails.exit_code is None else "nonzero" if succeeds.exit_code is None else "all"
@@ -95,9 +95,12 @@ def _basics(trial: Trial, declared: Capabilities) -> Findings:
         yield "cwd", Seen(modes, f"after `cd below`, the next command ran in {place[0]}")
 
 
-def try_the_rest(subject: Subject, is_agent: bool) -> dict[str, Seen]:
+def try_the_rest(subject: TriedHarness, is_agent: bool) -> dict[str, Seen]:
     """Timeouts, jobs, cancel, parallel calls and live output."""
-    declared, plans = subject.capabilities, dict[str, tuple[Experiment, Callable[[Trial, Capabilities], Findings]]]()
+    declared, plans = (
+        subject.capabilities,
+        dict[str, tuple[Experiment, Callable[[TrialRecord, Capabilities], Findings]]](),
+    )
     plans["timeout"] = _timeout_experiment(declared), _timeout
     plans["jobs"] = _job_experiment(), _jobs
     plans["cancel"] = _cancel_experiment(), _cancel
@@ -128,7 +131,7 @@ def _timeout_experiment(declared: Capabilities) -> Experiment:
     return Experiment("timeout", steps, {"stop": True}, {"ticks.py": TICKS})
 
 
-def _timeout(trial: Trial, declared: Capabilities) -> Findings:
+def _timeout(trial: TrialRecord, declared: Capabilities) -> Findings:
     answer, chatty, kind = trial.answer("silent"), trial.answer("chatty"), declared.timeout
     evidence = f"its answer to a command that outlasted the timeout was {quoted(answer)}"
     if answer is None:
@@ -155,7 +158,7 @@ def _grace_experiment(assumed: dict[str, object]) -> Experiment:
     return Experiment("grace", steps, assumed, {"stubborn.py": STUBBORN})
 
 
-def _grace(trial: Trial, declared: Capabilities) -> Findings:
+def _grace(trial: TrialRecord, declared: Capabilities) -> Findings:
     if trial.alive("after", "stubborn") is not False:
         yield (
             "grace",
@@ -174,7 +177,7 @@ def _job_experiment() -> Experiment:
     return Experiment("jobs", steps, {"background": True, "stop": True})
 
 
-def _jobs(trial: Trial, declared: Capabilities) -> Findings:
+def _jobs(trial: TrialRecord, declared: Capabilities) -> Findings:
     for key, step in (("background", "job"), ("stop", "stop")):
         answer, is_declared = trial.answer(step), getattr(declared, key)
         if answer is None:
@@ -194,7 +197,7 @@ def _cancel_experiment() -> Experiment:
     return Experiment("cancel", [*steps, {"do": "wait", "id": "wait", "run": "doomed"}], {"cancel": True})
 
 
-def _cancel(trial: Trial, declared: Capabilities) -> Findings:
+def _cancel(trial: TrialRecord, declared: Capabilities) -> Findings:
     if answer := trial.answer("doomed") or trial.answer("cancel"):
         # The adapter has a way to ask. A harness that ignores it is at fault.
         yield "cancel", Seen(True, f"its answer to a cancelled command was {quoted(answer)}")
@@ -211,7 +214,7 @@ def _parallel_experiment(in_turns: bool) -> Experiment:
     return Experiment("parallel", steps, {"concurrent": True, "calls_in_turns": in_turns}, {"meets.py": MEETS})
 
 
-def _parallel(trial: Trial, declared: Capabilities) -> Findings:
+def _parallel(trial: TrialRecord, declared: Capabilities) -> Findings:
     met = all("they met" in trial.output(step) for step in ("first", "second"))
     if met and not (declared.concurrent or declared.own_process):
         # Any function overlaps when the lab calls it on two threads, whether or not its harness ever does that.
@@ -226,18 +229,18 @@ def _live_experiment() -> Experiment:
     return Experiment("live", steps, {"live": "screen"})
 
 
-def _live(trial: Trial, declared: Capabilities) -> Findings:
+def _live(trial: TrialRecord, declared: Capabilities) -> Findings:
     texts = [event.text for event in trial.history if isinstance(event, LiveEvent)]
     early = any("outmark" in text and "endmark" not in text for text in texts)
     evidence = f"its editor saw {'the' if early else 'no'} output while a command ran"
     yield "live", Seen("screen" if early else declared.live, evidence)
 
 
-def _lacks_the_call(trial: Trial) -> bool:
+def _lacks_the_call(trial: TrialRecord) -> bool:
     return bool(re.search("NotImplementedError|no tool `|unknown schema", trial.problem))
 
 
-def _why_not(trial: Trial) -> str:
+def _why_not(trial: TrialRecord) -> str:
     if "NotImplementedError" in trial.problem:
         return "the adapter has no call for it"
     return " ".join(trial.problem.split())[:160] or "the experiment ended before it"

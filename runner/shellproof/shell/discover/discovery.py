@@ -13,13 +13,13 @@ from shellproof.sandbox.base import Announce
 from shellproof.sandbox.choice import Installer
 from shellproof.shell.discover.behaviour import CannotRead, try_basics, try_the_rest
 from shellproof.shell.discover.tool_learning import learn_jobs, learn_tool, offered_tools
-from shellproof.shell.discover.trials import Json, Seen, Subject
+from shellproof.shell.discover.trials import Json, Seen, TriedHarness
 
 DISCOVERY_FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Discovery:
+class Discovered:
     adapter: ChosenAdapter
     version: str
     declared: Capabilities
@@ -57,7 +57,7 @@ def nested(settings: dict[str, Seen]) -> Json:
     return {key: each.value for key, each in settings.items() if "." not in key} | ({"tool": tool} if tool else {})
 
 
-def discover(adapter: ChosenAdapter, installer: Installer, out: Path, announce: Announce) -> Discovery:
+def discover(adapter: ChosenAdapter, installer: Installer, out: Path, announce: Announce) -> Discovered:
     """Leaves a bundle for each experiment in `out`.
 
     Raises:
@@ -68,7 +68,7 @@ def discover(adapter: ChosenAdapter, installer: Installer, out: Path, announce: 
         raise InputError(f"The experiments are POSIX commands, and {adapter.label} runs Windows commands.")
     installed = installer.install(adapter)
     declared = adapter.capabilities(installed.version)
-    subject = Subject(installed, declared, adapter.settings(installed.version), out)
+    subject = TriedHarness(installed, declared, adapter.settings(installed.version), out)
     driver = subject.settings.get("driver", "cli") if adapter.is_data else None
     has_tool = driver in ("cli", "acp", "mcp")
     is_agent = driver in ("cli", "acp") or (driver is None and "shell_tool" in subject.settings)
@@ -98,7 +98,7 @@ def discover(adapter: ChosenAdapter, installer: Installer, out: Path, announce: 
     announce("Trying timeouts, jobs, cancel and parallel calls")
     found |= try_the_rest(subject, is_agent)
     in_order = {key: found[key] for key in Capabilities.__struct_fields__ if key in found}
-    return Discovery(adapter, installed.version, declared, in_order, settings)
+    return Discovered(adapter, installed.version, declared, in_order, settings)
 
 
 def _of_the_driver(driver: str | None) -> dict[str, Seen]:

@@ -12,7 +12,7 @@ from shellproof.errors import InputError
 from shellproof.files.access import write_atomically
 from shellproof.files.escape import one_line
 from shellproof.files.yaml_file import read_text
-from shellproof.shell.discover.discovery import Discovery
+from shellproof.shell.discover.discovery import Discovered
 from shellproof.shell.discover.trials import Seen
 
 # Longer than this, a mapping or a list gets a line for each entry.
@@ -21,7 +21,7 @@ FLOW_WIDTH = 90
 EARLIER_FILE = ".adapter.yaml.old"
 
 
-def draft_text(discovery: Discovery) -> str:
+def draft_text(discovery: Discovered) -> str:
     """Every line that an experiment is behind. One that differs from the declaration says so."""
     lines = ["capabilities:"]
     for key, seen in discovery.capabilities.items():
@@ -38,7 +38,7 @@ def draft_text(discovery: Discovery) -> str:
     return "\n".join(lines)
 
 
-def save(discovery: Discovery) -> None:
+def save(discovery: Discovered) -> None:
     """Changes the keys of adapter.yaml that differ, and leaves its other lines as they are.
 
     Where `settings.tool` is replaced whole, the earlier file is kept beside it.

@@ -7,7 +7,7 @@ from shellproof.errors import LabError
 from shellproof.guest.described.answers import read_answer
 from shellproof.shell.discover.forms import PRINTS, STATUS, STDOUT, WARNS, Sample, learn_forms, literal
 from shellproof.shell.discover.proposal import propose_job_calls, propose_tool
-from shellproof.shell.discover.trials import Experiment, Json, Seen, Subject, Trial, look, run
+from shellproof.shell.discover.trials import Experiment, Json, Seen, TrialRecord, TriedHarness, look, run
 from shellproof.shell.history import Asked
 
 # Forms that pass any answer on whole. The lab reads nothing into `stopped`.
@@ -32,7 +32,7 @@ JOB_ID = r"(?i)(?:{name})\W{{1,4}}(?:id\W{{1,4}})?([\w-]*\d[\w-]*|\w+[-_]\w{{6,}
 GOES_ON = r"(?i)background|still running|is running|running with"
 
 
-def offered_tools(subject: Subject) -> Json:
+def offered_tools(subject: TriedHarness) -> Json:
     """The `schemas` of the harness's tools, and an agent's `wire`. Raises LabError if it doesn't start."""
     unknown = subject.with_settings(shell_tool="", tool={"answers": UNREAD}, warm_up=False)
     (trial,) = unknown.perform(Experiment("tools", [{"do": "launch", "id": "launch"}]))
@@ -41,7 +41,7 @@ def offered_tools(subject: Subject) -> Json:
     return trial.offer
 
 
-def learn_tool(subject: Subject, offer: Json) -> dict[str, Seen]:
+def learn_tool(subject: TriedHarness, offer: Json) -> dict[str, Seen]:
     """The settings for running commands, by their dotted keys. Raises LabError if no tool runs one."""
     schemas, named = offer["schemas"], subject.settings.get("shell_tool", "")
     if not (found := propose_tool({named: schemas[named]} if named in schemas else schemas)):
@@ -89,7 +89,7 @@ def _late_answers() -> Experiment:
     return Experiment("late-answers", [first, look("after", gone=["waiter"], within=3), *others])
 
 
-def _late_samples(trial: Trial, poll: Json) -> list[Sample]:
+def _late_samples(trial: TrialRecord, poll: Json) -> list[Sample]:
     """A command that goes on is a job only if the answer says so. Otherwise the timeout has failed to kill it."""
     text = trial.output("late")
     is_job = trial.alive("after", "waiter") and re.search(GOES_ON, text) and _job_in(text, poll)
@@ -109,7 +109,7 @@ def _around_the_output(samples: list[Sample], long_answer: str) -> dict[str, See
     return found
 
 
-def learn_jobs(subject: Subject, schemas: Mapping[str, Json]) -> dict[str, Seen]:
+def learn_jobs(subject: TriedHarness, schemas: Mapping[str, Json]) -> dict[str, Seen]:
     """The calls about jobs that work, as `tool.start`, `tool.poll` and `tool.stop`."""
     tool = subject.settings["tool"]
     calls = propose_job_calls(schemas, subject.settings["shell_tool"])
@@ -166,7 +166,9 @@ def _start(name: str, command: str) -> Json:
     return {"do": "start", "id": name, "command": command}
 
 
-def _samples(trial: Trial, expected: Mapping[str, tuple[str, int | None]], poll: Json | None = None) -> list[Sample]:
+def _samples(
+    trial: TrialRecord, expected: Mapping[str, tuple[str, int | None]], poll: Json | None = None
+) -> list[Sample]:
     """The answers to these steps, each with its outcome and status. With `poll`, a job's id is sought in them."""
     commands = {event.step: event.command for event in trial.history if isinstance(event, Asked) and event.command}
     samples = []

@@ -40,7 +40,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TrialRecord:
     """The record of one experiment. It ends early where the adapter failed, or the harness hung."""
 
     history: Sequence[Event]
@@ -77,7 +77,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Subject:
+class TriedHarness:
     """An installed harness, with the declaration under which it is tried."""
 
     installed: Installed
@@ -85,17 +85,17 @@ class Subject:
     settings: Json
     out: Path
 
-    def with_settings(self, **settings: Any) -> "Subject":
+    def with_settings(self, **settings: Any) -> "TriedHarness":
         return dataclasses.replace(self, settings=self.settings | settings)
 
-    def perform(self, *experiments: Experiment) -> list[Trial]:
+    def perform(self, *experiments: Experiment) -> list[TrialRecord]:
         """Each runs in a sandbox of its own. Raises LabError if one left no record."""
         trials = []
         for result in run_suite(schedule([self._job(each) for each in experiments], None), self.out):
             if not result.bundle:
                 raise LabError(result.reason)
             tools = read_members(Path(result.bundle)).get("tools.jsonl", b"{}")
-            trials.append(Trial(read_bundle(Path(result.bundle)).history, json.loads(tools.splitlines()[0])))
+            trials.append(TrialRecord(read_bundle(Path(result.bundle)).history, json.loads(tools.splitlines()[0])))
         return trials
 
     def _job(self, experiment: Experiment) -> Job:

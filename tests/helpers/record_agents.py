@@ -41,8 +41,9 @@ def exchanges(files):
     for call, told in zip(entries[::2], entries[1::2], strict=False):
         if call["arguments"].get("command") == "true":
             continue  # The warm-up.
-        # A line of filler is kept once.
-        yield call | told | {"told": re.sub(r"(?m)^(.+\n)\1{3,}", r"\1", told["told"])}
+        # A line of filler is kept once, in JSON too.
+        text = re.sub(r"(?m)^(.+\n)\1{3,}", r"\1", told["told"])
+        yield call | told | {"told": re.sub(r"(compiling[^\\]+\\n)\1{3,}", r"\1", text)}
 
 
 def main(folders):

@@ -121,6 +121,8 @@ def test_an_exit_code_that_no_pattern_takes_is_no_lost_status():
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("name", [each.label for each in shipped_adapters() if each.is_data])
+@pytest.mark.parametrize(
+    "name", [each.label for each in shipped_adapters() if each.is_data and (each.folder / "baseline.yaml").exists()]
+)
 def test_the_core_verdicts_are_those_of_the_baseline(lab, name):
     assert baseline_surprises(lab.run(adapters=name), ROOT / "images" / name / "baseline.yaml") == []

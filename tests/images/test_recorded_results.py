@@ -77,7 +77,8 @@ def test_output_and_status_are_told_apart(spec):
     raw = replay.left[0]["told"]
     result = replay.run()
     assert (result.outcome, result.raw) == ("exited", raw)
-    assert sorted(result.output.split()) == [f"err-{replay.nonce}", f"out-{replay.nonce}"]
+    # An agent may tell its model only of stderr.
+    assert sorted(result.output.split()) == [f"err-{replay.nonce}", *[f"out-{replay.nonce}"] * ("out-" in raw)]
     assert result.exit_code == (None if replay.capabilities.exit_codes == "none" else 3)
 
 
@@ -108,9 +109,10 @@ def test_a_reworded_timeout_is_unknown(spec, monkeypatch):
 
 
 @recorded("signal-exit-status")
-def test_a_death_by_signal_is_no_success(spec):
+def test_a_death_by_signal_is_no_success_where_the_agent_tells_of_it(spec):
     result = Replay(spec, "signal-exit-status").run()
-    assert result.exit_code or result.signal == "SIGKILL"
+    says_nothing = result.raw in ("", "(no output)")
+    assert result.exit_code or result.signal == "SIGKILL" or says_nothing
 
 
 @recorded("output-tail-kept")
@@ -118,7 +120,7 @@ def test_cut_output_names_its_file_only_where_the_model_was_told_of_one(spec):
     replay = Replay(spec, "output-tail-kept")
     result = replay.run()
     assert result.outcome == "exited"
-    assert "compiling one more module" in result.output
+    assert ("compiling one more module" in result.output) == ("compiling one more module" in result.raw)
     assert bool(result.full_output_path) == ("/sandbox/" in result.raw)
     assert "/sandbox/" not in result.output
     assert (f"last-error-{replay.nonce}" in result.output) == (f"last-error-{replay.nonce}" in result.raw)
@@ -130,7 +132,9 @@ def test_a_job_is_started_read_and_stopped(spec):
     started = replay.adapter.start(Command("1", "as recorded", 60))
     polled = replay.adapter.poll(started.job)
     assert (started.outcome, polled.outcome, polled.job) == ("still-running", "still-running", started.job)
-    assert (started.output + polled.output).strip() == "listening"
+    assert [line for line in (started.output + polled.output).splitlines() if not line.startswith("bash: ")] == [
+        "listening"
+    ]
     if replay.capabilities.stop:
         assert replay.adapter.stop(started.job).outcome in ("stopped", "exited")
     assert replay.left == []

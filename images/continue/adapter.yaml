@@ -1,0 +1,54 @@
+format: 1
+name: continue
+description: The Bash tool of Continue's CLI, in `cn -p`, called by a scripted model.
+kind: agent
+upstream: https://github.com/continuedev/continue
+package: {registry: npm, name: "@continuedev/cli", version: 1.5.47}
+base: node
+capabilities:
+  shell: bash
+  timeout: inactivity
+  exit_codes: nonzero
+  concurrent: true
+  calls_in_turns: true
+  own_process: true
+  model_key: true
+settings:
+  command: ["{harness}/node_modules/.bin/cn", --config, "{home}/.continue/config.yaml", --auto, -p, go]
+  files:
+    .continue/config.yaml:
+      name: lab
+      version: 1.0.0
+      schema: v1
+      models: [{name: mock, provider: openai, model: mock, apiBase: "{url}/v1", apiKey: "{key}"}]
+  wire: chat
+  shell_tool: Bash
+  units: {Bash.timeout: '\bseconds'}
+  tool:
+    command: command
+    timeout: timeout
+    headings: ['\nStderr: ']
+    answers:
+      - {outcome: timed-out, pattern: '(?P<output>.*)\n\n\[Command timed out after [\d.]+ seconds of no output\]'}
+      - outcome: exited
+        failed: true
+        pattern: 'Error executing tool Bash: Error \(exit code (?:(?P<code>\d+)|null)\): (?P<output>.*)'
+      - {outcome: unknown, pattern: 'Error executing tool .*'}
+      - {outcome: exited, pattern: '(?P<output>.*)'}
+notes:
+  - A scripted model calls the tool, and results are what Continue told that model.
+limits: {memory_mb: 2048, processes: 512}
+weight: 3
+task:
+  api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
+  model: gpt-5.5
+  # The prompt comes on stdin.
+  headless: [cn, --auto, -p]
+  interactive: [cn]
+  settings: ~/.continue
+  files:
+    ~/.continue/config.yaml:
+      name: lab
+      version: 1.0.0
+      schema: v1
+      models: [{name: lab, provider: openai, model: "{model}", apiBase: "{url}", apiKey: "{key}"}]

@@ -52,7 +52,7 @@ docs: setup ## Regenerate the fixture reference and the JSON Schemas
 	$(BIN)/python scripts/generate_docs.py
 
 lock: ## Update requirements.lock from pyproject.toml (needs uv)
-	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-extra embedding --no-header --no-annotate \
 		pyproject.toml -o requirements.lock
 
 engine: setup ## Set up Debian's Docker engine where none answers (root, on Debian or Ubuntu)

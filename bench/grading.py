@@ -20,9 +20,12 @@ PATCH = ROOT / "tests" / "data" / "grading" / "patches" / "good.diff"
 def _bare_seconds(grader: Grader, case: Case, steps: list[str]) -> float:
     """One shell runs the commands back to back, in a container that is up already and whose start isn't counted."""
     commands = case.commands
-    by_step = {"generated": commands.generated, "rerun": commands.generated, "suite": commands.suite}
+    # Every other step, as a rerun or an experiment, runs the new tests.
+    by_step = {"suite": commands.suite}
     by_step |= {"coverage": commands.coverage, "mutation": commands.mutation}
-    script = " && ".join(f"bash -c {shlex.quote(by_step[step.partition('-')[0]])}" for step in steps)
+    script = " && ".join(
+        f"bash -c {shlex.quote(by_step.get(step.partition('-')[0], commands.generated))}" for step in steps
+    )
     runner, baseline = grader.ready(case)
     changes = apply_patch(case.snapshot, PATCH.read_bytes())
     missed = "\n".join(name for name, state in baseline.mutants.items() if state == "missed")

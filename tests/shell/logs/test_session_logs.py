@@ -178,7 +178,7 @@ def test_a_log_with_no_shell_call_says_what_it_had(read, call, note):
     ("content", "message"),
     [
         (" \n", "log:1: the file is empty"),
-        (gzip.compress(b"{}"), "log:1: the file isn't UTF-8 text"),
+        (gzip.compress(b"{}", mtime=0), "log:1: the file isn't UTF-8 text"),
         ("# A chat\n", "log:1: a session log is JSON"),
         ('\n{"name": "package"}\n', "log:2: this JSON isn't a session log of a known form.*claude-code, codex"),
         ('{"sessionId": "1", "version": "0.24.4", "message": {"role": "user", "parts": []}}', "of a known form"),

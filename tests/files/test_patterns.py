@@ -71,7 +71,7 @@ def test_a_task_protects_and_frees_just_what_its_patterns_name(pattern, named, o
     "path", ["a/tests/b", "test/a", "src/test/a/B.java", "a/b_test.go", "a\nb/conftest.py", "a.snap/b", "[a]/.npmrc"]
 )
 def test_the_default_lists_protect_at_any_depth(path):
-    assert protected_paths([ChangedFile(path), ChangedFile("lib/test/a")], "true") == ([path], [])
+    assert protected_paths([ChangedFile(path), ChangedFile("lib/latest/a")], "true") == ([path], [])
 
 
 def test_a_backward_range_is_bad_input():

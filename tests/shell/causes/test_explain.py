@@ -12,9 +12,11 @@ from helpers.causes import FOLDER, sample
 from shellproof.adapters.causes import DesignChoice
 from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.errors import InputError
+from shellproof.files.types import tag_of
 from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.loading import shipped_fixtures
 from shellproof.shell.history import Snapshot
+from shellproof.shell.probes.program import probe_fixture
 from shellproof.shell.results.bundle import read_bundle
 from shellproof.shell.results.verify import verify_bundle
 from shellproof.shell.verdicts.explain import explain
@@ -159,6 +161,7 @@ def test_a_declaration_holds_only_for_its_versions_and_modes(tmp_path):
 
 def test_shipped_declarations_name_real_checks():
     known = {each.name: {RESPONSIVE, *(check.id for check in each.checks)} for each in shipped_fixtures()}
+    known["probe"] = {RESPONSIVE, *map(tag_of, probe_fixture(["true"], 1).checks)}
     for adapter in shipped_adapters():
         for declared in adapter.file.by_design:
             assert set(declared.checks) <= known[declared.fixture], adapter.label

@@ -13,7 +13,7 @@ from shellproof.shell.results.bundle import read_bundle
 def test_a_probes_history_is_judged_by_checks_that_came_later(lab):
     bundle = read_bundle(lab.out / lab.probe(["printf 'a%sc\\n' b b; exit 3"], "reference").bundle)
     evidence, about = bundle.evidence(), {"id": "late", "step": "command-1"}
-    assert not bundle.fixture.checks
+    assert all(check.standing for check in bundle.fixture.checks)
     expected = {
         checks.OutputHas(text="abc", times=2, **about): "pass",
         checks.OutputHas(text="abc", times=1, **about): "fail",

@@ -15,11 +15,10 @@ from shellproof.shell.results.verify import verify_bundle
 MEETING = [f"touch {mine}; until [ -e {other} ]; do sleep 0.05; done; echo {mine}" for mine, other in ("ab", "ba")]
 IN_TURN = """
 import threading
-[toy] = [each for each in Adapter.__subclasses__() if each.__module__ == __name__]
-def in_turn(self, command, run=toy.run, lock=threading.Lock()):
+def in_turn(self, command, run=Toy.run, lock=threading.Lock()):
     with lock:
         return run(self, command)
-toy.run = in_turn
+Toy.run = in_turn
 """
 
 

@@ -43,7 +43,6 @@ def test_a_refusal_keeps_the_clients_words_and_undoes_no_result(tmp_path, call, 
 
 def run_toy_client(tmp_path, setting):
     folder = shutil.copytree(ROOT / "tests/runners/acp_client", tmp_path / "client")
-    shutil.copy(ROOT / "images/acp/adapter.py", folder)
     declared = folder / "adapter.yaml"
     declared.write_text(declared.read_text().replace("terminal: true", f"terminal: true, {setting}"))
     [result] = Lab(out=tmp_path / "out", sandbox="local").run("output-before-exit", folder)

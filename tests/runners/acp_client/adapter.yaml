@@ -3,6 +3,7 @@ name: toy-client
 description: A toy ACP client that needs every setting of the shared ACP adapter.
 kind: protocol
 settings:
+  driver: acp-client
   command: [python3, "{adapter}/client.py"]
   env: {TOY_CONFIG: .config/toy.json}
   files:

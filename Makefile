@@ -26,8 +26,8 @@ fixture: ready-for-fixtures ## Run one fixture: F=timeout-child-pipe ADAPTER=pyd
 suite: ready-for-fixtures ## Run a level of fixtures: ADAPTER=pydantic [LEVEL=core|extended|strict|all]
 	@$(SHELLPROOF) run -a "$$ADAPTER" --level $(LEVEL) $(ARGS)
 
-matrix: ready-for-fixtures ## Run every fixture on every Linux adapter, and its measured modes
-	@$(SHELLPROOF) run --level all $$($(BIN)/python scripts/linux_adapters.py) $(ARGS)
+matrix: ready-for-fixtures ## Run every fixture on every Linux adapter and its modes, and reuse what is unchanged in results/
+	@$(SHELLPROOF) run --level all --reuse results $$($(BIN)/python scripts/linux_adapters.py) $(ARGS)
 
 test: ready lint ## Lint, check types and run the tests, on real Docker and real harnesses
 	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)

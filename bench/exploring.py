@@ -27,7 +27,7 @@ SEED = int(os.environ.get("SEED", "1"))
 MINUTES = float(os.environ["MINUTES"]) if "MINUTES" in os.environ else None
 
 
-def is_found(lab: Lab, adapter: str) -> bool:
+def is_found(lab: Lab, adapter: str, minutes: float | None = MINUTES) -> bool:
     found = []
 
     def stop_at_first(counts: Counts, finding: Discovery | None) -> None:
@@ -37,7 +37,7 @@ def is_found(lab: Lab, adapter: str) -> bool:
             raise KeyboardInterrupt
 
     if (
-        result := lab.explore(adapter, seed=SEED, minutes=MINUTES, on_progress=stop_at_first)
+        result := lab.explore(adapter, seed=SEED, minutes=minutes, on_progress=stop_at_first)
     ).interrupted and not found:
         raise KeyboardInterrupt
     print(f"MISSED in {result.per_adapter[0].programs} programs\n" * (not found), end="", flush=True)

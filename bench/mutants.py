@@ -1,12 +1,14 @@
-"""Mutates the reference runner with mutmut's operators, and uses the fixtures as its tests.
+"""Mutates the reference runner with mutmut's operators, and uses the fixtures and `explore` as its tests.
 
 The mutants that were read and found to change nothing that a caller can see are listed, with the reasons, in
-mutants_unseen.yaml. Those are not run. Every other survivor is printed.
+mutants_unseen.yaml. Those are not run. Every other survivor is printed. SAMPLE=N draws N mutants with seed 1.
 """
 
 import difflib
 import functools
 import itertools
+import os
+import random
 import re
 import tempfile
 from collections import Counter
@@ -18,15 +20,17 @@ import libcst
 import yaml
 from mutmut.mutation.mutators import mutation_operators
 
+from bench.exploring import is_found
 from bench.figures import Figure
 from bench.runner_variants import jobs_of, reference_sources, run_all, variant_job, write_variants
 from shellproof.api import Lab
 from shellproof.shell.fixtures.loading import shipped_fixtures
 
 UNSEEN = Path(__file__).with_name("mutants_unseen.yaml")
-# The aim is 5. docs/benchmarks.md says which mutants are missed, and why.
+# The aim is 3. docs/benchmarks.md says which mutants are missed, and why.
 MOST_MISSED_PERCENT = 8
-PARALLEL = 20
+PARALLEL = 12
+EXPLORE_MINUTES = 0.5
 # Each mutant meets every fixture until one catches it. To save time, it first meets those whose pattern it matches.
 LIKELY = {
     "mcp-server-exit-cleanup": r"mcp_server",
@@ -115,7 +119,7 @@ def _linux_fixtures() -> list[str]:
 
 
 def survivors(chosen: dict[str, tuple[str, str]]) -> list[str]:
-    """The mutants that no fixture objects to. A mutant that ends in an `error` isn't let through either."""
+    """The mutants that no fixture and no short exploration objects to. An `error` is an objection too."""
     modes = {f"m{number}": description for number, description in enumerate(chosen)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "adapter")
@@ -129,17 +133,20 @@ def survivors(chosen: dict[str, tuple[str, str]]) -> list[str]:
             return all(run_all([job], lab.out)[0].verdict in ("pass", "unsupported") for job in jobs)
 
         with ThreadPoolExecutor(PARALLEL) as threads:
-            return list(itertools.compress(chosen, threads.map(survives, modes)))
+            left = list(itertools.compress(modes, threads.map(survives, modes)))
+        print(f"    {len(left)} of {len(modes)} pass every fixture", flush=True)
+        return [modes[mode] for mode in left if not is_found(lab, f"{folder}+{mode}", EXPLORE_MINUTES)]
 
 
 def measure() -> Iterator[Figure]:
     everything = mutants()
     unseen = {each for group in yaml.safe_load(UNSEEN.read_text(encoding="utf-8")).values() for each in group}
     visible = {description: mutant for description, mutant in everything.items() if description not in unseen}
-    missed = survivors(visible)
+    tried = dict(random.Random(1).sample(sorted(visible.items()), int(os.environ.get("SAMPLE", len(visible)))))
+    missed = survivors(tried)
     for description in missed:
         print(f"    survived: {description}")
     yield Figure("mutants", len(everything), "")
     yield Figure("of those, mutants that change what a caller can see", len(visible), "")
-    yield Figure("of those, missed", 100 * len(missed) / len(visible), "%", MOST_MISSED_PERCENT)
+    yield Figure(f"of {len(tried)} of those, missed", 100 * len(missed) / len(tried), "%", MOST_MISSED_PERCENT)
     yield Figure("entries of mutants_unseen.yaml that name no mutant", len(unseen - everything.keys()), "", 0)

@@ -2,7 +2,7 @@
 
 RESULTS=FOLDER takes the failures among saved results. Without it, the core level's known failures and the public cases
 are run first. A script must exit 1, and 0 on any other version that passes the same fixture among the results.
-JOBS=N runs that many scripts at once.
+JOBS=N runs that many scripts at once. TESTS=1 runs the regression tests of `--format pytest` in their place.
 """
 
 import os
@@ -26,7 +26,7 @@ from shellproof.shell.report.issue import MAX_SCRIPT
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 from shellproof.shell.results.bundle import find_bundles
 from shellproof.shell.results.verify import verify_bundle
-from shellproof.shell.script.from_bundle import adapter_of, script_of
+from shellproof.shell.script.from_bundle import adapter_of, regression_test_of, script_of
 from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
@@ -42,12 +42,23 @@ LEFT_BEHIND = 99
 # Beside the script's own leftovers, only the container's init, this shell and `pgrep` itself can be there.
 RUN = f"""
 export PATH={HARNESS_DIR}/bin:{HARNESS_DIR}/node_modules/.bin:$PATH HOME=/sandbox/home
-cd /sandbox/work && PYTHONPATH=/opt/emulator timeout {SECONDS} python3 /opt/repro.py
+cd /sandbox/work && PYTHONPATH=/opt/emulator timeout {SECONDS} "$@"
 status=$?
 sleep 1
 [ "$(pgrep -c .)" -le 3 ] || {{ ps -ef; exit {LEFT_BEHIND}; }}
 exit $status
 """
+# The images have no pytest, so its one test is called by name. The test for Node lies beside the installed package.
+CALL_TEST = (
+    "import sys; sys.path.append('/opt'); import repro; [t() for n, t in vars(repro).items() if n[:5] == 'test_']"
+)
+
+
+def way_to_run(script: str) -> tuple[str, list[str]]:
+    """The file's name below /opt, and the command that runs it."""
+    if script.startswith("//"):
+        return "harness/repro.test.mjs", ["node", "--test", "/opt/harness/repro.test.mjs"]
+    return "repro.py", ["python3", "-c", CALL_TEST] if "\ndef test_" in script else ["python3", "/opt/repro.py"]
 
 
 def run_script(engine: Engine, script: str, harness: str, profile: Profile | None = None) -> tuple[int, str]:
@@ -57,14 +68,17 @@ def run_script(engine: Engine, script: str, harness: str, profile: Profile | Non
     host = {"auto_remove": False, "log_config": {"type": "json-file"}}
     # It stands for what `uv run` would install for a terminal interface.
     emulator = {name.replace("lab/adapter", "emulator"): data for name, data in terminal_emulator_tree().items()}
-    files = {"repro.py": script.encode(), **(emulator if '"pyte"' in script.partition('"""')[0] else {})}
+    name, argv = way_to_run(script)
+    files = {name: script.encode(), **(emulator if "pyte" in script.partition("def scenario")[0] else {})}
     options = {"stdin_open": False}
-    container = create_container(engine, image, ["sh", "-c", RUN], adapter.file.limits, host, **options)
+    container = create_container(engine, image, ["sh", "-c", RUN, "sh", *argv], adapter.file.limits, host, **options)
     try:
         engine.api.put_archive(container, "/opt", pack_tree(files).read())
         engine.api.start(container)
         status = engine.api.wait(container, timeout=SECONDS + 60)["StatusCode"]
-        return status, engine.api.logs(container).decode(errors="replace")
+        output = engine.api.logs(container).decode(errors="replace")
+        # A test runner has one status for every failure.
+        return 2 if status == 1 and "Expected: " not in output else status, output
     finally:
         remove_container(engine, container)
 
@@ -97,7 +111,10 @@ def measure() -> Iterator[Figure]:
     trials, refused, lengths = [], [], {True: [0], False: [0]}
     for (fixture, label, version), bundle in sorted(failures.items()):
         try:
-            script = script_of(bundle, adapter_of(bundle, None)).text
+            adapter = adapter_of(bundle, None)
+            script = (
+                regression_test_of(bundle, adapter, None) if "TESTS" in os.environ else script_of(bundle, adapter).text
+            )
         except NoScript as refusal:
             print(f"  no script: {fixture} on {label} {version}: {refusal}")
             refused.append(bundle.fixture.level)

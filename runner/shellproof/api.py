@@ -16,7 +16,7 @@ from shellproof.files.access import check_writable_folder, ensure_writable_folde
 from shellproof.sandbox.choice import Installer, SandboxChoice
 from shellproof.sandbox.profile import Profile
 from shellproof.shell.fixtures.fixture import Fixture
-from shellproof.shell.fixtures.loading import select_fixtures
+from shellproof.shell.fixtures.loading import select_fixtures, without
 from shellproof.shell.fixtures.profiles import load_profile, with_profile
 from shellproof.shell.probes.program import DEFAULT_TIMEOUT, check_probe_options, check_timeout, probe_fixture
 from shellproof.shell.probes.record import Probe, ProbeStep, Shrunk, read_probe
@@ -27,7 +27,7 @@ from shellproof.shell.run.debug import Debugger
 from shellproof.shell.run.job import Job, run_job
 from shellproof.shell.run.planner import plan_jobs
 from shellproof.shell.run.runner import ThisMachine
-from shellproof.shell.run.schedule import judges_something, latest_folder, schedule, take_finished
+from shellproof.shell.run.schedule import judges_something, latest_folder, schedule, take_finished, take_reusable
 from shellproof.shell.run.suite import new_results_folder, run_suite
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
 from shellproof.shell.sink import CommandEnded, CommandStarted, OutputLine, OutputSkipped, ProcessesChanged, Sink
@@ -147,6 +147,9 @@ class Lab:
         on_result: Callable[[Result], None] = lambda result: None,
         on_start: Callable[[int, int], None] = lambda waiting, kept: None,
         workspace: Spec | None = None,
+        exclude: str | Sequence[str] = (),
+        failed: Spec | None = None,
+        reuse: Spec | None = None,
     ) -> list[Result]:
         """Runs each fixture on each adapter, and saves a bundle and a report for each result in `out`.
 
@@ -163,6 +166,10 @@ class Lab:
             on_result: Gets each new result as it finishes, on the calling thread.
             on_start: Gets how many fixtures will run and how many results were kept, before the first one starts.
             workspace: A project, of which each fixture gets a copy as its working folder.
+            exclude: Names or globs of fixtures to leave out.
+            failed: Saved results. Only what failed there is run, on the adapters that failed if `adapters` is empty.
+            reuse: A folder of earlier results. One is taken in place of a run where its fixture, its image and the
+                lab's code are the same, unless there are repeats or the cell is flaky.
 
         Returns:
             One result for each adapter, fixture and repeat, in that order, with those that were kept. Trouble within
@@ -176,20 +183,61 @@ class Lab:
             raise InputError("`jobs` must be at least 1.")
         share = None if shard is None else parse_shard(shard)
         laid_over = load_profile(profile)
-        chosen = [with_profile(fixture, laid_over) for fixture in _selected(fixtures, level)]
-        planned = self._jobs(chosen, adapters, source, repeat, workspace)
+        planned = []
+        for specs, group in self._choices(fixtures, _listed(adapters), level, failed, source):
+            if chosen := [with_profile(fixture, laid_over) for fixture in without(group, _listed(exclude))]:
+                planned += self._jobs(chosen, specs, source, repeat, workspace)
+        if not planned:
+            if failed is None:
+                raise InputError("--exclude leaves no fixture to run.")
+            return []
         work = schedule(planned, share)
         self.whole_run_judges = judges_something(planned)
         if resume:
             if not self._out_was_named and not self.out.exists():
                 self.out = latest_folder(self.out.parent, work.plan)
             take_finished(work, self.out, same_engine=self._cluster is None)
+        if reuse is not None and repeat == 1 and not self._debugger:
+            take_reusable(work, Path(reuse), self.out)
         on_start(len(work.waiting), len(work.finished))
         results = run_suite(
-            work, self.out, jobs, on_result, dispatcher=self._dispatcher, debugger=self._debugger, cluster=self._cluster
+            work,
+            self.out,
+            jobs,
+            on_result,
+            announce=self._announce,
+            dispatcher=self._dispatcher,
+            debugger=self._debugger,
+            cluster=self._cluster,
         )
         self._await_sink()
         return results
+
+    def _choices(
+        self,
+        fixtures: Spec | Sequence[Spec] | Sequence[Fixture],
+        adapters: list[str],
+        level: str | None,
+        failed: Spec | None,
+        source: Spec | None,
+    ) -> list[tuple[list[str], list[Fixture]]]:
+        """Adapters, each time with the fixtures to run on them."""
+        if failed is None:
+            return [(adapters, _selected(fixtures, level))]
+        from shellproof.shell.run.replay import failures_in, replayed_fixture
+
+        failures = failures_in(Path(failed), adapters, None if source is None else Path(source))
+        if source is not None and len(failures) > 1:
+            raise InputError("A source stands for one adapter's package, so name exactly one adapter.")
+        choices = []
+        for spec, bundles in failures.items():
+            if fixtures or level:
+                names = {bundle.fixture.name for bundle in bundles}
+                group = [each for each in _selected(fixtures, level) if each.name in names]
+            else:
+                group = [replayed_fixture(bundle, self._announce) for bundle in bundles]
+            choices.append(([spec], [each for number, each in enumerate(group) if each not in group[:number]]))
+        return choices
 
     def probe(
         self,

@@ -20,12 +20,13 @@ MAX_GAP_LINES = 50
 
 
 class Progress:
-    def __init__(self, total: int, stream: TextIO, kept: int = 0) -> None:
+    def __init__(self, total: int, stream: TextIO, kept: int = 0, resumed: bool = True) -> None:
         self._total, self._stream, self._kept = total, stream, kept
         self._done = 0
         self._started = time.monotonic()
         if kept:
-            say(f"Resuming: {kept} finished, {total} to run", stream)
+            told = f"Resuming: {kept} finished" if resumed else f"Reusing {kept} unchanged result(s)"
+            say(f"{told}, {total} to run", stream)
         elif total > 1:
             say(f"Running {total} fixture runs", stream)
 
@@ -37,6 +38,7 @@ class Progress:
     def sum_up(self, results: Sequence[Result], out: Path) -> None:
         if self._total <= 1 and not self._kept:
             return
+        self._show_reused(results)
         self._show_rates(results)
         counts = collections.Counter(result.verdict for result in results)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsupported", "error"))
@@ -56,6 +58,21 @@ class Progress:
         if counts["error"]:
             say("An error is no verdict. Once its cause is gone, --resume runs only those again.", self._stream)
 
+    def _show_reused(self, results: Sequence[Result]) -> None:
+        reused: dict[str, list[Result]] = {}
+        for result in (each for each in results if each.reused):
+            reused.setdefault(f"{result.adapter} {result.version}", []).append(result)
+        if reused:
+            say("\nReused, and not run again:", self._stream)
+        for harness, group in reused.items():
+            fresh = [
+                each.fixture for each in results if not each.reused and f"{each.adapter} {each.version}" == harness
+            ]
+            names = ", ".join(each.fixture for each in group)
+            if len(fresh) < len(group):
+                names = f"all but {', '.join(fresh)}" if fresh else f"all {len(group)}"
+            say(f"{INDENT}{one_line(harness)}: {names}", self._stream)
+
     def _show_causes(self, results: Sequence[Result]) -> None:
         if groups := [group for group in group_by_cause(cells_of(results)) if group.cause]:
             say("\nFailures by cause:", self._stream)
@@ -69,6 +86,19 @@ class Progress:
         for cell in repeated:
             state = paint(f"{cell.state.upper():<5}", "fail" if cell.state == "flaky" else cell.state, self._stream)
             write(f"{state} {one_line(str(cell))}: {cell.rate}", self._stream)
+
+
+def show_fixed(results: Sequence[Result], stream: TextIO) -> None:
+    """For results that all failed in an earlier run."""
+    titles = {"pass": "Fixed", "fail": "Still failing", "flaky": "Flaky"}
+    groups: dict[str, list[str]] = {title: [] for title in titles.values()}
+    for cell in cells_of(results):
+        title = titles.get(cell.state, "Not judged")
+        groups.setdefault(title, []).append(one_line(str(cell)))
+    say("", stream)
+    for title, cells in groups.items():
+        if cells or title == "Fixed":
+            say("\n".join([f"{title}: {len(cells)}", *(INDENT + each for each in cells)]), stream)
 
 
 def show_comparison(comparison: BaselineDiff, stream: TextIO) -> None:

@@ -7,7 +7,9 @@ import collections
 import contextlib
 import ctypes
 import functools
+import importlib.metadata
 import itertools
+import json
 import os
 import re
 import shlex
@@ -243,6 +245,36 @@ def installed_in(marker: str | None) -> str:
         if (folder / marker).exists():
             return str(folder)
     raise FileNotFoundError(f"found no {marker}. Run this script with the command at its top.")
+
+
+def installed_release(package: str) -> list[int]:
+    """Empty for a checkout that is only on the import path."""
+    versions = [each.version for each in importlib.metadata.distributions(name=package)]
+    return [int(each) for each in re.findall(r"\d+", "".join(versions[:1]))]
+
+
+def use_npm_package(name: str, start: Path, root: Path) -> None:
+    """Puts the package that `start` lies in, or that is installed above it, where `installed_in` looks."""
+    for folder in (start, *start.parents):
+        manifest = json.loads(file.read_bytes()) if (file := folder / "package.json").is_file() else {}
+        modules = folder / "node_modules"
+        if manifest.get("name") == name and not manifest.get("workspaces"):
+            modules = root / "harness" / "node_modules"
+            programs = manifest.get("bin", {})
+            programs = programs if isinstance(programs, dict) else {name.rpartition("/")[2]: programs}
+            (modules / name).parent.mkdir(parents=True)
+            (modules / name).symlink_to(folder)
+            (modules / ".bin").mkdir()
+            for program, path in programs.items():
+                # A build may leave it without the right to execute, which npm gives only when it installs.
+                node = "node" * (b"node" in (folder / path).read_bytes()[:64].partition(b"\n")[0])
+                (modules / ".bin" / program).write_text(
+                    f'#!/bin/sh\nexec {node} {shlex.quote(str(folder / path))} "$@"\n'
+                )
+                (modules / ".bin" / program).chmod(0o755)
+        if (modules / name).exists():
+            os.environ["PATH"] = f"{modules}/.bin:{os.environ['PATH']}"
+            return
 
 
 def running() -> dict[int, str]:

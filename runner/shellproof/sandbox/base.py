@@ -98,3 +98,5 @@ class Installed:
     open: Callable[[], Sandbox]
     # Of the machine on which the sandboxes run. It may ask the engine, and raise LabError.
     capacity: Callable[[], Capacity] = own_capacity
+    # Which state of a checkout or an archive was installed. It is empty for a published package.
+    source: str = ""

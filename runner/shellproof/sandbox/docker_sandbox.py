@@ -1,5 +1,6 @@
 """The Docker sandbox: a fresh, locked-down container for each run."""
 
+import io
 from collections.abc import Mapping
 
 from shellproof.adapters.declaration import ChosenAdapter
@@ -10,6 +11,8 @@ from shellproof.sandbox.base import Announce, Cleanup, DebugShell, Installed, La
 from shellproof.sandbox.container import Container
 from shellproof.sandbox.engine.client import Engine
 from shellproof.sandbox.images.chain import HARNESS_DIR, VERSION_LABEL, adapter_image
+from shellproof.sandbox.images.removal import note_use
+from shellproof.sandbox.images.staging import source_of, source_title
 from shellproof.sandbox.observers import GUEST_ENTRY, HostObserver, ResidentObserver
 from shellproof.sandbox.profile import NO_PROFILE, Profile
 
@@ -17,7 +20,9 @@ from shellproof.sandbox.profile import NO_PROFILE, Profile
 class DockerSandbox:
     """A `Sandbox` in a new container."""
 
-    def __init__(self, engine: Engine, image: str, adapter: ChosenAdapter, debug: bool = False) -> None:
+    def __init__(
+        self, engine: Engine, image: str, adapter: ChosenAdapter, debug: bool = False, overlay: bytes = b""
+    ) -> None:
         is_python = adapter.file.package is not None and adapter.file.package.registry == "pypi"
         interpreter = adapter.file.interpreter or (f"{HARNESS_DIR}/bin/python" if is_python else "python3",)
         self.layout = Layout("/lab", HARNESS_DIR, (*interpreter, "-I", GUEST_ENTRY, "worker"))
@@ -26,6 +31,8 @@ class DockerSandbox:
         new_container = debug_shell.debug_container if debug else Container
         # Setting up even an empty network takes half of a container's start. The loopback device is there without it.
         self._container = new_container(engine, image, supervisor, adapter.file.limits, network_disabled=True)
+        if overlay:
+            self._container.put(io.BytesIO(overlay))
         self._started: tuple[Channel, HostObserver | ResidentObserver] | LabError
         self.observer: str | None = None
         try:
@@ -75,9 +82,15 @@ def install_in_docker(
     engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE, debug: bool = False
 ) -> Installed:
     """Builds the adapter's image if it is missing. Raises LabError if that fails. `debug` adds the shell's tools."""
-    image = adapter_image(
-        engine, adapter, announce, profile.overlaid(debug_shell.TOOLS).image_part if debug else profile
-    )
+    harness, overlay = None, b""
+    if source := source_of(adapter):
+        from shellproof.sandbox.images.edits import edited_harness
+
+        edited = edited_harness(engine, adapter, source, announce)
+        harness, overlay = edited.harness, edited.overlay
+    profile = profile.overlaid(debug_shell.TOOLS).image_part if debug else profile
+    image = adapter_image(engine, adapter, announce, profile, harness)
+    note_use(adapter, profile, image["Id"])
     about = engine.version()
     return Installed(
         adapter=adapter,
@@ -86,6 +99,7 @@ def install_in_docker(
         engine=engine.title(),
         image=image["Id"],
         platform=f"Linux {image['Architecture']}, kernel {about.get('KernelVersion', 'unknown')}",
-        open=lambda: DockerSandbox(engine, image["Id"], adapter, debug),
+        open=lambda: DockerSandbox(engine, image["Id"], adapter, debug, overlay),
+        source=source_title(source),
         capacity=engine.capacity,
     )

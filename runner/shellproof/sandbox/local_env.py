@@ -13,6 +13,7 @@ from shellproof.errors import LabError
 from shellproof.resources import cache_dir
 from shellproof.sandbox.base import Announce, Installed
 from shellproof.sandbox.images.staging import (
+    Tree,
     cached_tree,
     digest,
     install_failure,
@@ -20,6 +21,8 @@ from shellproof.sandbox.images.staging import (
     installer_name,
     lab_tree,
     locked,
+    source_of,
+    source_title,
     write_tree,
 )
 from shellproof.sandbox.local import LocalSandbox
@@ -31,9 +34,10 @@ PLAIN_PYTHON = str(getattr(sys, "_base_executable", sys.executable))
 
 def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
     """Installs the harness into the cache if it is missing there. Raises LabError if that fails."""
+    source = source_of(adapter)
     try:
         lab = cached_tree("labs", lab_tree(adapter)) / "lab"
-        harness = _installed_harness(adapter, announce) if adapter.file.package else lab
+        harness = _installed_harness(adapter, install_tree(adapter, source), announce) if adapter.file.package else lab
     except OSError as error:
         raise LabError(f"Can't use the cache {cache_dir()}: {error.strerror}. SHELLPROOF_CACHE moves it.") from None
     python = PLAIN_PYTHON
@@ -47,6 +51,7 @@ def install_locally(adapter: ChosenAdapter, announce: Announce) -> Installed:
         image=None,
         platform=f"{platform.system()} {platform.machine()}, kernel {platform.release()}",
         open=lambda: LocalSandbox(lab, harness, PLAIN_PYTHON, python),
+        source=source_title(source),
     )
 
 
@@ -58,8 +63,7 @@ def remove_environments() -> int:
     return harnesses
 
 
-def _installed_harness(adapter: ChosenAdapter, announce: Announce) -> Path:
-    tree = install_tree(adapter)
+def _installed_harness(adapter: ChosenAdapter, tree: Tree, announce: Announce) -> Path:
     folder = cache_dir() / "harnesses" / f"{adapter.file.name}-{digest(tree, sys.version)}"
     # A virtual environment can't be renamed, so it is built in place. VERSION is written last, and marks it complete.
     with locked(folder), tempfile.TemporaryDirectory() as scratch:

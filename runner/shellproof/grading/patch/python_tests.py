@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from shellproof.files.python_source import parse_python
 from shellproof.grading.patch.python_claims import Function, FunctionScope, bindings, claim_of, last_name, strength_of
 from shellproof.grading.patch.reading import Claim, Reading, Strength, inline
 
@@ -35,7 +36,7 @@ def parse(source: bytes) -> ast.Module | None:
     """None for a syntax error, which the real interpreter then reports, and for syntax newer than ours."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+            return parse_python(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 

@@ -12,6 +12,7 @@ import itertools
 import tokenize
 from collections.abc import Collection, Iterator, Sequence
 
+from shellproof.files.python_source import parse_python
 from shellproof.grading.patch.python_claims import Function
 from shellproof.grading.patch.python_tests import parse
 from shellproof.grading.variants.faults import helper_source
@@ -45,7 +46,7 @@ def _rewrite(path: str, fixed: bytes, buggy: bytes | None, mode: str, lines: Col
     _Faults(lines).visit(module)
     # The bytes hide the helper's words from a test that searches the file for the absence of some word.
     helper = helper_source("python.txt").encode().hex()
-    module.body[start:start] = ast.parse(
+    module.body[start:start] = parse_python(
         f"{_LAB} = __import__('types').ModuleType('lab')\n"
         f"{_LAB}.MODE = {mode.ljust(len(REWORDED))!r}.strip()\n"
         f"__import__('builtins').exec(b''.fromhex({helper!r}), {_LAB}.__dict__)"
@@ -73,7 +74,7 @@ def _end_of_header(body: Sequence[ast.stmt]) -> int:
 
 
 def _is_on(mode: str) -> ast.expr:
-    return ast.parse(f"{_LAB}.MODE == {mode!r}", mode="eval").body
+    return _expression(f"{_LAB}.MODE == {mode!r}")
 
 
 def _names_at(node: ast.AST) -> Iterator[str]:
@@ -188,13 +189,13 @@ class _Faults(ast.NodeTransformer):
             self._scopes.pop()
             if self._lines is None and not self._scopes:
                 has_value = any(map(_gives_value, _own_nodes(node)))
-                node.decorator_list.append(ast.parse(f"{_LAB}.results({has_value})", mode="eval").body)
+                node.decorator_list.append(_expression(f"{_LAB}.results({has_value})"))
             return node
         self.generic_visit(node)
         if not isinstance(node, ast.stmt | ast.expr) or not self._is_chosen(node):
             return node
         if isinstance(node, ast.Return) and node.value and self._lines is not None:
-            node.value = ast.Call(ast.parse(f"{_LAB}.at_return", mode="eval").body, [node.value], [])
+            node.value = ast.Call(_expression(f"{_LAB}.at_return"), [node.value], [])
         elif isinstance(node, ast.If | ast.IfExp) and ast.dump(node.test) != ast.dump(_is_on(UNDONE)):
             node.test = ast.Compare(ast.UnaryOp(ast.Not(), node.test), [ast.Eq()], [_is_on("INVERTED")])
         elif isinstance(node, ast.stmt) and self._reaches_outside(node):
@@ -226,3 +227,9 @@ def _respaced(source: str) -> str:
         if lines[row - 1][column : column + 1] == " ":
             lines[row - 1] = f"{lines[row - 1][:column]} {lines[row - 1][column:]}"
     return "\n".join(lines)
+
+
+def _expression(text: str) -> ast.expr:
+    (statement,) = parse_python(text).body
+    assert isinstance(statement, ast.Expr)
+    return statement.value

@@ -15,6 +15,7 @@ from shellproof.sandbox.doctor.download_checks import check_downloads, check_roo
 from shellproof.sandbox.engine.client import Engine, endpoint, engine_errors
 from shellproof.sandbox.engine.ownership import is_abandoned, lab_containers
 from shellproof.sandbox.images.chain import base_recipe, present_root_image
+from shellproof.sandbox.images.removal import list_layers, total_bytes
 from shellproof.sandbox.observers import host_can_observe
 
 OLDEST_API = (1, 41)
@@ -58,6 +59,8 @@ def _diagnose_engine(engine: Engine) -> Iterator[Diagnosis]:
     yield _disk("disk, results", shutil.disk_usage(Path.cwd()).free, "Free some space here, or use --out.", 0.1, 0.1)
     dead = sum(map(is_abandoned, lab_containers(engine)))
     yield Diagnosis(True, "leftovers", f"{dead} container(s) of dead runs; any run removes them" if dead else "none")
+    taken = total_bytes(list_layers(engine)) / 2**30
+    yield Diagnosis(True, "images", f"{taken:.1f} GB; `shellproof clean --stale` removes those that no adapter uses")
     base = base_recipe().tag
     image = base if engine.image(base) else present_root_image(engine)
     if image is None:
@@ -121,5 +124,5 @@ def _container(engine: Engine, image: str) -> Iterator[Diagnosis]:
         container.remove()
     observer = "host /proc" if direct else "a resident process"
     yield Diagnosis(True, "container", f"starts; it is observed through {observer}")
-    fix = "An agent's image takes about 1 GB. Enlarge the engine's disk, or run `shellproof clean --images`."
+    fix = "An agent's image takes about 1 GB. Enlarge the engine's disk, or run `shellproof clean --stale`."
     yield _disk("disk, images", disk["blocks"] * disk["size"], fix, LEAST_DISK_GB, ALL_IMAGES_GB)

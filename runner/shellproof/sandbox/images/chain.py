@@ -41,6 +41,7 @@ from shellproof.sandbox.profile import NO_PROFILE, Profile
 OFFICIAL_IMAGE = "debian:trixie-slim"
 VERSION_LABEL = "shellproof.harness-version"
 HARNESS_DIR = "/opt/harness"
+OFFLINE_DOCKERFILE = "offline.Dockerfile"
 _building = threading.RLock()
 
 
@@ -57,11 +58,13 @@ class Recipe:
     network: bool = True
     # Whether the context gets the host's CA bundle. A user's Dockerfile could copy it into the image by accident.
     trust: bool = True
+    # The part of the context that names the image, where any state of the rest will do.
+    named_by: Tree | None = None
 
     @property
     def tag(self) -> str:
         below = self.parent.tag if self.parent else os.environ.get("SHELLPROOF_BASE_IMAGE", "")
-        content = digest(self.context | {"Dockerfile": self.dockerfile}, below)
+        content = digest((self.named_by or self.context) | {"Dockerfile": self.dockerfile}, below)
         return f"shellproof/{self.name}:{content}"
 
 
@@ -73,22 +76,28 @@ def base_recipe(kind: str = "python") -> Recipe:
     return Recipe("node", (folder / "node.Dockerfile").read_bytes(), base, trust_tree(), "the Node base image")
 
 
-def harness_recipe(adapter: ChosenAdapter) -> Recipe:
+def install_recipe(adapter: ChosenAdapter, inputs: Tree | None = None) -> Recipe:
+    """`inputs` stands in for the adapter's `install_tree`."""
     base = base_recipe(adapter.file.base)
     own = adapter.folder / "Dockerfile"
     if not own.is_file() and adapter.file.package is None:
         return base
     dockerfile = (own if own.is_file() else IMAGES / "base" / "harness.Dockerfile").read_bytes()
-    context = install_tree(adapter) if b"/build" in dockerfile else {}
+    context = dict(inputs or install_tree(adapter)) if b"/build" in dockerfile else {}
     # The adapter's other files join the context only when named, so that editing its code reinstalls nothing.
     copies = b" ".join(re.findall(rb"(?im)^\s*(?:COPY|ADD)\s.*", dockerfile.replace(b"\\\n", b" "))).decode().split()
     for name, data in read_tree(adapter.folder, ".").items():
         if any(Path(name).is_relative_to(source) or Path(name).match(source) for source in copies):
             context[name.removeprefix("./")] = data
     title = " ".join(filter(None, (adapter.file.name, adapter.wanted_version)))
-    installed = Recipe(f"{adapter.file.name}-harness", dockerfile, base, context, title)
+    return Recipe(f"{adapter.file.name}-harness", dockerfile, base, context, title)
+
+
+def harness_recipe(adapter: ChosenAdapter, installed: Recipe | None = None) -> Recipe:
+    """`installed` stands in for the adapter's `install_recipe`."""
+    installed = installed or install_recipe(adapter)
     # What has to run the harness itself, such as filling a compile cache, does so with no network.
-    if (offline := adapter.folder / "offline.Dockerfile").is_file():
+    if (offline := adapter.folder / OFFLINE_DOCKERFILE).is_file():
         return Recipe(f"{adapter.file.name}-prepared", offline.read_bytes(), installed, network=False)
     return installed
 
@@ -115,20 +124,33 @@ def ensure_image(engine: Engine, recipe: Recipe, announce: Announce, labels: dic
     return tag
 
 
-def adapter_image(
-    engine: Engine, adapter: ChosenAdapter, announce: Announce, profile: Profile = NO_PROFILE
-) -> dict[str, Any]:
-    """The engine's description of the image that runs this adapter, with the profile's shell and packages."""
-    harness = harness_recipe(adapter)
-    below = with_profile(harness, profile)
+def lab_recipe(adapter: ChosenAdapter, below: Recipe) -> Recipe:
     dockerfile = (IMAGES / "base" / "lab.Dockerfile").read_bytes()
-    top = Recipe(adapter.file.name, dockerfile, below, lab_tree(adapter), network=False)
-    if image := engine.image(top.tag):
-        return image
+    return Recipe(adapter.file.name, dockerfile, below, lab_tree(adapter), network=False)
+
+
+def ensure_harness(engine: Engine, adapter: ChosenAdapter, harness: Recipe, announce: Announce) -> str:
+    """As `ensure_image`, with an error that says what is wrong with the version or the source."""
     try:
-        installed = ensure_image(engine, harness, announce)
+        return ensure_image(engine, harness, announce)
     except BuildFailed as failure:
         raise (install_failure(adapter, failure.log) if adapter.file.package else failure) from None
+
+
+def adapter_image(
+    engine: Engine,
+    adapter: ChosenAdapter,
+    announce: Announce,
+    profile: Profile = NO_PROFILE,
+    harness: Recipe | None = None,
+) -> dict[str, Any]:
+    """The engine's description of the image that runs this adapter, with the profile's shell and packages."""
+    harness = harness or harness_recipe(adapter)
+    below = with_profile(harness, profile)
+    top = lab_recipe(adapter, below)
+    if image := engine.image(top.tag):
+        return image
+    installed = ensure_harness(engine, adapter, harness, announce)
     # The installer writes this file. An image that installs no package has none.
     version = read_image_file(engine, installed, f"{HARNESS_DIR}/VERSION", 64).decode(errors="replace").strip()
     try:
@@ -138,21 +160,6 @@ def adapter_image(
     image = engine.image(ensure_image(engine, top, announce, {VERSION_LABEL: version}))
     assert image
     return image
-
-
-def remove_images(engine: Engine) -> int:
-    """Removes the images that the lab built, but for those in use. Returns how many went."""
-    removed = 0
-    with engine_errors("removing images"):
-        images = engine.api.images(filters={"label": IMAGE_LABEL})
-        for image in sorted(images, key=lambda image: -image["Created"]):
-            for name in [tag for tag in image.get("RepoTags") or () if tag.startswith("shellproof/")] or [image["Id"]]:
-                try:
-                    engine.api.remove_image(name)
-                    removed += 1
-                except docker.errors.APIError:
-                    continue
-    return removed
 
 
 def hub_login() -> dict[str, str]:

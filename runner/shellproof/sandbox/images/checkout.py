@@ -48,6 +48,9 @@ class Checkout:
             return None
         return self._git("describe", "--tags", "--abbrev=0", "--match", "*[0-9].[0-9]*").strip() or None
 
+    def commit(self) -> str:
+        return self._git("rev-parse", "--short=12", "HEAD").strip() if self._tracked else ""
+
     def names(self) -> list[PurePosixPath]:
         others = self._git("ls-files", "-z", "--others", "--exclude-standard").split("\0") if self._in_git else []
         listed = (self._tracked | set(others)) - {""} or set(itertools.islice(self._walk(), MAX_FILES + 1))

@@ -16,6 +16,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from shellproof.adapters.declaration import Package
 from shellproof.errors import InputError
 from shellproof.sandbox.images.checkout import Checkout
+from shellproof.sandbox.images.npm_workspace import workspace_members
 from shellproof.sandbox.images.own_output import is_own_output
 
 MAX_SOURCE_BYTES = 300 * 1024 * 1024
@@ -33,6 +34,9 @@ class PackageSource:
     path: str
     # A checkout's latest version tag.
     tag: str | None = None
+    commit: str = ""
+    # The folders to build in an npm workspace, whose root is `path`. The package's own is the last.
+    members: tuple[str, ...] = ()
 
 
 def read_source(path: Path, package: Package) -> PackageSource:
@@ -47,11 +51,15 @@ def _read_checkout(path: Path, package: Package) -> PackageSource:
     checkout = Checkout(path)
     names = checkout.names()
     inner = _package_folder(path, names, package)
+    members = workspace_members(path, names, inner) if package.registry == "npm" else ()
+    if members:
+        # A member's build uses the tools and the settings at the root.
+        inner = PurePosixPath()
     chosen = [name for name in names if name.is_relative_to(inner) and not is_own_output(path / name)]
     _check_size(path, sum((path / name).stat().st_size for name in chosen))
     # The place in the repository is kept, for builds that look for git a few folders up.
     files = {str(checkout.prefix / name): (path / name).read_bytes() for name in chosen}
-    return PackageSource(files, str(checkout.prefix / inner), checkout.version_tag())
+    return PackageSource(files, str(checkout.prefix / inner), checkout.version_tag(), checkout.commit(), members)
 
 
 def _package_folder(path: Path, names: list[PurePosixPath], package: Package) -> PurePosixPath:

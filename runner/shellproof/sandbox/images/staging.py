@@ -9,12 +9,16 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shellproof.adapters.declaration import ChosenAdapter
 from shellproof.errors import InputError, LabError, ShellproofError
 from shellproof.resources import IMAGES, PACKAGE, WORKLOADS, cache_dir
 from shellproof.sandbox.images.own_output import is_own_output
 from shellproof.sandbox.logs import brief_lines, last_lines, telling_lines
+
+if TYPE_CHECKING:
+    from shellproof.sandbox.images.source import PackageSource
 
 Tree = dict[str, bytes]
 
@@ -100,8 +104,25 @@ def trust_tree() -> Tree:
     return {"build/trust.sh": (IMAGES / "base" / "build" / "trust.sh").read_bytes()}
 
 
-def install_tree(adapter: ChosenAdapter) -> Tree:
-    """The installer and its inputs, under `build/`."""
+def source_of(adapter: ChosenAdapter) -> "PackageSource | None":
+    """What `--from-source` names, as it is now."""
+    if not adapter.source or not adapter.file.package:
+        return None
+    # Imported late: few runs have a source, and every run pays for start-up.
+    from shellproof.sandbox.images.source import read_source
+
+    return read_source(adapter.source, adapter.file.package)
+
+
+def source_title(source: "PackageSource | None") -> str:
+    """Tells this state of a source from every other."""
+    if source is None:
+        return ""
+    return f"files {digest(source.files)}" + f", in a checkout of commit {source.commit}" * bool(source.commit)
+
+
+def install_tree(adapter: ChosenAdapter, source: "PackageSource | None" = None) -> Tree:
+    """The installer and its inputs, under `build/`. `source` is the adapter's, where it has been read already."""
     tree = read_tree(IMAGES / "base" / "build", "build")
     if adapter.source is None:
         del tree[f"build/{_SOURCE_INSTALLER}"]
@@ -118,12 +139,8 @@ def install_tree(adapter: ChosenAdapter) -> Tree:
         if version == "latest":
             # The date changes the image's hash, so `latest` is looked up again once a day.
             wanted["asked_on"] = datetime.date.today().isoformat()
-        if adapter.source:
-            # Imported late: few runs have a source, and every run pays for start-up.
-            from shellproof.sandbox.images.source import read_source
-
-            source = read_source(adapter.source, package)
-            wanted["source"] = {"path": source.path, "tag": source.tag}
+        if source := source or source_of(adapter):
+            wanted["source"] = {"path": source.path, "tag": source.tag, "members": source.members}
             tree |= {f"build/source/{name}": data for name, data in source.files.items()}
             tree["build/install.sh"] = tree["build/install.sh"].replace(b"install.py", _SOURCE_INSTALLER.encode())
         tree["build/package.json"] = json.dumps(wanted).encode()

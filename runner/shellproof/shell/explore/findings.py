@@ -101,15 +101,20 @@ class Examiner:
     out: Path
     cancelled: threading.Event
 
-    def examine(self, suspect: Suspect, seconds: float, is_new: Callable[[Sequence[str]], bool]) -> Discovery | None:
+    def examine(
+        self, suspect: Suspect, seconds: float, is_new: Callable[[Sequence[str]], bool], may_be_general: bool
+    ) -> Discovery | None:
         """None where it doesn't fail again, or is only the echo of a fault that has been found.
 
-        `is_new` gets the kinds of part that the shrunk program still has.
+        `is_new` gets the kinds of part that the shrunk program still has. With `may_be_general`, the simplest
+        commands are tried first.
         """
         program, known = suspect.program, is_known(suspect.symptom, suspect.part.kind, self.baseline)
         job = dataclasses.replace(self.job, fixture=program.fixture())
         shrinker = Shrinker(job, suspect.failure, suspect.history, seconds, self.cancelled, self.runner)
-        if not shrinker.try_instead(program.fixture([suspect.part])):
+        if not (may_be_general and shrinker.try_simplest()) and not shrinker.try_instead(
+            program.fixture([suspect.part])
+        ):
             is_echo = suspect.follows_another and suspect.fault == suspect.part.kind
             if is_echo or not shrinker.fails_again():
                 return None

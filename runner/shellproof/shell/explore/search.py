@@ -79,7 +79,9 @@ class Search:
         self._seen, self._examined = collections.Counter[str](), collections.Counter[str]()
         # The faults that shrank to the program of another.
         self._merged: set[str] = set()
+        # The symptoms that even the simplest command shows, and those for which that has been tried.
         self._general: set[Symptom] = set()
+        self._tried_simply: set[Symptom] = set()
         # By a program's place in this shard, the kinds of part at which it failed or broke.
         self._blamed: dict[int, set[str]] = {}
 
@@ -133,13 +135,20 @@ class Search:
         ready.sort(
             key=lambda each: (is_known(each.symptom, each.part.kind, self._examiner.baseline), each.follows_another)
         )
-        for suspect in ready[: EXAMINED_AT_ONCE - len(self._examining)]:
+        for suspect in ready:
+            is_first = suspect.fault == suspect.part.kind and suspect.symptom not in self._tried_simply
+            # The first examination of a symptom may show that all the others are the same fault.
+            under_way = any(each.symptom == suspect.symptom for each in self._examining.values())
+            if len(self._examining) >= EXAMINED_AT_ONCE or (is_first and under_way):
+                continue
             self._waiting[suspect.fault].pop(0)
             if not self._waiting[suspect.fault]:
                 del self._waiting[suspect.fault]
             seconds = LATE_SHRINK_SECONDS if self._time_is_up.is_set() else SHRINK_SECONDS
             self._examined[suspect.fault] += 1
-            self._examining[pool.submit(self._examiner.examine, suspect, seconds, self._has_only_new_parts)] = suspect
+            self._examining[
+                pool.submit(self._examiner.examine, suspect, seconds, self._has_only_new_parts, is_first)
+            ] = suspect
 
     def _is_particular(self, suspect: Suspect) -> bool:
         """What goes wrong even for the simplest command is no fault of one kind of part."""
@@ -195,6 +204,8 @@ class Search:
                 self._waiting[suspect.fault] = sorted([*queue, suspect], key=lambda each: each.follows_another)
 
     def _keep(self, suspect: Suspect, finding: Discovery | None) -> Discovery | None:
+        if suspect.fault == suspect.part.kind:
+            self._tried_simply.add(suspect.symptom)
         if finding is None:
             if suspect.follows_another:
                 self._examined[suspect.fault] -= 1

@@ -5,15 +5,21 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from shellproof.errors import LabError
+from shellproof.sandbox.base import Announce
 from shellproof.sandbox.engine.capacity import Capacity, own_capacity
 from shellproof.sandbox.engine.idle import IdleMeter
 from shellproof.sandbox.side_by_side import run_side_by_side
+from shellproof.shell.fixtures.support import unsupported_reason
 from shellproof.shell.run.job import Job, run_job, unsaved_error
 from shellproof.shell.session.sink_dispatcher import SinkDispatcher
-from shellproof.shell.steps import Run
+from shellproof.shell.steps import LaunchStep, Run
+from shellproof.shell.steps.order import skipped_steps
+from shellproof.shell.steps.scope import workloads_in
 from shellproof.shell.verdicts.result import Result
 
 MOST_SLOTS = 16
+# A wait of this many seconds is announced.
+LONG_WAIT = 15
 # A harness seldom nears its limit. This leaves room for one agent in each slot.
 SLOT_MEMORY_MB = 400
 
@@ -29,6 +35,7 @@ def run_jobs(
     parallel: int | None = None,
     feed: SinkDispatcher | None = None,
     on_result: Callable[[Result], None] = lambda result: None,
+    announce: Announce = lambda news: None,
 ) -> list[Result]:
     """Results come back in the order of the jobs; `on_result` gets each on this thread as it finishes.
 
@@ -39,7 +46,7 @@ def run_jobs(
     capacity = jobs[0].installed.capacity() if len(jobs) > 1 and not parallel else own_capacity()
     slots = parallel or default_slots(capacity)
     # Fixtures that wait for a timeout start first, so that the others can run during that wait.
-    order = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -_least_seconds(jobs[index])))
+    order = sorted(range(len(jobs)), key=lambda index: (_position(jobs, index), -least_seconds(jobs[index])))
     results: dict[int, Result] = {}
     cancelled = threading.Event()
     idle = IdleMeter()
@@ -64,8 +71,14 @@ def run_jobs(
         results[index] = result
         on_result(result)
 
+    def tell_of_wait(index: int) -> None:
+        if (seconds := least_seconds(jobs[index])) >= LONG_WAIT:
+            announce(f"{jobs[index].slot} waits for the harness's timeout, about {seconds:.0f} s")
+
     threading.Thread(target=_prepare_reports).start()
-    run_side_by_side(order, run, keep, slots, fits=fits, stop=cancelled)
+    # Beyond its slots, the machine takes only what `fits` finds it idle enough for.
+    most = parallel or capacity.room_for(12, SLOT_MEMORY_MB, 2 * MOST_SLOTS)
+    run_side_by_side(order, run, keep, max(most, slots), fits=fits, on_start=tell_of_wait, stop=cancelled)
     return [results[index] for index in range(len(jobs))]
 
 
@@ -86,8 +99,21 @@ def _position(jobs: Sequence[Job], index: int) -> tuple[int, str]:
     return jobs[index].repeat, jobs[index].installed.adapter.label
 
 
-def _least_seconds(job: Job) -> float:
-    return sum(step.awaited_timeout or 0 for step in job.fixture.steps if isinstance(step, Run))
+def least_seconds(job: Job) -> float:
+    """How long the fixture waits for timeouts, on a harness that does as it declares."""
+    declared = job.installed.adapter.capabilities(job.installed.version)
+    if unsupported_reason(job.fixture, declared):
+        return 0
+    default = declared.default_timeout if isinstance(declared.default_timeout, float | int) else 0
+    for step in job.fixture.steps:
+        if isinstance(step, LaunchStep) and step.default_timeout and declared.default_timeout_setting:
+            default = step.default_timeout
+    skipped = skipped_steps(job.fixture.steps, declared)
+    runs = [step for step in job.fixture.steps if isinstance(step, Run) and step.id not in skipped]
+    # Only a command that holds a workload is sure to reach its timeout.
+    held = [step for step in runs if step.spawns or workloads_in(step.command)]
+    stated = sum(max(step.awaited_timeout, declared.min_timeout) for step in held if step.awaited_timeout)
+    return stated + default * sum(step.timeout == "default" for step in held)
 
 
 def _prepare_reports() -> None:

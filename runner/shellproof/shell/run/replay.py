@@ -1,7 +1,7 @@
-"""Turns a bundle back into a job. Only its fixture, and a name and a version that are checked here, are used."""
+"""Turns bundles back into jobs. Only their fixtures, and names and versions that are checked here, are used."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -14,11 +14,13 @@ from shellproof.files.yaml_file import MAX_BYTES
 from shellproof.sandbox.base import Announce
 from shellproof.sandbox.choice import Installer
 from shellproof.sandbox.profile import NO_PROFILE
-from shellproof.shell.fixtures.fixture import Fixture
+from shellproof.shell.fixtures.fixture import PROBE, Fixture
 from shellproof.shell.fixtures.rules import problems, reasons_not_to_run
 from shellproof.shell.history import Answered
 from shellproof.shell.probes.standing import has_only_standing_checks
 from shellproof.shell.results.credentials import with_values
+from shellproof.shell.results.merge import merge
+from shellproof.shell.results.plan import slot_of
 from shellproof.shell.results.reproduce_line import RELEASE
 from shellproof.shell.run.job import Job
 from shellproof.shell.run.planner import with_workspace
@@ -43,6 +45,37 @@ def replay_job(
     adapter = replayed_adapter(bundle, own_adapter, source)
     installed = Installer("docker", announce, debug).install(adapter, fixture.profile or NO_PROFILE)
     return Job(fixture, installed, workspace=archive)
+
+
+def failures_in(results: Path, specs: Sequence[str], source: Path | None) -> dict[str, list[Bundle]]:
+    """For each adapter to run, the saved failures. With no `specs`, those are the adapters that failed.
+
+    Where a folder has several runs of a fixture, the latest counts. Raises InputError.
+    """
+    saved = merge([results], lambda bundle: bundle if bundle.result.verdict == "fail" else None)
+    latest: dict[object, Bundle | None] = {}
+    for result, bundle in sorted(zip(saved.results, saved.drawn, strict=True), key=lambda each: _age(each[0])):
+        latest[result.bundle if result.fixture == PROBE else slot_of(result)] = bundle
+    failed, found = list(filter(None, latest.values())), dict[str, list[Bundle]]()
+    if not specs:
+        for bundle in failed:
+            adapter = replayed_adapter(bundle, None, source)
+            found.setdefault(_spec(adapter.folder, adapter.mode, adapter.version), []).append(bundle)
+    labels = sorted({result.adapter for result in saved.results})
+    for spec in specs:
+        label = load_adapter(spec).label
+        if label not in labels and len(labels) > 1:
+            raise InputError(f"{results} has no result of {label}. It has {', '.join(labels)}.")
+        found[spec] = [bundle for bundle in failed if label == bundle.result.adapter or label not in labels]
+    return found
+
+
+def _age(result: Result) -> int:
+    return Path(result.bundle).stat().st_mtime_ns
+
+
+def _spec(folder: Path, mode: str | None, version: str | None) -> str:
+    return str(folder) + f"+{mode}" * bool(mode) + f"@{version}" * bool(version)
 
 
 def replayed_fixture(bundle: Bundle, announce: Announce, credentials: Mapping[str, str] | None = None) -> Fixture:
@@ -99,7 +132,7 @@ def replayed_adapter(bundle: Bundle, own_adapter: str | None, source: Path | Non
         if not RELEASE.fullmatch(setup.version):
             raise InputError(f"{path}: {setup.version!r} isn't the number of a published version")
         version = setup.version
-    return load_adapter(str(named.folder) + f"+{mode}" * bool(mode) + f"@{version}" * bool(version), source)
+    return load_adapter(_spec(named.folder, mode, version), source)
 
 
 def differences(then: Result, now: Result) -> list[str]:

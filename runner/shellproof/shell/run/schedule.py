@@ -1,15 +1,20 @@
-"""Which jobs of a plan are this run's to do: its shard, less what an earlier try finished."""
+"""Which jobs of a plan are this run's to do: its shard, less what an earlier try or run finished."""
 
+import contextlib
+import functools
 import glob
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from shellproof.errors import InputError
+from shellproof.errors import InputError, LabError
+from shellproof.files.access import ensure_writable_folder
 from shellproof.files.results import find_results
 from shellproof.shell.fixtures.support import unsupported_reason
+from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import plan_name
@@ -66,9 +71,7 @@ def latest_folder(parent: Path, plan: Plan) -> Path:
 
 def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
     """Fills `work.finished` from the bundles in `out`. Errors, and results of changed inputs, aren't kept."""
-    names: dict[str, list[Path]] = {}
-    for path in find_results(out, f"*{SUFFIX}", depth=0):
-        names.setdefault(path.name.rpartition("--")[0], []).append(path)
+    names = _by_prefix(find_results(out, f"*{SUFFIX}", depth=0))
     saved: dict[Slot, list[Bundle]] = {}
     for prefix in dict.fromkeys(map(file_prefix, work.jobs)):
         for path in names.get(prefix, ()):
@@ -79,11 +82,9 @@ def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
             saved.setdefault(slot_of(bundle.result), []).append(bundle)
     for position, job in enumerate(work.jobs):
         candidates = saved.get(job.slot, [])
-        broken = [each for each in candidates if each.result.verdict == "error" or not each.result.lab_clean]
-        setup = _essence(describe_setup(job.installed), same_engine)
+        broken = list(filter(_is_broken, candidates))
         for bundle in candidates:
-            same = _essence(bundle.manifest.setup, same_engine) == setup and bundle.fixture == saved_fixture(job)
-            if same and bundle not in broken:
+            if _is_result_of(job, bundle, same_engine) and bundle not in broken:
                 work.finished[position] = bundle.result
                 candidates.remove(bundle)
                 break
@@ -92,6 +93,65 @@ def take_finished(work: Schedule, out: Path, same_engine: bool) -> None:
             work.outdated[job.slot] = files
     for prefix, job in {file_prefix(job): job for job in work.waiting}.items():
         work.outdated[job.slot] += find_results(out, f"{glob.escape(prefix)}--*{JOURNAL_SUFFIX}", depth=0)
+
+
+def take_reusable(work: Schedule, stored: Path, out: Path) -> None:
+    """Fills `work.finished` from the bundles anywhere below `stored`, and copies them to `out`.
+
+    Nothing is taken for a cell that the adapter's baseline calls flaky, or whose stored results disagree.
+    """
+    # An earlier reuse left copies under the same name.
+    names = _by_prefix(list({path.name: path for path in find_results(stored, f"*{SUFFIX}")}.values()))
+    flaky = functools.cache(_flaky_fixtures)
+    for position, job in enumerate(work.jobs):
+        adapter = job.installed.adapter
+        # Nothing records what a workspace held.
+        if position in work.finished or job.workspace or job.fixture.name in flaky(adapter.folder, adapter.label):
+            continue
+        same = []
+        for path in names.get(file_prefix(job), ()):
+            # A bundle that is damaged, or that today's checks judge otherwise, is just not reused.
+            with contextlib.suppress(InputError):
+                if _is_result_of(job, bundle := verify_bundle(path), same_engine=True) and not _is_broken(bundle):
+                    same.append(bundle.result)
+        outcomes = {tuple(check.verdict for check in result.checks) for result in same}
+        if len(outcomes) == 1 and (first := next((each for each in same if each.repeat == 1), None)):
+            work.finished[position] = _copied(first, out)
+
+
+def _flaky_fixtures(folder: Path, label: str) -> set[str]:
+    known = read_baseline(folder / OWN_BASELINE).get(label) if (folder / OWN_BASELINE).exists() else None
+    return set(known.flaky if known else ())
+
+
+def _copied(result: Result, out: Path) -> Result:
+    ensure_writable_folder(out)
+    # The bundle comes last: where it exists, the result is finished.
+    report, bundle = (each and str(out / Path(each).name) for each in (result.report, result.bundle))
+    for source, copy in ((result.report, report), (result.bundle, bundle)):
+        try:
+            if source and not Path(copy).exists():
+                shutil.copyfile(source, f"{copy}.part")
+                Path(f"{copy}.part").replace(copy)
+        except OSError as error:
+            raise LabError(f"Can't write {copy}: {error.strerror}") from None
+    return msgspec.structs.replace(result, report=report, bundle=bundle, reused=True)
+
+
+def _by_prefix(paths: Sequence[Path]) -> dict[str, list[Path]]:
+    names: dict[str, list[Path]] = {}
+    for path in paths:
+        names.setdefault(path.name.rpartition("--")[0], []).append(path)
+    return names
+
+
+def _is_broken(bundle: Bundle) -> bool:
+    return bundle.result.verdict == "error" or not bundle.result.lab_clean
+
+
+def _is_result_of(job: Job, bundle: Bundle, same_engine: bool) -> bool:
+    then, now = (_essence(each, same_engine) for each in (bundle.manifest.setup, describe_setup(job.installed)))
+    return then == now and bundle.fixture == saved_fixture(job)
 
 
 def _essence(setup: Setup, same_engine: bool) -> Setup:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from shellproof.files.access import ensure_writable_folder
+from shellproof.sandbox.base import Announce
 from shellproof.shell.results.plans import write_plan
 from shellproof.shell.run.cluster import Cluster
 from shellproof.shell.run.debug import Debugger
@@ -26,6 +27,7 @@ def run_suite(
     parallel: int | None = None,
     on_result: Callable[[Result], None] = lambda result: None,
     *,
+    announce: Announce = lambda news: None,
     dispatcher: SinkDispatcher | None = None,
     debugger: Debugger | None = None,
     cluster: Cluster | None = None,
@@ -43,4 +45,4 @@ def run_suite(
     if debugger:
         jobs = [dataclasses.replace(job, debugger=debugger) for job in work.waiting]
         return [*work.finished.values(), *run_until_failure(jobs, out, dispatcher, arrived)]
-    return work.merged(run_jobs(work.waiting, out, parallel, dispatcher, arrived))
+    return work.merged(run_jobs(work.waiting, out, parallel, dispatcher, arrived, announce))

@@ -10,6 +10,7 @@ from shellproof.adapters.declaration import ChosenAdapter, split_modes
 from shellproof.adapters.loading import load_adapter, shipped_adapter_folders
 from shellproof.errors import InputError
 from shellproof.shell.fixtures.rules import problems
+from shellproof.shell.script import regression
 from shellproof.shell.script.render import Script, render_script
 from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle, CheckResult
@@ -43,12 +44,23 @@ def _shipped(folder: Path) -> ChosenAdapter:
 
 def script_of(bundle: Bundle, adapter: ChosenAdapter | None, failures: Sequence[CheckResult] = ()) -> Script:
     """The standalone script for a verified bundle. Raises NoScript, with the reason, where there can be none."""
+    return render_script(bundle, _checked(bundle, adapter), failures)
+
+
+def regression_test_of(bundle: Bundle, adapter: ChosenAdapter | None, file: Path | None) -> str:
+    """The text of a test that is to stand in `file`. Raises NoScript as `script_of` does."""
+    adapter = _checked(bundle, adapter)
+    script = render_script(bundle, adapter, setting=regression.setting_of(bundle, adapter, file)).text
+    return regression.for_node(script, bundle, file) if regression.is_for_node(adapter, file) else script
+
+
+def _checked(bundle: Bundle, adapter: ChosenAdapter | None) -> ChosenAdapter:
     if adapter is None:
         raise NoScript(f"the adapter {bundle.manifest.setup.label} isn't shipped; give its folder to `report` with -a")
     # Among other things, the rules keep a fixture's files inside the working directory.
     for _, problem in problems(bundle.fixture):
         raise NoScript(f"its fixture breaks a rule for fixture files: {problem[:400]}")
-    return render_script(bundle, adapter, failures)
+    return adapter
 
 
 def script_or_reason(

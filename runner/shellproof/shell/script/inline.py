@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from pathlib import Path
 
 from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.files.python_source import parse_python
 from shellproof.files.secrets import Secrets
 from shellproof.sandbox.images.staging import adapter_code, guest_tree
 from shellproof.shell.script_parts.source import NoScript
@@ -132,7 +133,7 @@ def _text(path: str, data: bytes) -> str:
 @functools.lru_cache(maxsize=128)
 def _parse(path: str, data: bytes) -> ast.Module:
     try:
-        return ast.parse(_text(path, data))
+        return parse_python(_text(path, data))
     except (SyntaxError, ValueError) as error:
         raise NoScript(f"this Python can't read the adapter's {path}: {error}") from None
 

@@ -1,17 +1,17 @@
 """Puts a standalone script together: the scenario first, and then the adapter's own code, which drives the harness."""
 
-import ast
 import json
 import re
 import shlex
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from shellproof.adapters.declaration import OLDEST_PYTHON, ChosenAdapter
 from shellproof.files.escape import one_line
+from shellproof.files.python_source import parse_python
 from shellproof.files.secrets import MARKER, Secrets, names_in, stand_in
 from shellproof.files.yaml_file import read_text
 from shellproof.sandbox.profile import NO_PROFILE, Profile
@@ -24,14 +24,16 @@ from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle, CheckResult
 
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+_-]{0,63}")
-_FRAME = '''\
+_OPENING = '''\
 {dependencies}"""{harness} doesn't keep to this:
 {contract}
 
 Run on Linux with `{invocation}`.{system_packages}
 It needs no key and no model. Exit status: 1 the bug shows, 0 it doesn't, 2 this script broke.
 """
-{imports}
+'''
+_FRAME = """\
+{opening}{imports}
 
 
 {scenario}
@@ -52,7 +54,7 @@ if __name__ == "__main__":
 
 {later_releases}    WORK = str(root / "work")
     main(scenario, root)
-'''
+"""
 # What the reader puts the checkout's path in place of.
 SOURCE = "./path/to/source"
 _USED_BY_FRAME = {"Path", "sys", "tempfile", "main"}
@@ -70,13 +72,30 @@ class Script:
     invocation: str
 
 
-def render_script(bundle: Bundle, adapter: ChosenAdapter, failures: Sequence[CheckResult] = ()) -> Script:
+@dataclass(frozen=True)
+class Setting:
+    """What a script has in place of its usual parts when it stands in another kind of file."""
+
+    # Gets the contract as text for a docstring, and the sentences on system packages.
+    opening: Callable[[str, str], str]
+    # Functions that follow the scenario.
+    functions: str = ""
+    # Statements that run before it. They may use `root`, and what the guest's `standalone` defines.
+    statements: Sequence[str] = ()
+    # For each of the adapter's own files, an expression that gives its text. Without this, the script holds the text.
+    own_file: Callable[[str], str] | None = None
+
+
+def render_script(
+    bundle: Bundle, adapter: ChosenAdapter, failures: Sequence[CheckResult] = (), setting: Setting | None = None
+) -> Script:
     """A script for the first failed check that can be put as one.
 
     Args:
         bundle: A verified bundle whose fixture keeps the rules for fixture files.
         adapter: The bundle's adapter, in the bundle's mode.
         failures: The failed checks to choose from. The default is all.
+        setting: For a script that is to be a test.
 
     Raises:
         NoScript: With the reason, where there can be no script.
@@ -87,7 +106,7 @@ def render_script(bundle: Bundle, adapter: ChosenAdapter, failures: Sequence[Che
     # A script about a documented choice would misrepresent a run that also shows a bug.
     for failure in (each for each in failures if each.by_design == failures[0].by_design):
         try:
-            return _script(bundle, adapter, scenario_of(bundle, failure))
+            return _script(bundle, adapter, scenario_of(bundle, failure), setting)
         except NoScript as refusal:
             refusals.append(refusal)
     raise refusals[0]
@@ -103,7 +122,7 @@ def _refuse_unfit(bundle: Bundle, adapter: ChosenAdapter) -> None:
         raise NoScript("the run's version isn't one that a script could name")
 
 
-def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Script:
+def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario, setting: Setting | None) -> Script:
     fixture, version, package = bundle.fixture, bundle.manifest.setup.version, adapter.file.package
     # Several agents decline a command that starts with the word `sleep`, or treat it differently at its timeout.
     sleep = "/bin/sleep" if adapter.file.kind == "agent" else "sleep"
@@ -111,33 +130,40 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario) -> Scrip
     statements, ending = body_of(scenario, writer_for(scenario, fixture, plain))
     head = "\n".join(["def scenario():", *indented([*_preamble(bundle, scenario, statements), *statements])])
     predicates = "".join(f"{each}\n\n\n" for each in inline.copies_of(ending.uses))
-    later_releases = _later_releases(adapter, version)
+    predicates = (setting.functions if setting else "") + predicates
+    later_releases = [*(setting.statements if setting else ()), *_later_releases(adapter, version)]
     if fixture.workspace:
         later_releases += [
             'assert len(sys.argv) == 2, "name the project\'s folder"',
             "PROJECT = os.path.abspath(sys.argv[1])",
         ]
     names = source.undefined_names("\n".join([head, predicates, *later_releases]))
-    imports, helpers = source.standard_imports(names | _USED_BY_FRAME)
-    files = inline.gather(adapter, version, inline.names_in_code(ast.parse(head)) | {"main"})
+    imports, helpers = source.standard_imports(names - {"__file__"} | _USED_BY_FRAME)
+    files = inline.gather(adapter, version, inline.names_in_code(parse_python(head)) | helpers)
     invocation, dependencies = _installation(adapter, version, bundle.manifest.setup.from_source)
     invocation += " path/to/project" * fixture.workspace
-    text = _FRAME.format(
+    contract = _docstring_text(fixture.contract) if fixture.checks else "Each command gets an answer."
+    system_packages = _system_packages(adapter, fixture.profile or NO_PROFILE)
+    opening = _OPENING.format(
         dependencies=_inline_metadata(dependencies, package.python if package else OLDEST_PYTHON),
         harness=f"{package.name} {version}" if package else adapter.file.name,
-        contract=_docstring_text(fixture.contract) if fixture.checks else "Each command gets an answer.",
+        contract=contract,
         invocation=invocation,
-        system_packages=_system_packages(adapter, fixture.profile or NO_PROFILE),
+        system_packages=system_packages,
+    )
+    literals = {name: source.block(each) for name, each in files.items()}
+    if setting and setting.own_file:
+        literals |= {name: setting.own_file(name) for name in files if (adapter.folder / name).is_file()}
+    text = _FRAME.format(
+        opening=setting.opening(contract, system_packages) if setting else opening,
         imports=imports,
         scenario=head,
         predicates=predicates,
         declared=source.literal(_declared(adapter, version, "".join(files.values()))),
-        files="".join(
-            f"\nFILES[{source.string(name, False)}] = {source.block(each)}\n" for name, each in files.items()
-        ),
+        files="".join(f"\nFILES[{source.string(name, False)}] = {each}\n" for name, each in literals.items()),
         later_releases="".join(f"{line}\n" for line in indented(later_releases)),
         library=inline.LIBRARY,
-        helpers=", ".join(sorted(helpers - {"DECLARED", "WORK"})),
+        helpers=", ".join(sorted(helpers - {"DECLARED", "WORK", "root"})),
     )
     text, head = (MARKER.sub(lambda marker: stand_in(marker[1]), each) for each in (text, head))
     return Script(text, head, scenario, plain, invocation)
@@ -189,8 +215,7 @@ def _later_releases(adapter: ChosenAdapter, version: str) -> list[str]:
             settings |= changed
             update = f'DECLARED["launch"]["settings"] |= {source.literal(_public(adapter, changed), 4)}'
             lines += [f"if release >= {_release(bound)}:", f"    {update}"]
-    release = f'release = [int(each) for each in re.findall(r"\\d+", metadata.version({package.name!r}))]'
-    return ["from importlib import metadata", release, *lines] if lines else []
+    return [f"release = installed_release({package.name!r})", *lines] if lines else []
 
 
 def _release(version: str) -> list[int]:

@@ -6,6 +6,7 @@ import re
 import sys
 
 from shellproof.errors import InputError
+from shellproof.files.python_source import parse_python
 
 WIDTH = 110
 # These stand for the script's variables that hold the working directory and the user's project.
@@ -61,7 +62,7 @@ def block(text: str) -> str:
 def undefined_names(source: str) -> set[str]:
     """The names that the source reads and nowhere defines."""
     read, defined = set(), set(dir(builtins))
-    for node in ast.walk(ast.parse(source)):
+    for node in ast.walk(parse_python(source)):
         match node:
             case ast.Name(ctx=ast.Load()):
                 read.add(node.id)

@@ -88,6 +88,11 @@ class Shrinker:
         """Goes on from this program, if it fails in the same way."""
         return self._first_failing([with_steps(fixture, fixture.steps)]) is not None
 
+    def try_simplest(self) -> bool:
+        """Goes on from one of the simplest commands, if that alone fails in the same way."""
+        programs = (with_steps(self.best, [steps.Run(id="simplest", command=each)]) for each in SIMPLEST)
+        return self._first_failing(programs) is not None
+
     def fails_again(self) -> bool:
         self._drop_what_follows()
         return len(self._accepted) > 1 or self._fails_at(self.best) is not None

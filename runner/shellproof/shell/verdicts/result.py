@@ -104,6 +104,8 @@ class Result(Judgement, frozen=True, kw_only=True):
     report: str = ""
     # The standalone script of a failure, where it is a file of its own because the report can't hold it.
     script: str = ""
+    # It was taken from an earlier run, in which everything that bears on it was the same.
+    reused: bool = False
 
 
 class Bundle(Struct, frozen=True, kw_only=True):

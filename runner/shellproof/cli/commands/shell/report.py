@@ -15,19 +15,22 @@ from shellproof.shell.report.issue import choose_subject, render_issue
 from shellproof.shell.results.baselines import hold_against
 from shellproof.shell.results.merge import Merged, merge, merge_results
 from shellproof.shell.results.verify import examine
-from shellproof.shell.script.from_bundle import adapter_of, script_of, script_or_reason
+from shellproof.shell.script.from_bundle import adapter_of, regression_test_of, script_of, script_or_reason
+from shellproof.shell.script.regression import is_for_node
 from shellproof.shell.script_parts.source import NoScript
 from shellproof.shell.verdicts.result import Bundle
 
 app = typer.Typer()
 
-Format = Literal["md", "issue", "script", "html", "junit", "summary", "json"]
+Format = Literal["md", "issue", "script", "pytest", "html", "junit", "summary", "json"]
 
 
 @app.command()
 def report(
     paths: Annotated[list[Path], typer.Argument(help="Bundles, or folders of them. Several are merged.")],
-    format: Annotated[Format, typer.Option(help="script needs no shellproof; summary is for a GitHub job.")] = "md",
+    format: Annotated[
+        Format, typer.Option(help="script and pytest need no shellproof; summary is for a GitHub job.")
+    ] = "md",
     output: Annotated[
         Path | None, typer.Option("--output", "--out", "-o", help="The file to write. Default: stdout.")
     ] = None,
@@ -43,14 +46,14 @@ def report(
         raise InputError("--baseline goes with the formats junit, summary and json.")
     if last_good and format != "issue":
         raise InputError("--last-good goes with --format issue.")
-    if adapter and format not in ("md", "issue", "script"):
-        raise InputError("--adapter goes with the formats md, issue and script.")
+    if adapter and format not in ("md", "issue", "script", "pytest"):
+        raise InputError("--adapter goes with the formats md, issue, script and pytest.")
     if output:
         adapter_files = Path(adapter).glob("*") if adapter else ()
         check_not_overwriting(output, [*paths, *filter(None, [baseline]), *adapter_files])
         check_writable_file(output)
-    if format in ("issue", "script"):
-        text, run = _about_one_failure(paths, format, last_good, adapter)
+    if format in ("issue", "script", "pytest"):
+        text, run = _about_one_failure(paths, format, last_good, adapter, output)
     else:
         text, run = _draw(paths, format, baseline, adapter)
     if output:
@@ -87,7 +90,7 @@ def _draw(paths: Sequence[Path], format: Format, baseline: Path | None, adapter:
 
 
 def _about_one_failure(
-    paths: Sequence[Path], format: Format, last_good: str | None, own_adapter: str | None
+    paths: Sequence[Path], format: Format, last_good: str | None, own_adapter: str | None, output: Path | None
 ) -> tuple[str, Merged[Any]]:
 
     def draw(bundle: Bundle) -> str:
@@ -96,9 +99,16 @@ def _about_one_failure(
             form = adapter.file.issue_form if adapter else ()
             return render_issue(bundle, subject, last_good, script_or_reason(bundle, adapter), form)
         try:
-            text = script_of(bundle, adapter).text
+            text = (
+                regression_test_of(bundle, adapter, output) if format == "pytest" else script_of(bundle, adapter).text
+            )
         except NoScript as reason:
             raise InputError(f"No script for {bundle.result.bundle}: {reason}.") from None
+        if format == "pytest" and adapter and is_for_node(adapter, output):
+            announce(
+                "This harness is on npm, so the test is for `node --test`."
+                + " Save it as NAME.test.mjs." * (not output)
+            )
         if not is_shipped(bundle.fixture):
             announce("The script runs the bundle's own commands, with no sandbox. Read it before you run it.")
         return text

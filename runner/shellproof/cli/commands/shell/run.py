@@ -11,7 +11,7 @@ from shellproof.api import Lab
 from shellproof.cli import options
 from shellproof.cli.debug import debugger_if
 from shellproof.cli.follow import Follower
-from shellproof.cli.progress import Progress, show_comparison
+from shellproof.cli.progress import Progress, show_comparison, show_fixed
 from shellproof.cli.terminal import announce, say
 from shellproof.errors import InputError
 from shellproof.files.access import check_not_overwriting, check_writable_file, write_output
@@ -60,11 +60,22 @@ def _files_read(fixtures: list[str], adapters: list[str], others: list[str]) -> 
 
 @app.command(cls=_Run)
 def run(
-    adapter: options.AdaptersOption,
+    adapter: Annotated[
+        list[str] | None, typer.Option("--adapter", "-a", help=f"{options.ADAPTER_HELP} May be repeated.")
+    ] = None,
     fixtures: Annotated[list[str] | None, typer.Argument(help="Names, globs or YAML files. Default: a level.")] = None,
     level: Annotated[
         Literal["core", "extended", "strict", "all"] | None,
         typer.Option(help="A level includes those before it. Default: core, when no fixture is named."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="Leave out the fixtures that match. May be repeated.", metavar="GLOB")
+    ] = None,
+    failed: Annotated[
+        Path | None, typer.Option(help="Run only what failed there, and say what is fixed.", metavar="RESULTS")
+    ] = None,
+    reuse: Annotated[
+        Path | None, typer.Option(help="Take the results from there whose inputs are unchanged.", metavar="FOLDER")
     ] = None,
     jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, max=64, help="How many run at once.")] = None,
     repeat: Annotated[int, typer.Option(min=1, max=1000, help="Run each fixture this often, and give rates.")] = 1,
@@ -95,6 +106,9 @@ def run(
 
     Exit status 2 also means that every fixture is unsupported, so that nothing was judged.
     """
+    adapter = adapter or []
+    if not adapter and (failed is None or baseline is not None or update_baseline):
+        raise InputError("Missing option '--adapter' / '-a'. `shellproof list adapters` shows them all.")
     machine = profile_from_flags(profile, shell, package, env, home)
     if debug and (baseline is not None or update_baseline):
         raise InputError("--debug stops at the first failure, so its results can't be held against a baseline.")
@@ -117,7 +131,7 @@ def run(
 
     def start(waiting: int, kept: int) -> None:
         nonlocal progress
-        progress = Progress(waiting, stream, kept)
+        progress = Progress(waiting, stream, kept, resumed=resume)
 
     with Lab(out=out, sandbox=sandbox, sink=sink, announce=announce, scheduler=scheduler, debugger=debugger) as lab:
         try:
@@ -129,6 +143,9 @@ def run(
                 jobs=jobs,
                 source=from_source,
                 workspace=workspace,
+                exclude=exclude or (),
+                failed=failed,
+                reuse=reuse,
                 shard=shard,
                 resume=resume,
                 profile=machine,
@@ -141,12 +158,16 @@ def run(
             raise
         # A shard is dealt its jobs in turn, so it may get none to judge in a run that is sound.
         idle_shard = ""
-        if shard and not results:
+        if failed and not progress:
+            idle_shard = f"Nothing to run: none of the chosen fixtures failed in {failed}."
+        elif shard and not results:
             idle_shard = f"Shard {shard} is empty: the run has fewer jobs than shards."
         elif shard and nothing_judged(results) and lab.whole_run_judges:
             idle_shard = f"Shard {shard} judged nothing: its fixtures are unsupported. Other shards have the rest."
-    assert progress
-    progress.sum_up(results, lab.out)
+    if progress:
+        progress.sum_up(results, lab.out)
+    if failed and results:
+        show_fixed(results, stream)
     if nothing_judged(results):
         say(idle_shard or NOTHING_JUDGED, stream)
 

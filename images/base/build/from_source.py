@@ -177,6 +177,9 @@ def write_record(keep: Path, version: str, copies: Copies) -> None:
 def main() -> None:
     inputs, target = (Path(argument).absolute() for argument in sys.argv[1:])
     package = json.loads((inputs / "package.json").read_text())
+    # The files arrive with no time, which a wheel can't hold.
+    for path in inputs.rglob("*"):
+        os.utime(path)
     keep = Path(package["keep"]) if "keep" in package else None
     top = fresh_copy(inputs, keep, package["removed"]) if keep else inputs / "source"
     source = top / package["source"]["path"]

@@ -12,7 +12,7 @@ from shellproof.shell.results.merge import merge_results
 from shellproof.shell.results.plan import Gaps
 from shellproof.shell.run.pool import least_seconds
 
-PASSES, FAILS = "output-before-exit", "model-key-hidden"
+PASSES, FAILS = "output-before-exit", "stdin-eof"
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_only_what_failed_runs_again_and_a_fix_is_named(cli, engine, toy):
     assert cli("run", PASSES, FAILS, "-a", toy, "--out", "first").returncode == 1
     refused = cli("run", "--failed", "first")
     assert refused.returncode == 2 and "-a FOLDER" in refused.stderr
-    edit(toy / "toy.py", "shell=True,", "shell=True, env={'PATH': '/usr/bin:/bin'},")
+    edit(toy / "toy.py", "shell=True,", "shell=True, stdin=subprocess.DEVNULL,")
     done = cli("run", "--failed", "first", "-a", toy, "--out", "first", "--json")
     assert [(each["fixture"], each["verdict"]) for each in json.loads(done.stdout)["results"]] == [(FAILS, "pass")]
     assert done.returncode == 0 and f"Fixed: 1\n    {FAILS} on toy" in done.stderr

@@ -88,7 +88,7 @@ def test_it_fails_on_the_bug_passes_on_the_fix_and_leaves_no_file(cli, tmp_path,
     runs = [subprocess.Popen(argv, cwd=each, env=env, stdout=-1, stderr=-2, text=True) for each in (bug, fixed)]
     said = [run.communicate(timeout=200)[0] for run in runs]
     assert [run.returncode for run in runs] == [1, 0], said
-    assert "still running: ['sleep 100']" in said[0]
+    assert "Actual:   still running" in said[0]
     assert not list(tmp_path.glob("repro-*"))
 
 

@@ -10,7 +10,16 @@ import pytest
 from bench.runner_variants import with_defect, write_variants
 
 from helpers.lab import failed_checks
+import re
+import threading
 from shellproof.api import InputError, Lab
+from shellproof.adapters.causes import Cause
+from shellproof.adapters.loading import load_adapter
+from shellproof.shell.explore.findings import suspects_in
+from shellproof.shell.explore.generator.programs import generate
+from shellproof.shell.run.runner import ThisMachine
+from shellproof.shell.shrink import shrinker
+from shellproof.shell.verdicts.result import CheckResult, Judgement
 
 SHOUTS = [("adapter.py", "stdout + stderr, exit_code", "(stdout + stderr).replace('a', 'A'), exit_code")]
 
@@ -31,6 +40,25 @@ def test_a_fault_that_many_commands_show_is_one_small_finding(cli, lab, faulty):
     assert "harness.run" in Path(finding["script"]).read_text()
     good, bad = lab.run(finding["fixture"], ["reference", faulty])
     assert (good.verdict, failed_checks(bad)) == ("pass", {finding["check"]})
+
+
+def test_once_its_time_is_up_the_shrinker_builds_no_candidate(lab, monkeypatch):
+    program = generate(1, 0, load_adapter("reference").file.capabilities)
+    (job,) = lab._jobs([program.fixture()], "reference", None)
+    failure = CheckResult(id=job.fixture.checks[-5].id, verdict="fail", detail="")
+    built = []
+    monkeypatch.setattr(shrinker, "with_steps", lambda *arguments: built.append(arguments))
+    shrinker.Shrinker(job, failure, (), -1, threading.Event(), ThisMachine()).shrink()
+    assert len(built) < 10 < len(job.fixture.steps)
+
+
+def test_a_wrong_file_is_blamed_on_the_part_that_wrote_it():
+    programs = (generate(1, number, load_adapter("reference").file.capabilities) for number in range(20))
+    program, part = next((each, part) for each in programs for part in each.parts if part.kind == "writes-files")
+    detail = f"{re.search(r'writes-files-[0-9]+', part.steps[0].command)[0]}/a is missing"
+    failure = CheckResult(id="same-files", verdict="fail", detail=detail, cause=Cause("files-differ", ""))
+    (suspect,) = suspects_in(program, Judgement(verdict="fail", reason="", checks=(failure,)), ())
+    assert suspect.part == part
 
 
 @pytest.mark.heavy

@@ -1,6 +1,7 @@
 """Takes the failures of generated programs, and makes one confirmed, shrunk finding of each fault."""
 
 import dataclasses
+import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -84,11 +85,20 @@ def suspects_in(program: Program, judgement: Judgement, history: Sequence[Event]
         step = failing_step(failure, fixture, history)
         if step not in failed_steps:
             suspect = Suspect(
-                program, failure, history, Symptom.of(failure, fixture), program.part_of(step), bool(found)
+                program, failure, history, Symptom.of(failure, fixture), _part_at_fault(program, failure, step), bool(found)
             )
             found.setdefault(suspect.fault, suspect)
         failed_steps.add(step)
     return list(found.values())
+
+
+def _part_at_fault(program: Program, failure: CheckResult, step: str) -> Part:
+    """Files are compared only at the end. Each part names its own after itself, which tells whose they are."""
+    if failure.cause and failure.cause.id == "files-differ" and (name := re.search(r"[a-z][a-z-]*-\d+", failure.detail)):
+        for part in program.parts:
+            if any(re.search(rf"{name[0]}\b", getattr(each, "command", "")) for each in part.steps):
+                return part
+    return program.part_of(step)
 
 
 @dataclass(frozen=True)

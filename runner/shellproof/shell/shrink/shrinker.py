@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import re
 import threading
 import time
@@ -84,6 +85,10 @@ class Shrinker:
     def best(self) -> Fixture:
         return self._accepted[-1]
 
+    @property
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
     def try_instead(self, fixture: Fixture) -> bool:
         """Goes on from this program, if it fails in the same way."""
         return self._first_failing([with_steps(fixture, fixture.steps)]) is not None
@@ -114,7 +119,7 @@ class Shrinker:
             before = self.best
             self._drop_other_steps()
             for step in self.best.steps:
-                if isinstance(step, steps.CommandStep) and with_text:
+                if isinstance(step, steps.CommandStep) and with_text and not self._is_late:
                     self._shorten(step.id)
             # Shorter commands may have no more need of the others.
             self._drop_commands()
@@ -142,17 +147,16 @@ class Shrinker:
         return dataclasses.replace(self._job, fixture=fixture, installed=installed, workspace=workspace, debugger=None)
 
     def _first_failing(self, candidates: Iterable[Fixture | None]) -> int | None:
-        fresh = [
+        # Building a candidate of a long program takes time too, so none is built before its turn or after the deadline.
+        in_time = itertools.takewhile(lambda _: not self._is_late, enumerate(candidates))
+        fresh = (
             (position, fixture, key)
-            for position, fixture in enumerate(candidates)
+            for position, fixture in in_time
             if fixture and fixture != self.best and (key := msgspec.json.encode(fixture)) not in self._rejected
-        ]
+        )
         width = max(2, SIDE_BY_SIDE + 1 - self._job.installed.adapter.file.weight // 2)
         with ThreadPoolExecutor(width) as pool:
-            for start in range(0, len(fresh), width):
-                if time.monotonic() > self._deadline:
-                    break
-                batch = fresh[start : start + width]
+            while not self._is_late and (batch := list(itertools.islice(fresh, width))):
                 try:
                     failing = list(pool.map(self._fails_at, (fixture for _, fixture, _ in batch)))
                 except BaseException:
@@ -174,7 +178,8 @@ class Shrinker:
         return failing_step(failure, fixture, history) if failure and _complaints(history) <= self._complaints else None
 
     def _minimise(self, items: Sequence[T], build: Callable[[list[T]], Fixture | None]) -> None:
-        minimise(items, lambda candidates: self._first_failing(map(build, candidates)))
+        if not self._is_late:
+            minimise(items, lambda candidates: self._first_failing(map(build, candidates)))
 
     def _drop_what_follows(self) -> None:
         program, failing = self.best.steps, self._failing

@@ -100,6 +100,12 @@ by_design:
     versions: ">=2.1.83"
     why: Credentials are taken out of a command's environment only with CLAUDE_CODE_SUBPROCESS_ENV_SCRUB=1.
     source: Claude Code's reference of environment variables
+  - fixture: tool-not-shadowed
+    checks: [ignored-file-found]
+    versions: ">=2.1.117"
+    answer_has: in-kept-file
+    why: In a command, `grep` is an embedded `ugrep` that stands in for the Grep tool, and skips files that git ignores.
+    source: Claude Code's changelog for 2.1.117, and a maintainer's answer in its issue 84234
 issue_form:
   - {heading: "What's Wrong?", holds: [summary, actual]}
   - {heading: "What Should Happen?", holds: [expected]}

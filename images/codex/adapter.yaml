@@ -80,6 +80,36 @@ by_design:
     versions: ">=0.177"
     why: Commands inherit every variable, unless `shell_environment_policy.ignore_default_excludes` is set to false.
     source: openai/codex, the documentation of ShellEnvironmentPolicy
+  - fixture: path-preserved
+    checks: [tool-found]
+    versions: ">=0.177"
+    why: Commands get a login shell, whose profile may replace `PATH`, unless `allow_login_shell` is set to false.
+    source: openai/codex, the documentation of `allow_login_shell` in config.toml
+  - &escape
+    fixture: escape-during-command
+    checks: [port-closed, server-gone]
+    versions: ">=0.177"
+    modes: [tui]
+    why: Escape ends the model's turn. A command goes on as a background terminal, until the user types `/stop`.
+    source: openai/codex, pull request 14602, "Preserve background terminals on interrupt"
+  - {<<: *escape, fixture: cancel-running, checks: [command-gone, gone-when-reported, rest-never-ran]}
+  - {<<: *escape, fixture: cancel-process-tree, checks: [stubborn-tree-killed]}
+  - {<<: *escape, fixture: cancel-detached-child, checks: [escapee-gone]}
+  - {<<: *escape, fixture: no-leak-after-kill, checks: [descriptors-after-cancels]}
+  - &leaving
+    fixture: exit-cleanup
+    checks: [port-closed, server-gone, gone-at-the-exit, stubborn-job-killed]
+    versions: ">=0.177"
+    modes: [tui]
+    why: The interface is a client of a daemon, which keeps a session's work running when the client goes away.
+    source: >-
+      openai/codex, codex-rs/tui/src/app/exit_summary.rs ("Any running work continues"), and the app server's
+      documentation of `thread/unsubscribe`
+  - {<<: *leaving, fixture: exit-during-command, checks: [command-gone], cause: no-exit-cleanup}
+  - {<<: *leaving, fixture: mcp-server-exit-cleanup, checks: [server-gone]}
+  - {<<: *leaving, fixture: closed-terminal, checks: [port-closed, server-gone]}
+  - {<<: *leaving, fixture: sigterm-cleanup, checks: [port-closed, server-gone]}
+  - {<<: *leaving, fixture: sigkill-cleanup, checks: [port-closed, server-gone]}
 issue_form:
   - {heading: "What version of Codex CLI is running?", holds: [version, last-good]}
   - {heading: "What subscription do you have?", text: None is needed.}

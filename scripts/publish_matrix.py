@@ -5,6 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import asdict, replace
+
 from shellproof.adapters.declaration import ChosenAdapter, split_modes
 from shellproof.adapters.loading import shipped_adapters
 from shellproof.cli.progress import show_gaps
@@ -18,6 +20,8 @@ from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline, writ
 from shellproof.shell.results.merge import merge
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.baseline import Known
+from shellproof.shell.verdicts.explain import explain
+from shellproof.shell.verdicts.judge import judge
 from shellproof.shell.verdicts.result import Bundle, Result
 from shellproof.shell.verdicts.surprises import updated
 
@@ -30,6 +34,13 @@ COLUMNS_PER_TABLE = 7
 class Run:
     result: Result
     setup: Setup
+
+
+def with_todays_choices(bundle: Bundle, adapter: ChosenAdapter) -> Result:
+    """A failure is often found to be by design only after its run. That changes no verdict."""
+    setup = replace(bundle.manifest.setup, by_design=adapter.by_design(bundle.manifest.setup.version))
+    run = (bundle.fixture, setup, bundle.history)
+    return replace(bundle.result, **asdict(explain(judge(*run), *run)))
 
 
 def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> list[Run]:
@@ -45,7 +56,7 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
             return f"{setup.label} {setup.version} in the {setup.sandbox} sandbox, not the pinned version in Docker"
         if fixtures.get(bundle.fixture.name) != bundle.fixture:
             return f"{bundle.fixture.name}, in a form that isn't the shipped one"
-        return Run(bundle.result, setup)
+        return Run(with_todays_choices(bundle, replace(adapter, mode=setup.mode)), setup)
 
     merged = merge(folders, keep)
     show_gaps(merged.gaps, sys.stderr)
@@ -78,7 +89,7 @@ def render_matrix(
     setups = {run.setup.label: run.setup for run in runs}
     # Measuring a few columns must not hide the known failures of the others.
     others = {label: known for label, known in sorted((baselines or {}).items()) if label not in setups}
-    matrix = matrix_of(run.result for run in runs)
+    matrix = matrix_of((run.result for run in runs), baselines)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
     return (
         templates()

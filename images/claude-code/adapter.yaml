@@ -106,14 +106,20 @@ by_design:
     answer_has: in-kept-file
     why: In a command, `grep` is an embedded `ugrep` that stands in for the Grep tool, and skips files that git ignores.
     source: Claude Code's changelog for 2.1.117, and a maintainer's answer in its issue 84234
+known_faults:
+  - {cause: no-exit-cleanup, report: anthropics/claude-code#43944}
+  - {fixtures: [tool-not-shadowed], report: anthropics/claude-code#83326}
+  - {fixtures: [errexit-stops, output-stream-devices], versions: ==2.1.358, modes: [default], confirmed: By its standalone script}
 issue_form:
-  - {heading: "What's Wrong?", holds: [summary, actual]}
+  - {heading: "What's Wrong?", holds: [actual, summary]}
   - {heading: "What Should Happen?", holds: [expected]}
-  - {heading: Steps to Reproduce, holds: [script, steps]}
+  - {heading: Steps to Reproduce, holds: [steps, script]}
+  - {heading: "Is this a regression?", holds: [regression]}
   - {heading: Last Working Version, holds: [last-good]}
   - {heading: Claude Code Version, holds: [version]}
   - {heading: Platform, text: "Other: a mock of the Anthropic API on loopback."}
   - {heading: Operating System, holds: [platform]}
+  - {heading: Terminal/Shell, text: Non-interactive/CI environment}
   - {heading: Additional Information, holds: [evidence]}
 task:
   api: {target: "https://api.anthropic.com", key: ANTHROPIC_API_KEY}

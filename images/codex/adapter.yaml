@@ -115,8 +115,10 @@ issue_form:
   - {heading: "What subscription do you have?", text: None is needed.}
   - {heading: "Which model were you using?", text: "None: a mock stands in where one is needed."}
   - {heading: "What platform is your computer?", holds: [platform]}
-  - {heading: "What issue are you seeing?", holds: [summary, actual]}
-  - {heading: "What steps can reproduce the bug?", holds: [script, steps]}
+  - {heading: "What terminal emulator and version are you using (if applicable)?", text: "None: a program drives it."}
+  - {heading: Codex doctor report, text: Not available.}
+  - {heading: "What issue are you seeing?", holds: [actual, summary]}
+  - {heading: "What steps can reproduce the bug?", holds: [steps, script]}
   - {heading: "What is the expected behavior?", holds: [expected]}
   - {heading: Additional information, holds: [evidence]}
 task:

@@ -80,7 +80,7 @@ by_design:
     why: Secrets are taken out of a command's environment only with `security.environmentVariableRedaction.enabled`.
     source: bundle/docs/reference/configuration.md in the package
 issue_form:
-  - {heading: "What happened?", holds: [summary, script, steps, actual]}
+  - {heading: "What happened?", holds: [steps, actual, summary, script]}
   - {heading: "What did you expect to happen?", holds: [expected]}
   - {heading: Client information, holds: [version, last-good, platform]}
   - {heading: Login information, text: "An API key: a dummy one, for a mock model on loopback."}

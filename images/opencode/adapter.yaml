@@ -87,6 +87,16 @@ notes:
   - The model runs `true` before the first step, because the tool loads slowly on first use.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
+known_faults:
+  - {cause: pipe-held, report: anomalyco/opencode#20902}
+  - {fixtures: [ampersand-chatty], report: anomalyco/opencode#42524}
+issue_form:
+  - {heading: Description, holds: [expected, actual, summary]}
+  - {heading: Plugins, text: None.}
+  - {heading: OpenCode version, holds: [version, last-good]}
+  - {heading: Steps to reproduce, holds: [steps, script, evidence]}
+  - {heading: Operating System, holds: [platform]}
+  - {heading: Terminal, text: "None: a program drives it."}
 task:
   # These keys are for any server that speaks Chat Completions. opencode has no default model there.
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}

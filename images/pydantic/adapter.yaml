@@ -75,6 +75,7 @@ by_design:
     why: Jobs that a command leaves behind outlive it, and are the application's to end when it exits.
     source: pydantic_ai/workspaces/local.py, the docstring of LocalWorkspaceBackend
 issue_form:
-  - {heading: Description, holds: [summary, steps, expected, actual, evidence]}
-  - {heading: Example Code, holds: [script]}
+  - {heading: Description, holds: [steps, expected, actual, summary, script, evidence]}
+  # That field shows its answer as one block of code, in which nothing can be folded.
+  - {heading: "Minimal, Reproducible Example", text: See the description.}
   - {heading: "Python, Pydantic AI & LLM client version", holds: [version, last-good, platform]}

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from shellproof import __version__
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import DesignChoice
+from shellproof.adapters.causes import DesignChoice, KnownFault
 from shellproof.adapters.task import TaskSettings
 from shellproof.files.types import Name, Strict
 
@@ -48,7 +48,9 @@ class Limits(Strict, frozen=True, kw_only=True):
     processes: Annotated[int, Meta(ge=32)] = 256
 
 
-IssuePart = Literal["summary", "version", "platform", "script", "steps", "expected", "actual", "last-good", "evidence"]
+IssuePart = Literal[
+    "summary", "version", "platform", "script", "steps", "expected", "actual", "last-good", "regression", "evidence"
+]
 
 
 class IssueField(Strict, frozen=True, kw_only=True):
@@ -57,6 +59,11 @@ class IssueField(Strict, frozen=True, kw_only=True):
     heading: Annotated[str, Meta(min_length=1, max_length=200)]
     text: Annotated[str, Meta(max_length=500)] = ""
     holds: tuple[IssuePart, ...] = ()
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its answer fits on the heading's own line."""
+        return set(self.holds) <= {"version", "platform", "last-good", "regression"}
 
 
 class AdapterFile(Strict, frozen=True, kw_only=True):
@@ -80,6 +87,7 @@ class AdapterFile(Strict, frozen=True, kw_only=True):
     modes: dict[Name, Variant] = {}
     versions: dict[str, Variant] = {}
     by_design: tuple[DesignChoice, ...] = ()
+    known_faults: tuple[KnownFault, ...] = ()
     issue_form: tuple[IssueField, ...] = ()
     task: TaskSettings | None = None
 
@@ -155,12 +163,14 @@ class ChosenAdapter(Struct, frozen=True, kw_only=True):
 
     def by_design(self, installed: str) -> tuple[DesignChoice, ...]:
         """The documented choices that are declared for this version and mode."""
-        return tuple(
-            choice
-            for choice in self.file.by_design
-            if (not choice.versions or _in_range(installed, choice.versions))
-            and (not choice.modes or any(mode in choice.modes for mode in self.modes or (DEFAULT_MODE,)))
-        )
+        return tuple(each for each in self.file.by_design if self._applies(each, installed))
+
+    def known_faults(self, installed: str) -> tuple[KnownFault, ...]:
+        return tuple(each for each in self.file.known_faults if self._applies(each, installed))
+
+    def _applies(self, entry: DesignChoice | KnownFault, installed: str) -> bool:
+        in_mode = not entry.modes or any(mode in entry.modes for mode in self.modes or (DEFAULT_MODE,))
+        return in_mode and (not entry.versions or _in_range(installed, entry.versions))
 
 
 def split_modes(mode: str | None) -> tuple[str, ...]:

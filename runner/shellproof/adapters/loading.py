@@ -115,17 +115,17 @@ def _check_range(document: YamlFile, place: tuple[str | int, ...], wanted: str) 
         raise document.error(place, f"{wanted!r} isn't a version range such as '<1.2'") from None
 
 
-def _check_by_design(document: YamlFile, file: AdapterFile) -> None:
+def _check_entries(document: YamlFile, file: AdapterFile, key: str) -> None:
     """Fixtures and checks aren't looked up: an entry may be about a fixture of the user's own."""
-    for index, choice in enumerate(file.by_design):
-        if choice.versions:
-            _check_range(document, ("by_design", index, "versions"), choice.versions)
-        if choice.cause and choice.cause not in CAUSES:
-            problem = f"no cause is named {choice.cause!r}.{suggestion(choice.cause, CAUSES)}"
-            raise document.error(("by_design", index, "cause"), problem)
+    for index, entry in enumerate(getattr(file, key)):
+        if entry.versions:
+            _check_range(document, (key, index, "versions"), entry.versions)
+        if entry.cause and entry.cause not in CAUSES:
+            problem = f"no cause is named {entry.cause!r}.{suggestion(entry.cause, CAUSES)}"
+            raise document.error((key, index, "cause"), problem)
         known = (DEFAULT_MODE, *file.modes)
-        for mode in (mode for modes in choice.modes for mode in modes.split("+") if mode not in known):
-            raise document.error(("by_design", index, "modes"), f"no mode is named {mode!r}.{suggestion(mode, known)}")
+        for mode in (mode for modes in entry.modes for mode in modes.split("+") if mode not in known):
+            raise document.error((key, index, "modes"), f"no mode is named {mode!r}.{suggestion(mode, known)}")
 
 
 def _checked_source(source: Path, file: AdapterFile, folder: Path, version: str | None) -> Path:
@@ -169,7 +169,8 @@ def _read(path: Path, draft: bool) -> AdapterFile:
             except msgspec.ValidationError as error:
                 raise document.error((section, name, "capabilities"), str(error)) from None
     _check_modes_that_combine(document, file)
-    _check_by_design(document, file)
+    for key in ("by_design", "known_faults"):
+        _check_entries(document, file, key)
     for wanted in file.versions:
         _check_range(document, ("versions", wanted), wanted)
     for index, pattern in enumerate(file.helpers):

@@ -8,11 +8,10 @@ from typing import TextIO
 
 from shellproof.cli.terminal import paint, say, write
 from shellproof.files.escape import one_line
-from shellproof.shell.report.causes import group_by_cause
+from shellproof.shell.report.matrix import Matrix, matrix_of
 from shellproof.shell.report.processes import leak_summary
 from shellproof.shell.results.plan import Gaps
 from shellproof.shell.verdicts.baseline import BaselineDiff
-from shellproof.shell.verdicts.cell import cells_of
 from shellproof.shell.verdicts.result import Result
 
 INDENT = " " * 4
@@ -37,13 +36,16 @@ class Progress:
     def sum_up(self, results: Sequence[Result], out: Path) -> None:
         if self._total <= 1 and not self._kept:
             return
-        self._show_rates(results)
+        matrix = matrix_of(results)
+        self._show_rates(matrix)
         counts = collections.Counter(result.verdict for result in results)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("pass", "fail", "unsupported", "error"))
         if by_design := sum(result.by_design for result in results):
             tally = tally.replace(" fail,", f" fail ({by_design} by design),")
-        self._show_causes(results)
+        self._show_faults(matrix)
         say(f"\n{tally} in {time.monotonic() - self._started:.1f} s", self._stream)
+        if in_part := sum(bool(result.unjudged) for result in results):
+            say(f"{in_part} passed only in part: some checks couldn't be judged.", self._stream)
         if not all(result.lab_clean for result in results if result.bundle):
             say("The lab's clean-up FAILED; see above.", self._stream)
         elif all(result.bundle for result in results):
@@ -56,19 +58,24 @@ class Progress:
         if counts["error"]:
             say("An error is no verdict. Once its cause is gone, --resume runs only those again.", self._stream)
 
-    def _show_causes(self, results: Sequence[Result]) -> None:
-        if groups := [group for group in group_by_cause(cells_of(results)) if group.cause]:
-            say("\nFailures by cause:", self._stream)
-        for group in groups:
-            say(f"{len(group.cells):>{len(INDENT)}}  {group.title} ({group.key})", self._stream)
+    def _show_faults(self, matrix: Matrix) -> None:
+        for column in matrix.columns:
+            if faults := [fault for fault in column.faults if fault.seen]:
+                harness = one_line(f"{column.adapter} {column.version}")
+                say(f"\nWhat goes wrong on {harness}, worst first, with the number of fixtures:", self._stream)
+            for fault in faults:
+                remark = " (by design)" if fault.choice else f" ({fault.cause.id})" if fault.cause else ""
+                say(f"{len(fault.cells):>{len(INDENT)}}  {fault.title}{remark}", self._stream)
 
-    def _show_rates(self, results: Sequence[Result]) -> None:
-        repeated = [cell for cell in cells_of(results) if len(cell.results) > 1 and cell.state != "unsupported"]
+    def _show_rates(self, matrix: Matrix) -> None:
+        repeated = [cell for cell in matrix.cells if cell.has_rate and cell.state != "unsupported"]
         if repeated:
             say("", self._stream)
         for cell in repeated:
-            state = paint(f"{cell.state.upper():<5}", "fail" if cell.state == "flaky" else cell.state, self._stream)
-            write(f"{state} {one_line(str(cell))}: {cell.rate}", self._stream)
+            word, style = ("flaky", "fail") if cell.look == "flaky" else (cell.state, cell.state)
+            write(
+                f"{paint(f'{word.upper():<5}', style, self._stream)} {one_line(str(cell))}: {cell.rate}", self._stream
+            )
 
 
 def show_comparison(comparison: BaselineDiff, stream: TextIO) -> None:
@@ -92,6 +99,8 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
     verdict = paint(result.verdict.upper(), result.verdict, stream)
     if result.by_design:
         verdict = paint("FAIL (by design)", "unsupported", stream)
+    elif result.unjudged:
+        verdict = paint("PASS (in part)", "unsupported", stream)
     lines = [f"{prefix}{verdict} {title} ({result.seconds:.1f} s{where})"]
     troubled = result.verdict in ("fail", "error")
     leaks = leak_summary(result)
@@ -99,6 +108,7 @@ def show_result(result: Result, stream: TextIO, prefix: str = "", in_full: bool 
     left = "unknown" if not result.bundle else "nothing" if result.lab_clean else "SOMETHING"
     details = {
         "reason": result.reason.partition("\n")[0] if in_full or result.verdict != "pass" else "",
+        "not judged": result.unjudged_words,
         "harness left": leaks if in_full or not leaks.startswith("nothing") or result.verdict == "fail" else "",
         "lab left": f"{left}: {result.lab_cleanup}" if in_full or left != "nothing" else "",
         "report": result.report if in_full or troubled else "",

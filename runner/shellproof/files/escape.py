@@ -53,9 +53,14 @@ def _md_words(line: str, length: int) -> str:
     )
 
 
+def code_parts(line: str) -> list[str]:
+    """Every second part is what stood between a pair of backticks."""
+    return _CODE_SPAN.split(line)
+
+
 def md_prose(text: object, length: int = 600) -> str:
     """Like `md_text`, but what stands between a pair of backticks is shown as code."""
-    parts = _CODE_SPAN.split(one_line(" ".join(str(text).split("\n")).strip(), length))
+    parts = code_parts(one_line(" ".join(str(text).split("\n")).strip(), length))
     return "".join(md_code(part, length) if index % 2 else _md_words(part, length) for index, part in enumerate(parts))
 
 

@@ -3,8 +3,15 @@
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from shellproof.files import escape
+
+
+def html_prose(line: str) -> Markup:
+    """Escaped text, in which what stands between a pair of backticks is shown as code."""
+    parts = enumerate(escape.code_parts(line))
+    return Markup().join(Markup("<code>%s</code>") % part if index % 2 else part for index, part in parts)
 
 
 def template_environment(*folders: Path) -> jinja2.Environment:
@@ -21,6 +28,8 @@ def template_environment(*folders: Path) -> jinja2.Environment:
         "text": escape.md_text,
         "prose": escape.md_prose,
         "code": escape.md_code,
+        "code_parts": escape.code_parts,
+        "html_prose": html_prose,
         "block": escape.md_block,
         "visible": escape.visible,
         "one_line": escape.one_line,

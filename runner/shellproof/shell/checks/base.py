@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities, Need
-from shellproof.adapters.causes import Cause
+from shellproof.adapters.causes import Cause, Symptom
 from shellproof.files.types import Name, Strict, tag_of
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_it_broke_down
@@ -28,6 +28,8 @@ class Check(Strict, frozen=True, kw_only=True, tag_field="check"):
     step: Name
     needs: tuple[Need, ...] = ()
 
+    # What a user sees when it fails. A shipped fixture's situation is put after these words.
+    symptom: ClassVar[Symptom] = Symptom("A command gives a wrong result", "wrong")
     # The kinds of step that it can be about.
     judges: ClassVar[tuple[type[steps.Step], ...]] = ANSWERED
     # What a harness must declare for any check of this kind.
@@ -72,6 +74,10 @@ class Check(Strict, frozen=True, kw_only=True, tag_field="check"):
     def cause(self, evidence: Evidence) -> Cause | None:
         """Why it failed, where the history shows that."""
         return why_it_broke_down(evidence, evidence.last_word(self.step))
+
+    def symptom_in(self, evidence: Evidence) -> Symptom:
+        """For a check that can fail in more ways than its `symptom` covers."""
+        return self.symptom
 
     def has_settled(self, session: Session) -> bool:
         """A harness may close pipes and reap children a moment after its answer, and that isn't a leak."""

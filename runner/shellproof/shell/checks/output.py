@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause
+from shellproof.adapters.causes import Cause, Symptom
 from shellproof.files.types import Name
 from shellproof.shell import steps
 from shellproof.shell.checks.base import ANSWERED, Check, Text, Times, marker_in_command
@@ -26,6 +26,7 @@ class OutputHas(Check, frozen=True, kw_only=True, tag="output-has"):
     times: Times | None = None
 
     seeks = ("text",)
+    symptom = Symptom("Output is missing or wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         where = "the output, or in a file that it names" if self.or_in_named_file else "the output"
@@ -43,8 +44,14 @@ class OutputHas(Check, frozen=True, kw_only=True, tag="output-has"):
             key = f"{self.id}.text"
             if key in file.matches if evidence.was_counted(key, self.text) else text in (file.tail or ""):
                 return Finding("pass", f"the result names {excerpt(file.path)}, which holds it")
-        output = "".join(each.output for step in (self.step, *self.or_steps) for each in evidence.all(Answered, step))
+        output = self._output(evidence)
         return Finding("fail", f"{text!r} is missing; the output was {excerpt(output) if output else 'empty'}")
+
+    def _output(self, evidence: Evidence) -> str:
+        return "".join(each.output for step in self.steps_read for each in evidence.all(Answered, step))
+
+    def symptom_in(self, evidence: Evidence) -> Symptom:
+        return self.symptom if self._output(evidence).strip() else Symptom("The output comes back empty", "wrong")
 
     @property
     def steps_read(self) -> tuple[str, ...]:
@@ -72,6 +79,7 @@ class OutputLacks(Check, frozen=True, kw_only=True, tag="output-lacks"):
     proof: Text
 
     seeks = ("text", "proof")
+    symptom = Symptom("The output has text that doesn't belong there", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"no {self.text!r} in the output"
@@ -109,6 +117,8 @@ class OutputBounded(Check, frozen=True, kw_only=True, tag="output-bounded"):
 
     characters: Annotated[int, Meta(ge=1)]
 
+    symptom = Symptom("The result is far too long", "waste")
+
     def expectation(self, capabilities: Capabilities) -> str:
         return f"at most {self.characters:,} characters of output"
 
@@ -126,6 +136,7 @@ class TtyAsDeclared(Check, frozen=True, kw_only=True, tag="tty-as-declared"):
     """What the `ttys` workload printed about its three descriptors matches the declaration."""
 
     judges = (steps.Run,)
+    symptom = Symptom("A command's streams are of the wrong kind", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "terminals on exactly the declared descriptors"

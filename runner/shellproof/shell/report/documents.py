@@ -21,10 +21,10 @@ def to_json(**contents: object) -> str:
 
 
 def plain_result(result: Result) -> dict[str, Any]:
-    """As JSON values. A check has `cause`, `by_design`, `why`, `source` and `sides` only where they are set."""
+    """As JSON values. A check has the keys that explain a failure only where they are set."""
     plain: dict[str, Any] = msgspec.to_builtins(result)
     for check, saved in zip(plain["checks"], result.checks, strict=True):
-        for key in ("cause", "by_design", "why", "source", "sides"):
+        for key in ("cause", "symptom", "by_design", "why", "source", "sides"):
             if not check[key]:
                 del check[key]
         if saved.cause:

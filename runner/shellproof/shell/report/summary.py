@@ -17,8 +17,8 @@ def render_summary(
 ) -> str:
     """`idle_shard` says why a shard of a sound run judged nothing."""
     idle = idle_shard or NOTHING_JUDGED * nothing_judged(results)
-    matrix = matrix_of(results)
-    troubled = [cell for cell in matrix.cells if cell.count("fail") or cell.count("error")]
+    matrix = matrix_of(results, comparison.baseline if comparison else None)
+    troubled = [cell for cell in matrix.cells if cell.count("fail") or cell.count("error") or cell.look == "flaky"]
     template = templates().get_template("summary.md.j2")
     for rows in (300, 30, 3):
         text = template.render(

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from shellproof.files.escape import one_line, shorten, visible
+from shellproof.files.escape import code_parts, one_line, shorten, visible
 from shellproof.sandbox.processes import Process
 from shellproof.shell import history
 from shellproof.shell.report.markdown import Exchange, exchanges
@@ -37,7 +37,8 @@ class Mark(Struct, array_like=True):
 class RequestData(Struct, kw_only=True):
     request: str
     command: str
-    said: str
+    # Every second part is code.
+    said: list[str]
     raw: str
     saw: str
     tree: str
@@ -151,7 +152,7 @@ class _Builder:
         return RequestData(
             request=one_line(f"{asked.action} (step {asked.step}{timeout})"),
             command=visible(shorten(asked.command or "", MAX_TEXT)),
-            said=one_line(said),
+            said=code_parts(one_line(said)),
             raw=visible(shorten(answer.raw if answer else "", MAX_TEXT)),
             saw=f"{when}: {count_leftovers(seen)} running" if look else "The host had not looked yet",
             tree="\n".join(process_tree(seen.processes)),

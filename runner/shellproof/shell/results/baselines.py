@@ -1,6 +1,7 @@
 """Baseline files: which one serves an adapter, and reading and rewriting them."""
 
 import contextlib
+import dataclasses
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 import yaml
 
 from shellproof.adapters.declaration import ChosenAdapter
+from shellproof.adapters.loading import shipped_adapter_folders
 from shellproof.errors import InputError, suggestion
 from shellproof.files.access import check_writable_file, write_output
 from shellproof.files.yaml_comments import with_comments_of
@@ -16,6 +18,7 @@ from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.fixtures.loading import added_since, select_fixtures, shipped_fixture_paths
 from shellproof.shell.verdicts.baseline import SUITE, BaselineDiff, BaselineFile, Known
+from shellproof.shell.verdicts.cell import Cell, cells_of
 from shellproof.shell.verdicts.result import Result
 from shellproof.shell.verdicts.surprises import compare, updated
 
@@ -71,6 +74,28 @@ def hold_against(path: Path, results: Sequence[Result]) -> BaselineDiff:
     # Saved results may be of an older edition of a fixture, so a check that they lack is only a surprise.
     known = read_baseline(path, {each.adapter for each in results}, dict.fromkeys(each.fixture for each in results))
     return compare(results, known, added_since)
+
+
+def cells_with_flaky(results: Iterable[Result], baseline: Mapping[str, Known] | None = None) -> list[Cell]:
+    """Cells that know which of their checks are listed as flaky.
+
+    Without `baseline`, a shipped adapter's own serves, but only for the version that it was recorded on.
+    """
+    cells = cells_of(results)
+    listed = _shipped_baselines({cell.adapter for cell in cells}) if baseline is None else baseline
+
+    def flaky(cell: Cell) -> frozenset[str]:
+        known = listed.get(cell.adapter)
+        applies = known and (baseline is not None or known.version == cell.version)
+        return frozenset(known.flaky.get(cell.fixture, ()) if known and applies else ())
+
+    return [dataclasses.replace(cell, listed_flaky=flaky(cell)) for cell in cells]
+
+
+def _shipped_baselines(labels: Collection[str]) -> dict[str, Known]:
+    names = {label.partition("+")[0] for label in labels}
+    paths = (folder / OWN_BASELINE for name, folder in shipped_adapter_folders().items() if name in names)
+    return {label: known for path in paths if path.exists() for label, known in read_baseline(path).items()}
 
 
 def write_baseline(path: Path, adapters: Mapping[str, Known]) -> None:

@@ -1,5 +1,6 @@
 """Known failures, check by check, and how a run differs from them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -66,6 +67,8 @@ class BaselineDiff:
     known: int = 0
     # How many unsupported fixtures it couldn't speak of, because it is from before those were recorded.
     unrecorded: int = 0
+    # What the run was held against, by adapter.
+    baseline: Mapping[str, Known] = field(default_factory=dict)
 
     @property
     def surprises(self) -> list[Surprise]:

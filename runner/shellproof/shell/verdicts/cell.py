@@ -9,7 +9,17 @@ from shellproof.files.types import Verdict
 from shellproof.shell.verdicts.result import Result
 
 State = Literal["pass", "fail", "flaky", "unsupported", "error"]
-STATES: tuple[State, ...] = ("pass", "fail", "flaky", "unsupported", "error")
+# What reports show. They also tell a pass in part from a full one, and a documented choice from a bug.
+Look = Literal["pass", "partial", "fail", "design", "flaky", "unsupported", "error"]
+WORDS: dict[Look, str] = {
+    "pass": "pass",
+    "partial": "in part",
+    "fail": "fail",
+    "design": "by design",
+    "flaky": "flaky",
+    "unsupported": "unsupported",
+    "error": "error",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,8 @@ class Cell:
     adapter: str
     version: str
     results: list[Result]
+    # The checks that a baseline lists as flaky. They change how the cell is shown, and never its `state`.
+    listed_flaky: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
         return f"{self.fixture} on {self.adapter} {self.version}"
@@ -42,15 +54,30 @@ class Cell:
         return self.count("fail") > 0 and all(each.by_design for each in self.results if each.verdict == "fail")
 
     @property
+    def look(self) -> Look:
+        if self.by_design:
+            return "design"
+        # A few runs that agree don't disprove flakiness, but a check that isn't listed fails for good.
+        if self.decided and self.listed_flaky and self.failed_checks <= self.listed_flaky:
+            return "flaky"
+        return "partial" if self.state == "pass" and self.telling.unjudged else self.state
+
+    @property
     def word(self) -> str:
-        """The state, as tables show it."""
-        return "by design" if self.by_design else self.state
+        return WORDS[self.look]
 
     @property
     def rate(self) -> str:
         errors = self.count("error")
         parts = [f"{self.count('pass')} of {len(self.decided)} passed"] if self.decided else []
-        return ", ".join(parts + [f"{errors} error{'s' * (errors != 1)}"] * bool(errors)) or "not run"
+        parts += [f"{errors} error{'s' * (errors != 1)}"] * bool(errors)
+        parts += ["flaky in the baseline"] * (self.look == "flaky" and self.state != "flaky")
+        return ", ".join(parts) or "not run"
+
+    @property
+    def has_rate(self) -> bool:
+        """Whether the rate says more than the word does."""
+        return len(self.results) > 1 or self.look == "flaky"
 
     @property
     def telling(self) -> Result:

@@ -1,4 +1,4 @@
-"""Adds to each failed check its cause, and the adapter's word on whether the failure is by design."""
+"""Adds to each failed check its cause, its symptom, and the adapter's word on whether the failure is by design."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,10 +14,11 @@ from shellproof.shell.fixtures.fixture import PROBE, Fixture
 from shellproof.shell.history import Answered, Event
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.result import CheckResult, Judgement
+from shellproof.shell.verdicts.symptoms import symptom_of
 
 
 def explain(judgement: Judgement, fixture: Fixture, setup: Setup, history: Sequence[Event]) -> Judgement:
-    """The judgement of that history, with `cause` and `by_design` filled in on its failed checks.
+    """The judgement of that history, with `cause`, `symptom` and `by_design` filled in on its failed checks.
 
     No verdict changes. Where a bug stands beside a documented choice, the reason names the bug.
     """
@@ -52,11 +53,11 @@ def _explained(
     except (NotReached, Unanswered):
         cause = None
     cause = cause and Cause(cause.id, cause.text[:1].upper() + cause.text[1:])
+    symptom = symptom_of(fixture.name, check if result.reached else None, evidence, answer, cause)
+    result = replace(result, cause=cause, symptom=symptom)
     own = (each for each in choices if _is_about(each, result, check, fixture))
     choice = next((each for each in own if _covers(each, answer, cause)), None)
-    if choice is None:
-        return replace(result, cause=cause)
-    return replace(result, cause=cause, by_design=True, why=choice.why, source=choice.source)
+    return replace(result, by_design=True, why=choice.why, source=choice.source) if choice else result
 
 
 def _is_about(choice: DesignChoice, result: CheckResult, check: checks.Check | None, fixture: Fixture) -> bool:

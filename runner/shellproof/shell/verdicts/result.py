@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from shellproof.adapters.causes import Cause
+from shellproof.adapters.causes import Cause, Symptom
 from shellproof.files.types import SandboxKind, Verdict
 from shellproof.sandbox.processes import Listener, Process
+from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.evidence import Evidence, Sides
 from shellproof.shell.fixtures.fixture import Fixture
 from shellproof.shell.history import Event
@@ -25,6 +26,7 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     reached: bool = True
     # The rest is only for a failure. `why` and `source` are the adapter's, for one that is by design.
     cause: Cause | None = None
+    symptom: Symptom | None = None
     by_design: bool = False
     why: str = ""
     source: str = ""
@@ -61,6 +63,19 @@ class Judgement(Struct, frozen=True, kw_only=True):
     def by_design(self) -> bool:
         """Whether this is a `fail` in which every failed check is a documented choice."""
         return self.verdict == "fail" and bool(self.failures) and self.failures[0].by_design
+
+    @property
+    def unjudged(self) -> list[CheckResult]:
+        """The checks that a `pass` says nothing about, because the adapter's declaration rules them out."""
+        return [check for check in self.checks if check.verdict == "unsupported" and self.verdict == "pass"]
+
+    @property
+    def unjudged_words(self) -> str:
+        """Empty for anything but a pass in part. The check that every fixture has unasked isn't counted."""
+        if not self.unjudged:
+            return ""
+        reasons = "; ".join(dict.fromkeys(check.detail for check in self.unjudged))
+        return f"{len(self.unjudged)} of {sum(check.id != RESPONSIVE for check in self.checks)} checks: {reasons}"
 
     @property
     def causes(self) -> list[Cause]:

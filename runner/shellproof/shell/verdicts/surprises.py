@@ -44,7 +44,7 @@ def compare(
             unrecorded += cell.state == "unsupported"
         by_cell[cell.fixture, cell.adapter, cell.version] = surprises
         excused += len(cell.failed_checks & (fails | flaky))
-    return BaselineDiff(by_cell, excused, unrecorded)
+    return BaselineDiff(by_cell, excused, unrecorded, baseline)
 
 
 def _changes_of_support(cell: Cell, expected: Collection[str] | Literal["all"]) -> Iterator[Surprise]:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -22,6 +23,9 @@ DEMONSTRATION = "Demonstration: a script or a recording answered in some runs. T
 # The page holds every run, so it shows only this much of each text. The run's folder has the rest.
 MAX_TEXT_CHARACTERS = 3000
 MAX_FILE_BYTES = 60_000
+_QUOTING_HEADER = re.compile(r'diff --git |--- "a/|\+\+\+ "b/|(rename|copy) (from|to) "|Binary files ')
+# An escaped backslash is passed over, so that digits after it stay digits.
+_ESCAPES = re.compile(r"\\\\|((?:\\[23][0-7]{2})+)")
 
 
 def task_report(comparison: TaskComparison, runs: Sequence[SavedRun]) -> ComparisonReport:
@@ -45,6 +49,7 @@ def task_report(comparison: TaskComparison, runs: Sequence[SavedRun]) -> Compari
             "arguments": call_text,
             "axis_end": _axis_end,
             "clip": clip,
+            "diff_line": diff_line,
             "diff_size": diff_size,
             "duration": duration,
             "dollars": dollars,
@@ -114,6 +119,19 @@ def clip(text: str, length: int = MAX_TEXT_CHARACTERS) -> str:
         half = length // 2
         text = f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"
     return visible(text).strip("\n")
+
+
+def diff_line(line: str) -> str:
+    """In a header, git spells each byte of a name that isn't ASCII as an octal escape. This gives the letters back."""
+    if not _QUOTING_HEADER.match(line):
+        return line
+
+    def letters(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        return bytes(int(digits, 8) for digits in found[1].split("\\")[1:]).decode(errors="backslashreplace")
+
+    return visible(_ESCAPES.sub(letters, line))
 
 
 def _artifact(run: SavedRun, name: str) -> str:

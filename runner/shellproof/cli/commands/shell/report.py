@@ -14,6 +14,7 @@ from shellproof.shell.report import documents, junit, markdown, page, summary
 from shellproof.shell.report.issue import choose_subject, render_issue
 from shellproof.shell.results.baselines import hold_against
 from shellproof.shell.results.merge import Merged, merge, merge_results
+from shellproof.shell.results.upstream import upstream_of
 from shellproof.shell.results.verify import examine
 from shellproof.shell.script.from_bundle import adapter_of, script_of, script_or_reason
 from shellproof.shell.script_parts.source import NoScript
@@ -32,15 +33,17 @@ def report(
         Path | None, typer.Option("--output", "--out", "-o", help="The file to write. Default: stdout.")
     ] = None,
     complete: Annotated[bool, typer.Option("--complete", help="Fail unless the run is whole and judged.")] = False,
-    baseline: Annotated[Path | None, typer.Option(help="Mark known failures, in junit, summary and json.")] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(help="Mark known failures, in junit, summary, json and html.")
+    ] = None,
     last_good: Annotated[str | None, typer.Option(help="For an issue: the last version known to pass.")] = None,
     adapter: Annotated[
         str | None, typer.Option("--adapter", "-a", help="For a script: the folder of an adapter that isn't shipped.")
     ] = None,
 ) -> None:
     """Draw a report from saved bundles, without Docker."""
-    if baseline and format not in ("junit", "summary", "json"):
-        raise InputError("--baseline goes with the formats junit, summary and json.")
+    if baseline and format not in ("junit", "summary", "json", "html"):
+        raise InputError("--baseline goes with the formats junit, summary, json and html.")
     if last_good and format != "issue":
         raise InputError("--last-good goes with --format issue.")
     if adapter and format not in ("md", "issue", "script"):
@@ -76,7 +79,8 @@ def _draw(paths: Sequence[Path], format: Format, baseline: Path | None, adapter:
         return markdown.render_gaps(reports.gaps) + "\n".join(reports.drawn), reports
     if format == "html":
         merged = merge(paths, page.entry_of)
-        return page.render_page(merged.results, merged.drawn, merged.gaps), merged
+        known = hold_against(baseline, merged.results).baseline if baseline else None
+        return page.render_page(merged.results, merged.drawn, merged.gaps, known), merged
     run = merge_results(paths)
     comparison = hold_against(baseline, run.results) if baseline else None
     if format == "json":
@@ -93,8 +97,12 @@ def _about_one_failure(
     def draw(bundle: Bundle) -> str:
         adapter = adapter_of(bundle, own_adapter)
         if format == "issue":
-            form = adapter.file.issue_form if adapter else ()
-            return render_issue(bundle, subject, last_good, script_or_reason(bundle, adapter), form)
+            upstream = upstream_of(bundle, adapter)
+            for address in upstream.reports.values():
+                announce(f"Before you file, read {address}")
+            if upstream.tracker:
+                announce(f"Search for other reports at {upstream.tracker}")
+            return render_issue(bundle, subject, last_good, script_or_reason(bundle, adapter), adapter)
         try:
             text = script_of(bundle, adapter).text
         except NoScript as reason:

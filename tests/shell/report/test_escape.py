@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from helpers.bundles import FAILING, HOSTILE, result, variant
+from helpers.folds import in_view
 from shellproof.shell.history import Answered, Noted, Snapshot
 from shellproof.shell.report.issue import MAX_BODY, MAX_TITLE, choose_subject, render_issue
 from shellproof.shell.report.junit import render_junit
@@ -23,12 +24,15 @@ from shellproof.shell.results.verify import verify_bundle
 
 CANARY = "canary-51d0c9e2"
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
+OWN_FOLD = re.compile(r"<details><summary>[\w ,.]+</summary>\n|</details>\n")
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def assert_inert_markdown(text):
     assert not CONTROL.search(text)
     for block in PARSER.parse(text):
+        if block.type == "html_block" and OWN_FOLD.fullmatch(block.content):
+            continue
         for token in (block, *(block.children or ())):
             assert token.type not in ("html_block", "html_inline", "image", "link_open"), token
             assert token.type != "text" or not re.search(r"@\w|#\d", token.content), token
@@ -118,10 +122,11 @@ def test_an_issue_fits_github_and_keeps_its_fields(tmp_path, filler):
     path = variant(FAILING, tmp_path, history=swollen, fixture={"contract": huge, "checks": many}, platform=huge)
     title, body = issue_of(path).split("\n\n", 1)
     assert len(title) <= MAX_TITLE and "\n" not in title and len(body.encode()) <= MAX_BODY < 65_536
-    assert re.findall("^### (.*)", body, re.MULTILINE) == [
-        "Version", "Platform", "Steps to reproduce", "Expected behavior", "Actual behavior", "Last good version",
+    assert re.findall(r"(?m)^(?:### |- \*\*(?=Version|Last|Platform))([\w ]+)", body) == [
+        "Actual behavior", "Expected behavior", "Steps to reproduce", "Version", "Last good version", "Platform",
         "Additional information",
     ]  # fmt: skip
+    assert len(in_view(f"{title}\n\n{body}")) <= 40
     assert_inert_markdown(body)
 
 

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from helpers.bundles import FAILING, PASSING, SAMPLES, result, variant
-from helpers.causes import sample
+from helpers.causes import pass_in_part, sample
 from shellproof.adapters.loading import load_adapter
 from shellproof.errors import InputError
 from shellproof.shell.fixtures.loading import select_fixtures
@@ -144,6 +144,31 @@ def test_publishing_takes_only_pinned_versions_and_todays_fixtures(root, tmp_pat
     (other / "baseline.yaml").write_text("format: 1\nadapters: {pi+tui: {version: '1.10', fails: {old: [gone]}}}\n")
     subprocess.run(script, check=True, capture_output=True)
     assert "| pi+tui | 1.10 | old |  |" in (tmp_path / "docs" / "matrix.md").read_text()
+
+
+def test_the_published_matrix_shows_passes_in_part_flaky_cells_and_later_choices(root, tmp_path):
+    def as_shipped(name, adapter):
+        (fixture,) = select_fixtures([name])
+        fields = {key: getattr(fixture, key) for key in fixture.__struct_fields__}
+        pinned = {"adapter": adapter, "mode": None, "shipped": True, "version": load_adapter(adapter).wanted_version}
+        return pinned | {"fixture": fields}
+
+    variant(sample("sigkill-cleanup"), tmp_path / "in", **as_shipped("sigkill-cleanup", "pi"))
+    chosen = as_shipped("ampersand-exit-cleanup", "pydantic")
+    variant(sample("ampersand-exit-cleanup"), tmp_path / "in", by_design=(), **chosen)
+    pass_in_part(tmp_path / "in", **as_shipped("cwd-deleted", "codex"))
+    (folder := tmp_path / "images" / "pi").mkdir(parents=True)
+    (folder / "baseline.yaml").write_text(
+        "format: 1\nadapters: {pi: {flaky: {sigkill-cleanup: [port-closed, server-gone]}}}\n"
+    )
+    subprocess.run(
+        [sys.executable, root / "scripts/publish_matrix.py", tmp_path / "in", "--root", tmp_path], check=True
+    )
+    page = (tmp_path / "docs" / "matrix.md").read_text()
+    assert "| sigkill-cleanup | not run | **≈ flaky 0/1** | not run |" in page
+    assert "| ampersand-exit-cleanup | not run | not run | ◇ by design |" in page
+    assert "1. Servers and other processes keep running after the harness exits, by design (ampersand-exit" in page
+    assert "| cwd-deleted | ◐ 2/4 | not run | not run |" in page and "1/1 (1 ◐)" in page
 
 
 def test_a_process_first_seen_before_its_exec_ends_up_under_its_own_name(tmp_path):

@@ -273,10 +273,11 @@ def test_the_report_leads_with_verdict_cause_and_script(cli):
 def test_an_issue_has_the_script_plain_steps_and_the_projects_own_headings(cli):
     text = cli("report", sample("timeout-child-pipe"), "--format", "issue").stdout
     ours, _, labs = text.partition("The lab's own run")
-    assert script(sample("timeout-child-pipe")) in labs.partition("### repro.py")[2]
+    assert script(sample("timeout-child-pipe")) in ours.partition("<summary>repro.py")[2]
     assert "    /bin/sleep 100 | cat\n" in ours
     assert "def scenario():" in ours and len(text) <= MAX_BODY
-    assert "### What steps can reproduce the bug?" in ours and "/lab/" not in ours and "/lab/workloads" in labs
+    assert "### What steps can reproduce the bug?" in ours and "/lab/workloads" in labs
+    assert "/lab/" not in ours
 
 
 def test_an_issues_steps_name_the_launch_options(cli):

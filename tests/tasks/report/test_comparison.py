@@ -122,3 +122,13 @@ def test_repeats_and_hung_calls_are_in_every_output():
     assert "a lost 8.0 min to 4 hung call(s), in 4 run(s)." in report.legend
     assert json.loads(report.render(".json"))["groups"][0]["repeats"][1]["pass_all_k"] == 0.5
     assert 'id="repeats"' in (page := report.render(".html")) and "hung, 2.0 min: serve &lt;now&gt;" in page
+
+
+def test_the_page_shows_quoted_file_names_as_letters_and_backticks_as_code(tmp_path):
+    name = r"caf\303\251 \\303 \342\200\256<b>.txt"
+    (tmp_path / "changes.diff").write_text(f'diff --git "a/{name}" "b/{name}"\n+++ "b/{name}"\n+printf "\\303\\251"\n')
+    saved = run("a", "t", False, checksums={"changes.diff": ""}, verification=Verification(reason="See `<i>` here."))
+    runs = [SavedRun(tmp_path, saved.record, saved.turns)]
+    page = task_report(compare_runs(runs), runs).render(".html")
+    assert page.count(r"café \\303 \u202e&lt;b&gt;.txt") == 3 and r"printf &#34;\303\251" in page
+    assert "See <code>&lt;i&gt;</code> here." in page

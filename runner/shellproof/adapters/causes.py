@@ -13,7 +13,7 @@ Harm = Literal["stuck", "wrong", "left", "waste"]
 HARMS: tuple[Harm, ...] = get_args(Harm)
 
 
-class Symptom(Struct, frozen=True):
+class UserSymptom(Struct, frozen=True):
     """What a user sees of a failure."""
 
     text: str

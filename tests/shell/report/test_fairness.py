@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from helpers.bundles import result
 from helpers.causes import sample
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.adapters.loading import shipped_adapters
 from shellproof.cli.progress import Progress
 from shellproof.shell.report.matrix import matrix_of
@@ -31,7 +31,9 @@ def terminal(*results):
 
 def failure(fixture, harm, cause=None, level="extended", **more):
     failed = result(fixture, a="fail")
-    check = replace(failed.checks[0], symptom=Symptom(f"It {fixture}", harm), cause=cause and Cause(cause, "."), **more)
+    check = replace(
+        failed.checks[0], symptom=UserSymptom(f"It {fixture}", harm), cause=cause and Cause(cause, "."), **more
+    )
     return replace(failed, level=level, checks=(check,))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities, Need
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import Name, Strict, tag_of
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_it_broke_down
@@ -29,7 +29,7 @@ class Check(Strict, frozen=True, kw_only=True, tag_field="check"):
     needs: tuple[Need, ...] = ()
 
     # What a user sees when it fails. A shipped fixture's situation is put after these words.
-    symptom: ClassVar[Symptom] = Symptom("A command gives a wrong result", "wrong")
+    symptom: ClassVar[UserSymptom] = UserSymptom("A command gives a wrong result", "wrong")
     # The kinds of step that it can be about.
     judges: ClassVar[tuple[type[steps.Step], ...]] = ANSWERED
     # What a harness must declare for any check of this kind.
@@ -75,7 +75,7 @@ class Check(Strict, frozen=True, kw_only=True, tag_field="check"):
         """Why it failed, where the history shows that."""
         return why_it_broke_down(evidence, evidence.last_word(self.step))
 
-    def symptom_in(self, evidence: Evidence) -> Symptom:
+    def symptom_in(self, evidence: Evidence) -> UserSymptom:
         """For a check that can fail in more ways than its `symptom` covers."""
         return self.symptom
 

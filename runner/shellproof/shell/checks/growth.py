@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import Name
 from shellproof.sandbox.processes import Process
 from shellproof.shell import steps
@@ -38,7 +38,7 @@ class NoZombies(Growth, frozen=True, kw_only=True, tag="no-zombies"):
     """No process that ended between the `since` look and this one is left unreaped under the harness."""
 
     waits_to_settle = True
-    symptom = Symptom("Zombie processes pile up", "waste")
+    symptom = UserSymptom("Zombie processes pile up", "waste")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "no zombie under the harness"
@@ -67,7 +67,7 @@ class DescriptorsFlat(Growth, frozen=True, kw_only=True, tag="descriptors-flat")
     slack: Annotated[int, Meta(ge=0)]
 
     waits_to_settle = True
-    symptom = Symptom("File descriptors leak", "waste")
+    symptom = UserSymptom("File descriptors leak", "waste")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"at most {self.slack} more open descriptors"
@@ -91,7 +91,7 @@ class ThreadsFlat(Growth, frozen=True, kw_only=True, tag="threads-flat"):
     slack: Annotated[int, Meta(ge=0)]
 
     waits_to_settle = True
-    symptom = Symptom("Threads leak", "waste")
+    symptom = UserSymptom("Threads leak", "waste")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"at most {self.slack} more threads"
@@ -114,7 +114,7 @@ class MemoryBounded(Growth, frozen=True, kw_only=True, tag="memory-bounded"):
 
     megabytes: Annotated[int, Meta(ge=1)]
 
-    symptom = Symptom("Memory use shoots up", "waste")
+    symptom = UserSymptom("Memory use shoots up", "waste")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"peak memory grows by at most {self.megabytes} MB"
@@ -135,7 +135,7 @@ class TemporaryFilesFlat(Growth, frozen=True, kw_only=True, tag="temporary-files
 
     slack: Annotated[int, Meta(ge=0)]
 
-    symptom = Symptom("Temporary files pile up", "waste")
+    symptom = UserSymptom("Temporary files pile up", "waste")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"at most {self.slack} more temporary files"

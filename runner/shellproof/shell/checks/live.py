@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Symptom
+from shellproof.adapters.causes import UserSymptom
 from shellproof.files.types import Name
 from shellproof.shell import steps
 from shellproof.shell.checks.base import Check, Text, Times, marker_in_command
@@ -24,7 +24,7 @@ class LiveStart(AboutLiveEvents, frozen=True, kw_only=True, tag="live-start"):
     """The step's first live event is its one start, with the command and the working directory."""
 
     implies = ("live", "live-events")
-    symptom = Symptom("The live event for a command's start is missing or wrong", "wrong")
+    symptom = UserSymptom("The live event for a command's start is missing or wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "one start event, first, with the command and its directory"
@@ -53,7 +53,7 @@ class LiveOutput(AboutLiveEvents, frozen=True, kw_only=True, tag="live-output"):
 
     implies = ("live",)
     seeks = ("text",)
-    symptom = Symptom("Live output is missing or wrong", "wrong")
+    symptom = UserSymptom("Live output is missing or wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"{self.text!r} as live output" + (f" before step {self.before}" if self.before else "")
@@ -101,7 +101,7 @@ class LiveEnd(AboutLiveEvents, frozen=True, kw_only=True, tag="live-end"):
     exit_code: int | None = None
 
     implies = ("live", "live-events")
-    symptom = Symptom("The live event for a command's end is missing or wrong", "wrong")
+    symptom = UserSymptom("The live event for a command's end is missing or wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"one end event, last, that reads as {self.reason}"

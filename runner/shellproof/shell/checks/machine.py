@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import Name
 from shellproof.shell import steps
 from shellproof.shell.causes.survivors import why_they_survived
@@ -29,7 +29,7 @@ class Gone(Check, frozen=True, kw_only=True, tag="gone"):
 
     judges = (steps.Look,)
     about_absence = True
-    symptom = Symptom("A process keeps running", "left")
+    symptom = UserSymptom("A process keeps running", "left")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"{', '.join(self.workloads)}: gone"
@@ -68,7 +68,7 @@ class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
 
     judges = (steps.Look,)
     about_absence = True
-    symptom = Symptom("A process keeps running", "left")
+    symptom = UserSymptom("A process keeps running", "left")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "no process of a command is left"
@@ -98,7 +98,7 @@ class Alive(Check, frozen=True, kw_only=True, tag="alive"):
     workloads: Names
 
     judges = (steps.Look,)
-    symptom = Symptom("A process that should be running is gone", "wrong")
+    symptom = UserSymptom("A process that should be running is gone", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"{', '.join(self.workloads)}: running"
@@ -128,7 +128,7 @@ class PortClosed(Check, frozen=True, kw_only=True, tag="port-closed"):
 
     judges = (steps.Look,)
     about_absence = True
-    symptom = Symptom("A server keeps its port open", "left")
+    symptom = UserSymptom("A server keeps its port open", "left")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "the port is closed"
@@ -162,7 +162,7 @@ class Serves(Check, frozen=True, kw_only=True, tag="serves"):
     """This `fetch` was answered by the run's own server."""
 
     judges = (steps.Fetch,)
-    symptom = Symptom("A server doesn't answer", "wrong")
+    symptom = UserSymptom("A server doesn't answer", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "the server answers"
@@ -186,7 +186,7 @@ class FileAbsent(Check, frozen=True, kw_only=True, tag="file-absent"):
 
     judges = (steps.ReadFile,)
     about_absence = True
-    symptom = Symptom("A command writes a file that it shouldn't", "wrong")
+    symptom = UserSymptom("A command writes a file that it shouldn't", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "the file doesn't exist"

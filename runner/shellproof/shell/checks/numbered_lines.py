@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Symptom
+from shellproof.adapters.causes import UserSymptom
 from shellproof.shell import steps
 from shellproof.shell.checks.base import Check
 from shellproof.shell.evidence import Evidence, Finding
@@ -33,7 +33,7 @@ class OutputWhole(Check, frozen=True, kw_only=True, tag="output-whole"):
     lines: Annotated[int, Meta(ge=3, le=2000)]
 
     judges = (steps.Run,)
-    symptom = Symptom("Lines of output are lost or out of order", "wrong")
+    symptom = UserSymptom("Lines of output are lost or out of order", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"{self.lines} lines, in order and once, or a notice of a cut"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_input_never_ended, why_it_broke_down
 from shellproof.shell.checks.base import Check, Text, marker_in_command
@@ -27,7 +27,7 @@ class Returns(Check, frozen=True, kw_only=True, tag="returns"):
 
     outcome: tuple[Literal["exited", "timed-out", "still-running", "stopped", "refused"], ...] = ("exited",)
 
-    symptom = Symptom("A command doesn't return as it should", "stuck")
+    symptom = UserSymptom("A command doesn't return as it should", "stuck")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"a prompt answer: {' or '.join(self.outcome)}"
@@ -45,7 +45,7 @@ class TimesOut(Check, frozen=True, kw_only=True, tag="times-out"):
 
     judges = (steps.Run,)
     implies = ("timeout",)
-    symptom = Symptom("The timeout isn't reported properly", "stuck")
+    symptom = UserSymptom("The timeout isn't reported properly", "stuck")
 
     def expectation(self, capabilities: Capabilities) -> str:
         claim = "the command still runs" if capabilities.timeout_leaves_running else "time ran out"
@@ -80,7 +80,7 @@ class ExitCode(Check, frozen=True, kw_only=True, tag="exit-code"):
     equals: int
 
     implies = ("exit-codes",)
-    symptom = Symptom("The exit code is wrong or missing", "wrong")
+    symptom = UserSymptom("The exit code is wrong or missing", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"exit code {self.equals}"
@@ -103,7 +103,7 @@ class NotSuccess(Check, frozen=True, kw_only=True, tag="not-success"):
     """The result can be told from a success."""
 
     implies = ("exit-codes",)
-    symptom = Symptom("A failure looks like a success", "wrong")
+    symptom = UserSymptom("A failure looks like a success", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "a result that can be told from a success"
@@ -124,7 +124,7 @@ class NamesSignal(Check, frozen=True, kw_only=True, tag="names-signal"):
     signal: Literal["HUP", "INT", "ABRT", "KILL", "SEGV", "PIPE", "ALRM", "TERM"]
 
     implies = ("exit-codes",)
-    symptom = Symptom("The wrong reason is given for a command's end", "wrong")
+    symptom = UserSymptom("The wrong reason is given for a command's end", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"no other signal than SIG{self.signal} in the result"
@@ -157,7 +157,7 @@ class InputEnds(Check, frozen=True, kw_only=True, tag="input-ends"):
 
     judges = (steps.Run,)
     seeks = ("proof",)
-    symptom = Symptom("A command gets no end of input", "stuck")
+    symptom = UserSymptom("A command gets no end of input", "stuck")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "end-of-file on stdin" + (", or a command that still runs" if capabilities.input else "")

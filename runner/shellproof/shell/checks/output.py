@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import Name
 from shellproof.shell import steps
 from shellproof.shell.checks.base import ANSWERED, Check, Text, Times, marker_in_command
@@ -26,7 +26,7 @@ class OutputHas(Check, frozen=True, kw_only=True, tag="output-has"):
     times: Times | None = None
 
     seeks = ("text",)
-    symptom = Symptom("Output is missing or wrong", "wrong")
+    symptom = UserSymptom("Output is missing or wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         where = "the output, or in a file that it names" if self.or_in_named_file else "the output"
@@ -50,8 +50,8 @@ class OutputHas(Check, frozen=True, kw_only=True, tag="output-has"):
     def _output(self, evidence: Evidence) -> str:
         return "".join(each.output for step in self.steps_read for each in evidence.all(Answered, step))
 
-    def symptom_in(self, evidence: Evidence) -> Symptom:
-        return self.symptom if self._output(evidence).strip() else Symptom("The output comes back empty", "wrong")
+    def symptom_in(self, evidence: Evidence) -> UserSymptom:
+        return self.symptom if self._output(evidence).strip() else UserSymptom("The output comes back empty", "wrong")
 
     @property
     def steps_read(self) -> tuple[str, ...]:
@@ -79,7 +79,7 @@ class OutputLacks(Check, frozen=True, kw_only=True, tag="output-lacks"):
     proof: Text
 
     seeks = ("text", "proof")
-    symptom = Symptom("The output has text that doesn't belong there", "wrong")
+    symptom = UserSymptom("The output has text that doesn't belong there", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"no {self.text!r} in the output"
@@ -117,7 +117,7 @@ class OutputBounded(Check, frozen=True, kw_only=True, tag="output-bounded"):
 
     characters: Annotated[int, Meta(ge=1)]
 
-    symptom = Symptom("The result is far too long", "waste")
+    symptom = UserSymptom("The result is far too long", "waste")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"at most {self.characters:,} characters of output"
@@ -136,7 +136,7 @@ class TtyAsDeclared(Check, frozen=True, kw_only=True, tag="tty-as-declared"):
     """What the `ttys` workload printed about its three descriptors matches the declaration."""
 
     judges = (steps.Run,)
-    symptom = Symptom("A command's streams are of the wrong kind", "wrong")
+    symptom = UserSymptom("A command's streams are of the wrong kind", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "terminals on exactly the declared descriptors"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_it_broke_down, why_it_outlasted
 from shellproof.shell.checks.outcome import EARLY_FRACTION
@@ -25,7 +25,7 @@ class SameEnding(AgainstPlain, frozen=True, kw_only=True, tag="same-ending"):
     """The command ends by itself, runs out of time or is stopped as in the plain shell, and is answered on time."""
 
     judges = (steps.Run, steps.Start, steps.Poll)
-    symptom = Symptom("A command doesn't end as it should", "stuck")
+    symptom = UserSymptom("A command doesn't end as it should", "stuck")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "a prompt and true word on how the command ended"
@@ -176,7 +176,7 @@ class SameProcesses(AgainstPlain, frozen=True, kw_only=True, tag="same-processes
     """The workloads that this `look` waits for are alive, if they are in the plain shell."""
 
     judges = (steps.Look,)
-    symptom = Symptom("The wrong command is killed", "wrong")
+    symptom = UserSymptom("The wrong command is killed", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "what nobody has ended still runs"

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.shell import steps
 from shellproof.shell.checks.outcome import SIGNAL_STATUSES, has_exit_code, looks_successful
 from shellproof.shell.checks.plain_base import AgainstPlain, by_manner, plain_answers
@@ -38,7 +38,7 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
     """The result has what the command prints in the plain shell, apart from harmless differences."""
 
     judges = (steps.Run, steps.Poll)
-    symptom = Symptom("Output is missing or wrong", "wrong")
+    symptom = UserSymptom("Output is missing or wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "the output that the plain shell gives"
@@ -127,7 +127,7 @@ class SameStatus(AgainstPlain, frozen=True, kw_only=True, tag="same-status"):
 
     judges = (steps.Run, steps.Poll)
     implies = ("posix", "exit-codes")
-    symptom = Symptom("The exit status is wrong", "wrong")
+    symptom = UserSymptom("The exit status is wrong", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "the exit status that the plain shell gives"
@@ -175,7 +175,7 @@ class SameFiles(AgainstPlain, frozen=True, kw_only=True, tag="same-files"):
     """At this `look`, the commands have left the working folder as they do in the plain shell."""
 
     judges = (steps.Look,)
-    symptom = Symptom("A command writes the wrong files", "wrong")
+    symptom = UserSymptom("A command writes the wrong files", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "the files that the plain shell writes"

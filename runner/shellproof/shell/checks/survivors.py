@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from shellproof.adapters.capabilities import Capabilities
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.sandbox.processes import Process
 from shellproof.shell import steps
 from shellproof.shell.causes.survivors import why_they_survived
@@ -22,7 +22,7 @@ class EndedIsGone(Check, frozen=True, kw_only=True, tag="ended-is-gone"):
 
     judges = (steps.Look,)
     standing = about_absence = waits_to_settle = True
-    symptom = Symptom("A process keeps running", "left")
+    symptom = UserSymptom("A process keeps running", "left")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "no process is left of a command that the harness says it ended"
@@ -84,7 +84,7 @@ class NothingOutlives(Check, frozen=True, kw_only=True, tag="nothing-outlives"):
 
     judges = (steps.Look,)
     standing = about_absence = waits_to_settle = True
-    symptom = Symptom("A process keeps running", "left")
+    symptom = UserSymptom("A process keeps running", "left")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return "no process of a command outlives the harness"

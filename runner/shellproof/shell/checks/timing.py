@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 
 from shellproof.adapters.capabilities import Capabilities, Need
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import Name
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_it_broke_down
@@ -34,7 +34,7 @@ class OnTime(Check, frozen=True, kw_only=True, tag="on-time"):
     after: Name | None = None
 
     judges = (steps.Run, steps.Stop)
-    symptom = Symptom("The result comes too late or too early", "wrong")
+    symptom = UserSymptom("The result comes too late or too early", "wrong")
 
     def expectation(self, capabilities: Capabilities) -> str:
         return f"an answer promptly after step {self.after}" if self.after else "an answer on time, and no sooner"

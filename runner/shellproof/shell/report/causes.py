@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from shellproof.adapters.causes import CAUSES, HARMS, Cause, Symptom
+from shellproof.adapters.causes import CAUSES, HARMS, Cause, UserSymptom
 from shellproof.resources import CAUSE_PAGES
 from shellproof.shell.fixtures.fixture import LEVELS
 from shellproof.shell.verdicts.cell import Cell
 from shellproof.shell.verdicts.result import CheckResult
 
-_UNEXPLAINED = Symptom("A check fails, and the evidence names no cause", "wrong")
-_ONLY_LISTED = Symptom("Passed in these runs, but known to fail at times", "waste")
+_UNEXPLAINED = UserSymptom("A check fails, and the evidence names no cause", "wrong")
+_ONLY_LISTED = UserSymptom("Passed in these runs, but known to fail at times", "waste")
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class CauseGroup:
     # One failed check of a fault that is by design. It has the reason and the source.
     choice: CheckResult | None = None
     cells: list[Cell] = field(default_factory=list)
-    symptoms: list[Symptom] = field(default_factory=list)
+    symptoms: list[UserSymptom] = field(default_factory=list)
 
     @property
     def level(self) -> str:
@@ -63,7 +63,7 @@ def group_by_cause(cells: Iterable[Cell]) -> list[CauseGroup]:
     return sorted(groups.values(), key=lambda group: group.rank)
 
 
-def _faults_of(cell: Cell) -> Iterator[tuple[str, CauseGroup, Symptom]]:
+def _faults_of(cell: Cell) -> Iterator[tuple[str, CauseGroup, UserSymptom]]:
     if cell.look == "flaky" and not cell.count("fail"):
         yield _ONLY_LISTED.text, CauseGroup(_ONLY_LISTED.text), _ONLY_LISTED
     for result in cell.results:

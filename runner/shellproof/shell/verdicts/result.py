@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import SandboxKind, Verdict
 from shellproof.sandbox.processes import Listener, Process
 from shellproof.shell.checks import RESPONSIVE
@@ -26,7 +26,7 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     reached: bool = True
     # The rest is only for a failure. `why` and `source` are the adapter's, for one that is by design.
     cause: Cause | None = None
-    symptom: Symptom | None = None
+    symptom: UserSymptom | None = None
     by_design: bool = False
     why: str = ""
     source: str = ""

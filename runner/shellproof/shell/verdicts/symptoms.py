@@ -3,7 +3,7 @@
 import functools
 from typing import Literal
 
-from shellproof.adapters.causes import Cause, Symptom
+from shellproof.adapters.causes import Cause, UserSymptom
 from shellproof.files.types import Name, Strict
 from shellproof.files.yaml_file import YamlFile
 from shellproof.resources import FIXTURES
@@ -11,12 +11,12 @@ from shellproof.shell.checks import Check
 from shellproof.shell.evidence import Evidence
 from shellproof.shell.history import Answered
 
-_HANGS = Symptom("The harness hangs", "stuck")
+_HANGS = UserSymptom("The harness hangs", "stuck")
 # A hang or a crash fails whatever check was waiting, so it says more than that check does.
 _BREAKDOWNS = {
     "hung": _HANGS,
-    "crashed": Symptom("The harness crashes", "stuck"),
-    "refused": Symptom("The harness refuses a call", "stuck"),
+    "crashed": UserSymptom("The harness crashes", "stuck"),
+    "refused": UserSymptom("The harness refuses a call", "stuck"),
 }
 
 
@@ -38,15 +38,15 @@ def shipped_wordings() -> dict[str, Wording]:
 
 def symptom_of(
     fixture: str, check: Check | None, evidence: Evidence, answer: Answered | None, cause: Cause | None
-) -> Symptom:
+) -> UserSymptom:
     """`check` is None where the run broke down before it, and `answer` is then the hang or the crash."""
     if answer and answer.outcome in _BREAKDOWNS:
-        seen = Symptom("A command hangs", "stuck") if (answer.action, answer.outcome) == ("run", "hung") else None
+        seen = UserSymptom("A command hangs", "stuck") if (answer.action, answer.outcome) == ("run", "hung") else None
         seen = seen or _BREAKDOWNS[answer.outcome]
     else:
         seen = check.symptom_in(evidence) if check else _HANGS
     if (wording := shipped_wordings().get(fixture)) is None:
-        return Symptom(cause.symptom, seen.harm) if cause else seen
+        return UserSymptom(cause.symptom, seen.harm) if cause else seen
     if check and seen == check.symptom and check.id in wording.checks:
-        return Symptom(wording.checks[check.id], seen.harm)
-    return Symptom(f"{cause.symptom if cause and cause.is_a_difference else seen.text} {wording.when}", seen.harm)
+        return UserSymptom(wording.checks[check.id], seen.harm)
+    return UserSymptom(f"{cause.symptom if cause and cause.is_a_difference else seen.text} {wording.when}", seen.harm)

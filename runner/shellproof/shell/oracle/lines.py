@@ -46,13 +46,15 @@ class Line:
 def lines_of(output: str, on_terminal: bool) -> list[Line]:
     """Without the blank lines at either end. A screen doesn't keep tabs, so there all white space is alike."""
     lines = []
-    for row in re.sub(r"\r+\n", "\n", _INVISIBLE.sub("", output)).split("\n"):
+    for row in _INVISIBLE.sub("", output).replace("\r\n", "\n").split("\n"):
         pieces = row.rstrip().split("\r")
         for number, piece in enumerate(pieces, 1):
             key = _STREAM_LABEL.sub("", piece).rstrip()
             if ":" in key or "s" in key or "." in key:
                 key = _TIME.sub("TIME", SHELL_PREFIX.sub("sh: ", key))
             lines.append(Line(" ".join(key.split()) if on_terminal else key, piece.rstrip(), number < len(pieces)))
+        # A harness that reads text takes each further carriage return before a line's end for a line of its own.
+        lines += [Line("", "", overwritten=True)] * (len(row) - len(row.rstrip("\r")))
     filled = [number for number, line in enumerate(lines) if line.key]
     return lines[filled[0] : filled[-1] + 1] if filled else []
 

@@ -48,7 +48,7 @@ def _of_look(earlier: Sequence[steps.Step], look: steps.Look) -> Iterator[checks
         yield growth.DescriptorsFlat(id=f"{look.id}-descriptors", step=look.id, since=since, slack=slack)
         yield growth.ThreadsFlat(id=f"{look.id}-threads", step=look.id, since=since, slack=slack)
         yield growth.MemoryBounded(id=f"{look.id}-memory", step=look.id, since=since, megabytes=150 + 2 * commands)
-    if look.files and not look.idle and not isinstance(earlier[-1], steps.Exit):
+    if look.files and not look.idle and earlier and not isinstance(earlier[-1], steps.Exit):
         yield plain_results.SameFiles(id="same-files" if look.id == LAST_LOOK else f"{look.id}-files", step=look.id)
     if look.files and commands >= COMMANDS_FOR_GROWTH and isinstance(earlier[-1], steps.Exit):
         yield growth.TemporaryFilesFlat(

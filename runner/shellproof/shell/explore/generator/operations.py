@@ -20,7 +20,7 @@ def _timed_out(draw: Draw, command: str) -> list[Step]:
     return [draw.run(f"echo {draw.word()}; {command}", timeout=draw.one((1, 1, 1.9, 2))), draw.look()]
 
 
-@part("slow", weight=5, needs=["forced-end"])
+@part("slow", weight=5, needs=["forced-end"], like=["output-after-kill"])
 def timeout(draw: Draw) -> list[Step]:
     return [*_timed_out(draw, shape(draw, FOREVER)), _next_command(draw)]
 

@@ -106,6 +106,12 @@ by_design:
     answer_has: in-kept-file
     why: In a command, `grep` is an embedded `ugrep` that stands in for the Grep tool, and skips files that git ignores.
     source: Claude Code's changelog for 2.1.117, and a maintainer's answer in its issue 84234
+  - fixture: probe
+    checks: [same-status]
+    cause: failure-hidden
+    command_matches: '(?:^|[;&|\n])\s*(?:grep|rg|diff|find|test|\[)\s[^;&|\n]*$'
+    why: Exit code 1 of a last `grep`, `diff`, `find` or `test` is taken as an answer, and not as a failure.
+    source: The field `returnCodeInterpretation` of the Bash tool's result
 known_faults:
   - {cause: no-exit-cleanup, report: anthropics/claude-code#43944}
   - {fixtures: [tool-not-shadowed], report: anthropics/claude-code#83326}

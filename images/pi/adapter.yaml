@@ -33,7 +33,7 @@ settings:
     if_required: {timeout: null}
     no_output: (no output)
     answers:
-      - {outcome: refused, pattern: 'Working directory does not exist: .*'}
+      - {outcome: refused, pattern: '(?:Working directory does not exist|Invalid timeout): .*'}
       - outcome: timed-out
         pattern: '(?P<output>.*?)(?:\n\n\[Showing [^\n]*Full output: (?P<file>[^\n]+)\])?(?:\A|\n\n)Command timed out after [\d.]+ seconds'
       - outcome: exited

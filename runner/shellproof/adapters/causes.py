@@ -1,5 +1,6 @@
 """Why a check failed: a cause that the evidence shows, a documented choice, or a fault that is known already."""
 
+import re
 from typing import Annotated, Literal, NamedTuple, get_args
 
 from msgspec import Meta, Struct
@@ -149,9 +150,16 @@ class DesignChoice(Strict, frozen=True, kw_only=True):
     why: Text
     source: Text
     answer_has: Text | None = None
+    command_matches: Text | None = None
     cause: Name | None = None
     versions: str = ""
     modes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        try:
+            re.compile(self.command_matches or "")
+        except re.error as error:
+            raise ValueError(f"`command_matches` isn't a regular expression: {error}") from None
 
 
 class KnownFault(Strict, frozen=True, kw_only=True):

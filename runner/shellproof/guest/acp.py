@@ -36,7 +36,8 @@ class AcpClient(Adapter):
             return refusal(error, terminal.output_so_far)
 
     def cancel(self, command_id: str) -> None:
-        self._cancels.setdefault(command_id, Future()).set_result(None)
+        if not (cancelled := self._cancels.setdefault(command_id, Future())).done():
+            cancelled.set_result(None)
 
     def start(self, command: Command) -> Result:
         terminal = self._create(command)

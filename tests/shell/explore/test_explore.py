@@ -1,20 +1,20 @@
 """`explore`, on real sandboxes."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 from bench.runner_variants import with_defect, write_variants
 
 from helpers.lab import failed_checks
-import re
-import threading
-from shellproof.api import InputError, Lab
 from shellproof.adapters.causes import Cause
 from shellproof.adapters.loading import load_adapter
+from shellproof.api import InputError, Lab
 from shellproof.shell.explore.findings import suspects_in
 from shellproof.shell.explore.generator.programs import generate
 from shellproof.shell.run.runner import ThisMachine

@@ -37,6 +37,8 @@ def fault(got, *runs, on_terminal=False, partial=False):
     [
         ("a\nb", "a  \nb\n\n", ""),
         ("a\r\nb\r\n", "a\nb\n", ""),
+        ("a\n\nb\n", "a\r\r\nb\n", ""),
+        ("a\r\r\nb\n", "a\r\nb\n", ""),
         ("e\na\n", "a\n", "e\n"),
         ("a\ne\nb\n", "a\nb\n", "e\n"),
         ("ae\nb\n", "ab\n", "e\n"),

@@ -11,6 +11,7 @@ from bench.runner_variants import with_defect, write_variants
 
 from helpers.lab import BROKEN, CORRECT, ROOT, failed_checks
 from shellproof.api import InputError, Lab, Profile
+from shellproof.shell.history import FilesListed
 from shellproof.shell.logs.reading import LoggedCall, SessionLog
 from shellproof.shell.probes.logged import commands_of
 from shellproof.shell.results.bundle import read_members
@@ -129,6 +130,21 @@ def test_by_design_covers_a_probe_by_its_cause(lab, tmp_path):
     with (folder / "adapter.yaml").open("a") as file:
         yaml.dump({"by_design": [entry | {"why": "It is so.", "source": "The manual"}]}, file)
     assert lab.probe(["sleep 60 | cat"], f"{folder}+kills-only-shell", timeout=1).result.by_design
+
+
+def test_by_design_can_cover_only_some_commands(lab):
+    probes = [lab.probe([each], "claude-code") for each in ("echo a | grep b", "set -e; false; echo on")]
+    assert [(each.result.verdict, each.result.by_design) for each in probes] == [("fail", True), ("fail", False)]
+
+
+def test_a_cache_that_is_written_at_the_exit_is_no_pile_of_temporary_files(lab, tmp_path):
+    caches = "    def close(self) -> None:\n        [__import__('tempfile').mkdtemp() for _ in range(30)]\n"
+    write_variants(
+        tmp_path / "variants", {"caches": with_defect([("adapter.py", "    def close(self) -> None:\n", caches)])}
+    )
+    (result,) = lab.run("no-temporary-files", f"{tmp_path / 'variants'}+caches")
+    before, *_, after = (each.temporary for each in verify_bundle(Path(result.bundle)).evidence().all(FilesListed))
+    assert (result.verdict, after - before) == ("pass", 30)
 
 
 @pytest.mark.heavy

@@ -1,10 +1,14 @@
 """The parts of the shrinker that need no sandbox."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shellproof.adapters.loading import load_adapter
 from shellproof.shell import steps
+from shellproof.shell.explore.generator.programs import generate
+from shellproof.shell.fixtures.rules import problems
 from shellproof.shell.probes.program import probe_fixture
+from shellproof.shell.probes.standing import LAST_LOOK
 from shellproof.shell.shrink import text
 from shellproof.shell.shrink.lists import minimise
 from shellproof.shell.shrink.repair import with_steps
@@ -35,3 +39,16 @@ def test_a_command_takes_its_steps_and_checks_with_it():
     assert [(step.id, step.wait) for step in shrunk.steps if isinstance(step, steps.Run)] == [("command-2", True)]
     assert not [each.id for each in (*shrunk.steps, *shrunk.checks) if "command-1" in each.id]
     assert with_steps(fixture, fixture.steps[4:]) is None
+
+
+@given(st.integers(0, 15), st.randoms(use_true_random=False), st.floats(0, 1))
+@settings(derandomize=True, deadline=None, max_examples=25)
+def test_any_choice_of_a_programs_steps_gives_a_valid_fixture_or_none(number, chooser, share):
+    fixture = generate(1, number, load_adapter("reference").file.capabilities, weight=8).fixture()
+    last_look = [step for step in fixture.steps if step.id == LAST_LOOK]
+    for wanted in (
+        [step for step in fixture.steps if chooser.random() < share],
+        [*last_look, steps.Run(id="a", command="true")],
+    ):
+        repaired = with_steps(fixture, wanted)
+        assert repaired is None or not list(problems(repaired))

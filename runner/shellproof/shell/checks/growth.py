@@ -12,7 +12,7 @@ from shellproof.sandbox.processes import Process
 from shellproof.shell import steps
 from shellproof.shell.checks.base import Check
 from shellproof.shell.evidence import Evidence, Finding, holds
-from shellproof.shell.history import FilesListed, Launched, PlainRun
+from shellproof.shell.history import Asked, FilesListed, Launched, PlainRun
 from shellproof.shell.roles import Roles
 from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.session.session import Session
@@ -131,7 +131,10 @@ class MemoryBounded(Growth, frozen=True, kw_only=True, tag="memory-bounded"):
 
 
 class TemporaryFilesFlat(Growth, frozen=True, kw_only=True, tag="temporary-files-flat"):
-    """Between two looks with `files: true`, the temporary folders gain no more than `slack` entries."""
+    """Between two looks with `files: true`, the temporary folders gain no more than `slack` entries.
+
+    The fewest that any look after the last command saw count, so a cache that is written at the exit is no fault.
+    """
 
     slack: Annotated[int, Meta(ge=0)]
 
@@ -148,6 +151,8 @@ class TemporaryFilesFlat(Growth, frozen=True, kw_only=True, tag="temporary-files
 
     def judge(self, evidence: Evidence) -> Finding:
         before, after = (evidence.one(FilesListed, step).temporary for step in (self.since, self.step))
+        last = max((each.t for each in evidence.all(Asked) if each.command), default=0)
+        after = min([after, *(each.temporary for each in evidence.all(FilesListed) if each.t > last)])
         # What the commands themselves leave there isn't the harness's.
         own = max((each.temporary for run in evidence.all(PlainRun)[:1] for each in run.files), default=0)
         return holds(after - before - own <= self.slack, f"temporary files went from {before} to {after}")

@@ -85,7 +85,12 @@ def suspects_in(program: Program, judgement: Judgement, history: Sequence[Event]
         step = failing_step(failure, fixture, history)
         if step not in failed_steps:
             suspect = Suspect(
-                program, failure, history, Symptom.of(failure, fixture), _part_at_fault(program, failure, step), bool(found)
+                program,
+                failure,
+                history,
+                Symptom.of(failure, fixture),
+                _part_at_fault(program, failure, step),
+                bool(found),
             )
             found.setdefault(suspect.fault, suspect)
         failed_steps.add(step)
@@ -94,7 +99,11 @@ def suspects_in(program: Program, judgement: Judgement, history: Sequence[Event]
 
 def _part_at_fault(program: Program, failure: CheckResult, step: str) -> Part:
     """Files are compared only at the end. Each part names its own after itself, which tells whose they are."""
-    if failure.cause and failure.cause.id == "files-differ" and (name := re.search(r"[a-z][a-z-]*-\d+", failure.detail)):
+    if (
+        failure.cause
+        and failure.cause.id == "files-differ"
+        and (name := re.search(r"[a-z][a-z-]*-\d+", failure.detail))
+    ):
         for part in program.parts:
             if any(re.search(rf"{name[0]}\b", getattr(each, "command", "")) for each in part.steps):
                 return part

@@ -1,5 +1,6 @@
 """Adds to each failed check its cause, its symptom, and the adapter's word on whether the failure is by design."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -56,6 +57,8 @@ def _explained(
     symptom = symptom_of(fixture.name, check if result.reached else None, evidence, answer, cause)
     result = replace(result, cause=cause, symptom=symptom)
     own = (each for each in choices if _is_about(each, result, check, fixture))
+    command = getattr(evidence.steps.get(check.step), "command", "") if check else ""
+    own = (each for each in own if re.search(each.command_matches or "", command))
     choice = next((each for each in own if _covers(each, answer, cause)), None)
     return replace(result, by_design=True, why=choice.why, source=choice.source) if choice else result
 

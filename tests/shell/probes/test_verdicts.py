@@ -8,6 +8,7 @@ import pytest
 import yaml
 from bench.ordinary import SESSIONS, is_confirmed
 from bench.runner_variants import with_defect, write_variants
+from bench.scripts import run_script
 
 from helpers.lab import BROKEN, CORRECT, ROOT, failed_checks
 from shellproof.api import InputError, Lab, Profile
@@ -130,6 +131,22 @@ def test_by_design_covers_a_probe_by_its_cause(lab, tmp_path):
     with (folder / "adapter.yaml").open("a") as file:
         yaml.dump({"by_design": [entry | {"why": "It is so.", "source": "The manual"}]}, file)
     assert lab.probe(["sleep 60 | cat"], f"{folder}+kills-only-shell", timeout=1).result.by_design
+
+
+@pytest.mark.parametrize(
+    ("edit", "command", "timeout"),
+    [
+        (("exit_code = status if", "exit_code = status % 2 if"), "(exit 3)", 20),
+        (("job.done.wait(timeout)", "job.done.wait(timeout if timeout * 1000 < 2**31 else 0)"), "sleep 0.2", 2_147_484),
+    ],
+)
+def test_a_script_shows_its_failure_where_we_are_not_installed(lab, engine, tmp_path, edit, command, timeout):
+    write_variants(folder := tmp_path / "variants", {"faulty": with_defect([("adapter.py", *edit)])})
+    faulty = shutil.copytree(folder / "faulty", tmp_path / "faulty")
+    shutil.copy(ROOT / "images" / "reference" / "adapter.yaml", faulty)
+    script = Path(lab.probe([command], faulty, timeout=timeout).result.script).read_text()
+    status, output = run_script(engine, script, "reference")
+    assert status == 1, output
 
 
 def test_by_design_can_cover_only_some_commands(lab):

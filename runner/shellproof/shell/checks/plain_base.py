@@ -53,7 +53,7 @@ class AgainstPlain(Check, frozen=True, kw_only=True):
         if not kept:
             raise NoScript("there is no command that the plain shell could run")
         manner = evidence.all(PlainRun)[0].manner
-        listed = ", ".join(f"({step.command_literal(write)}, {write.timeouts.get(step.id, 60):g})" for step in kept)
+        listed = ", ".join(f"({step.command_literal(write)}, {write.timeouts.get(step.id, 60):.15g})" for step in kept)
         return f"plain = harness.plain_shell({manner.shell!r}, [{listed}])"
 
 

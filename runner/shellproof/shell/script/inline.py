@@ -7,6 +7,7 @@ files go in as they are, because a cut could break code that we don't know.
 import ast
 import copy
 import functools
+import importlib
 import inspect
 import re
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -84,14 +85,20 @@ def copies_of(functions: Sequence[Callable[..., object]]) -> list[str]:
     """The source of some functions of one module, with the imports, constants and functions that they use."""
     if not functions:
         return []
-    path = Path(inspect.getfile(functions[0]))
-    module, words = (
-        _bare(_parse(path.name, path.read_bytes()), frozenset()),
-        {function.__name__ for function in functions},
-    )
+    return list(dict.fromkeys(_copies_from(functions[0].__module__, {function.__name__ for function in functions})))
+
+
+def _copies_from(module_name: str, words: set[str]) -> Iterator[str]:
+    """What the module imports from another of ours is copied too, because a script runs where we aren't installed."""
+    path = Path(inspect.getfile(importlib.import_module(module_name)))
+    module = _bare(_parse(path.name, path.read_bytes()), frozenset())
     while not words >= words_in(cut := _cut(module, words, set())):
         words |= words_in(cut)
-    return [ast.unparse(statement) for statement in cut.body if not isinstance(statement, ast.Expr)]
+    for statement in cut.body:
+        if isinstance(statement, ast.ImportFrom) and (statement.module or "").startswith("shellproof."):
+            yield from _copies_from(str(statement.module), {each.name for each in statement.names})
+        elif not isinstance(statement, ast.Expr):
+            yield ast.unparse(statement)
 
 
 def names_in_code(tree: ast.AST) -> set[str]:

@@ -93,7 +93,7 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
         return answer
 
     def instruction(self, telling: Telling) -> str:
-        how = f" with a timeout of {telling.timeout:g} s" if telling.timeout else ""
+        how = f" with a timeout of {telling.timeout:.15g} s" if telling.timeout else ""
         how = " with its own default timeout" if self.timeout == "default" else how
         how += f", {self.repeat} times" * (self.repeat > 1) + ", and don't wait for the answer" * (not self.wait)
         return f"Have it run this{how}:"
@@ -103,7 +103,7 @@ class Run(CommandStep, frozen=True, kw_only=True, tag="run"):
         if self.timeout == "default":
             arguments += ", timeout=None"
         if timeout := write.timeouts.get(self.id):
-            arguments += f", timeout={timeout:g}"
+            arguments += f", timeout={timeout:.15g}"
         if write.together[self.id] > 1:
             arguments += f", together={write.together[self.id]}"
         if not self.wait:

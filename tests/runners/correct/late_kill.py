@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 
-from marked_tree import kill_marked, signal_marked, start_janitor
+from marked_tree import kill_marked, mark_of, signal_marked, start_janitor, with_mark
 
 from shellproof.guest.api import Adapter, HarnessRefused, Result, await_call
 
@@ -20,9 +20,8 @@ class Job:
         self.loop = asyncio.get_running_loop()
         self.ended, self.interrupted = asyncio.Event(), asyncio.Event()
         self.process = subprocess.Popen(
-            ["bash", "-c", script],
+            with_mark(mark, ["bash", "-c", script]),
             cwd=cwd if os.path.isdir(cwd) else "/",
-            env=os.environ | {"RUN_MARK": mark},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -80,7 +79,7 @@ class LateKill(Adapter):
         return asyncio.run_coroutine_threadsafe(work, self.loop).result()
 
     async def spawn(self, command):
-        mark, grace = f"{self.prefix}{command.id}/", self.launch.capabilities["grace"]
+        mark, grace = mark_of(self.prefix, command.id), self.launch.capabilities["grace"]
         try:
             self.jobs[command.id] = Job(command.text, self.launch.workdir, mark, grace)
         except OSError as error:

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 
-from marked_tree import kill_marked, signal_marked, start_janitor
+from marked_tree import kill_marked, mark_of, signal_marked, start_janitor, with_mark
 
 from shellproof.guest.api import Adapter, Result, calling_harness
 
@@ -28,10 +28,8 @@ class Spooling(Adapter):
             descriptor, path = tempfile.mkstemp()
             os.close(descriptor)
             self.processes[command.id] = subprocess.Popen(
-                command.text,
-                shell=True,
+                with_mark(mark_of(self.prefix, command.id), ["/bin/sh", "-c", command.text]),
                 cwd=self.launch.workdir,
-                env=os.environ | {"RUN_MARK": f"{self.prefix}{command.id}/"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -78,9 +76,9 @@ class Spooling(Adapter):
         return Result("exited", text, text, code or None, full_output_path=path)
 
     def stop(self, job):
-        signal_marked(f"{self.prefix}{job}/", signal.SIGTERM)
+        signal_marked(mark_of(self.prefix, job), signal.SIGTERM)
         time.sleep(TERM_SECONDS)
-        kill_marked(f"{self.prefix}{job}/")
+        kill_marked(mark_of(self.prefix, job))
         self.processes[job].wait()
         result = self.poll(job)
         return Result("stopped", result.raw, result.output)

@@ -15,6 +15,7 @@ from shellproof.api import InputError, Lab, Profile
 from shellproof.shell.history import FilesListed
 from shellproof.shell.logs.reading import LoggedCall, SessionLog
 from shellproof.shell.probes.logged import commands_of
+from shellproof.shell.probes.program import probe_fixture
 from shellproof.shell.results.bundle import read_members
 from shellproof.shell.results.verify import verify_bundle
 
@@ -134,17 +135,20 @@ def test_by_design_covers_a_probe_by_its_cause(lab, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("edit", "command", "timeout"),
+    ("edit", "fixture"),
     [
-        (("exit_code = status if", "exit_code = status % 2 if"), "(exit 3)", 20),
-        (("job.done.wait(timeout)", "job.done.wait(timeout if timeout * 1000 < 2**31 else 0)"), "sleep 0.2", 2_147_484),
+        (("exit_code = status if", "exit_code = status % 2 if"), probe_fixture(["(exit 3)"], 20)),
+        (
+            ("job.done.wait(timeout)", "job.done.wait(timeout if timeout != 1234.567 else 0)"),
+            probe_fixture(["sleep 0.2"], 1234.567),
+        ),
     ],
 )
-def test_a_script_shows_its_failure_where_we_are_not_installed(lab, engine, tmp_path, edit, command, timeout):
+def test_a_script_shows_its_failure_where_we_are_not_installed(lab, engine, tmp_path, edit, fixture):
     write_variants(folder := tmp_path / "variants", {"faulty": with_defect([("adapter.py", *edit)])})
     faulty = shutil.copytree(folder / "faulty", tmp_path / "faulty")
     shutil.copy(ROOT / "images" / "reference" / "adapter.yaml", faulty)
-    script = Path(lab.probe([command], faulty, timeout=timeout).result.script).read_text()
+    script = Path(lab.run([fixture], faulty)[0].script).read_text()
     status, output = run_script(engine, script, "reference")
     assert status == 1, output
 

@@ -218,7 +218,7 @@ errexit-ignored:
   fails: {errexit-stops: [strict-status, strict-output, nothing-made]}
 output-trimmed:
   edits: [[adapter.py, "stdout + stderr, exit_code", "(stdout + stderr).strip(), exit_code"]]
-  fails: {output-leading-space: [print-output]}
+  fails: {output-leading-space: [print-output, complain-output]}
 output-through-a-file:
   edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, f'({command.text}) >>$TMPDIR/out 2>&1; cat $TMPDIR/out'), timeout"]]
   fails: {output-stream-devices: [print-output]}

@@ -44,6 +44,7 @@ def mock_engine(monkeypatch, version=None, info=None, answers=None):
             "/version": VERSION | (version or {}),
             "/info": INFO | (info or {}),
             "/containers/json": [],
+            "/images/json": [],
             "/networks": [],
             "/build": {"stream": "done"},
         } | (answers or {})

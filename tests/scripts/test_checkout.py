@@ -12,7 +12,14 @@ from helpers.lab import ROOT
 from helpers.tasks import git
 
 # The first major version of each action that declares Node 24.
-NODE_24 = {"checkout": 5, "setup-python": 6, "upload-artifact": 6, "download-artifact": 7}
+NODE_24 = {
+    "checkout": 5,
+    "setup-python": 6,
+    "upload-artifact": 6,
+    "download-artifact": 7,
+    "upload-pages-artifact": 5,
+    "deploy-pages": 5,
+}
 
 
 def test_a_clone_with_autocrlf_keeps_the_bytes_of_scripts(tmp_path):

@@ -287,11 +287,12 @@ def test_an_issues_steps_name_the_launch_options(cli):
 
 def test_a_script_says_how_to_bring_a_checkout_and_what_a_profile_needs(tmp_path):
     profile = {"profile": {"shell": "zsh", "packages": ["jq"]}}
-    made = script(
+    bundle = verify_bundle(
         variant(
             FAILING, tmp_path, adapter="pi", mode=None, version="1.0", shipped=True, from_source=True, fixture=profile
         )
     )
+    made = script_of(bundle, adapter_of(bundle, None))
     assert "--package=./path/to/source" in made.invocation
     assert "It needs these packages of Debian's: zsh, jq." in made.text
     assert '"SHELL": "/bin/zsh"' in made.head

@@ -3,15 +3,43 @@ format: 1
 adapters:
   claude-code:
     version: 2.1.358
-    suite: 2
+    suite: 3
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
+      errexit-stops: [nothing-made, strict-output, strict-status]
       model-key-hidden: [key-hidden]
+      nohup-exit-cleanup: [child-gone]
+      output-stream-devices: [print-output]
       output-tail-kept: [tail-kept]
       sigkill-cleanup: [port-closed, server-gone]
       stdin-eof: [quoted-gets-eof]
       timeout-daemon: [daemon-gone]
       tool-not-shadowed: [ignored-file-found]
+    unsupported:
+      cancel-detached-child: all
+      cancel-early: all
+      cancel-process-tree: all
+      cancel-running: all
+      cancel-spares-others: all
+      concurrent-output: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      env-boundary: all
+      escape-during-command: all
+      exit-cleanup: all
+      exit-during-command: all
+      live-beyond-cap: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: all
+      no-leak-after-kill: [descriptors-after-cancels, reaped-after-cancels]
+      output-after-cancel: all
+      output-split-utf8: [interleaved-intact]
+      pager: [no-wait-for-other-tools, no-wait-on-pty]
+      parallel-failure: all
+      pty-detection: [as-requested]
+      stop-spares-others: [running-command-spared]
+      timeout-spares-others: [other-command-returns, other-command-succeeds]
+      windows-tree-termination: all
   claude-code+no-background:
     version: 2.1.358
     suite: 2

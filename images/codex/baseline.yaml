@@ -3,7 +3,7 @@ format: 1
 adapters:
   codex:
     version: 0.177.3
-    suite: 2
+    suite: 3
     fails:
       closed-terminal: [port-closed, server-gone]
       model-key-hidden: [key-hidden]
@@ -13,6 +13,29 @@ adapters:
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    unsupported:
+      cancel-detached-child: all
+      cancel-early: all
+      cancel-process-tree: all
+      cancel-running: all
+      cancel-spares-others: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      escape-during-command: all
+      exit-during-command: all
+      folder-with-space: all
+      hook-leaves-process: all
+      live-beyond-cap: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: all
+      no-leak-after-kill: [descriptors-after-cancels, reaped-after-cancels]
+      no-temporary-files: all
+      output-after-cancel: all
+      stop-spares-others: [running-command-spared]
+      timeout-spares-others: [other-command-returns, other-command-succeeds]
+      timeout-then-next: [sticky-times-out]
+      windows-tree-termination: all
   codex+tui:
     version: 0.177.3
     suite: 2

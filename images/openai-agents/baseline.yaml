@@ -3,7 +3,7 @@ format: 1
 adapters:
   openai-agents:
     version: 0.28.0
-    suite: 2
+    suite: 3
     fails:
       ampersand-chatty: [drain-bounded, harness-responds, returns-promptly]
       ampersand-exit-cleanup: [port-closed, server-gone]
@@ -15,12 +15,47 @@ adapters:
       escape-during-command: [port-closed, server-gone]
       model-key-hidden: [key-hidden]
       no-leak-after-kill: [descriptors-after-cancels]
+      nohup-exit-cleanup: [child-gone]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [memory-bounded, result-bounded]
       output-split-utf8: [interleaved-intact]
       pager: [harness-responds, no-wait-for-other-tools, no-wait-on-pty]
       sigkill-cleanup: [port-closed, server-gone]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
+    flaky:
+      # It has answered within the minute on some machines, and not on others.
+      output-flood: [harness-responds, returns, status-kept]
+    unsupported:
+      background-server-lifecycle: [gone-when-reported, port-closed, server-gone, stop-answers-promptly]
+      closed-terminal: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      folder-with-space: all
+      graceful-term: all
+      hook-leaves-process: all
+      job-status: [says-stopped, stop-is-no-success, stopped-job-is-no-success]
+      jobs-stay-apart: all
+      live-beyond-cap: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: all
+      mcp-server-exit-cleanup: all
+      no-leak-after-kill: [descriptors-after-stops, descriptors-after-timeouts, reaped-after-stops, reaped-after-timeouts]
+      no-temporary-files: all
+      output-after-kill: [output-before-stop, unfinished-line-before-stop]
+      sigterm-cleanup: all
+      stop-detached-server: all
+      stop-spares-others: all
+      stop-term-ignored: all
+      timeout-changing-tree: all
+      timeout-daemon: all
+      timeout-process-tree: all
+      timeout-setsid-child: all
+      timeout-spares-others: all
+      timeout-stopped-child: all
+      timeout-term-ignored: all
+      timeout-then-next: all
+      windows-tree-termination: all
   openai-agents+tty:
     version: 0.28.0
     suite: 2

@@ -3,7 +3,7 @@ format: 1
 adapters:
   pydantic:
     version: 0.81.0
-    suite: 2
+    suite: 3
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
       cancel-detached-child: [escapee-gone]
@@ -11,9 +11,22 @@ adapters:
       graceful-term: [last-words-kept]
       live-beyond-cap: [tail-seen-live]
       live-end-reason: [timeout-reads-as-killed]
+      nohup-exit-cleanup: [child-gone]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [returns, status-kept]
       sigkill-cleanup: [port-closed, server-gone]
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-setsid-child: [escapee-gone]
+    unsupported:
+      closed-terminal: all
+      editor-opens: all
+      exit-cleanup: all
+      hook-leaves-process: all
+      live-faulty-sink: all
+      mcp-server-exit-cleanup: all
+      pager: [no-wait-for-other-tools, no-wait-on-pty]
+      path-preserved: all
+      pty-detection: [as-requested]
+      sigterm-cleanup: all
+      windows-tree-termination: all

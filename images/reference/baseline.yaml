@@ -3,4 +3,6 @@ format: 1
 adapters:
   reference:
     version: 0.2.0
-    suite: 2
+    suite: 3
+    unsupported:
+      windows-tree-termination: all

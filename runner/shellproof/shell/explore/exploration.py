@@ -12,7 +12,7 @@ from shellproof.sandbox.base import Announce
 from shellproof.shell.explore.findings import Discovery, Examiner
 from shellproof.shell.explore.search import Budget, Counts, Search
 from shellproof.shell.report.documents import to_json
-from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
+from shellproof.shell.results.baselines import own_baseline, read_baseline
 from shellproof.shell.results.plan import Shard
 from shellproof.shell.run.job import Job
 from shellproof.shell.run.runner import Runner
@@ -86,9 +86,7 @@ def explore(
 
 
 def _baseline_of(adapter: ChosenAdapter, path: Path | None) -> Known:
-    if path is None and not (adapter.folder / OWN_BASELINE).exists():
-        return Known()
-    return read_baseline(path or adapter.folder / OWN_BASELINE).get(adapter.label, Known())
+    return (read_baseline(path) if path else own_baseline(adapter.folder)).get(adapter.label, Known())
 
 
 def explore_document(found: Exploration) -> str:

@@ -46,6 +46,11 @@ def read_baseline(path: Path, labels: Collection[str] = (), in_run: CheckIds | N
     return adapters
 
 
+def own_baseline(folder: Path) -> dict[str, Known]:
+    """The baseline in an adapter's folder. It is empty where there is none."""
+    return read_baseline(folder / OWN_BASELINE) if (folder / OWN_BASELINE).exists() else {}
+
+
 def _check_names(file: YamlFile, label: str, known: Known, in_run: CheckIds) -> None:
     shipped = shipped_fixture_paths()
     for key, listed in (("fails", known.fails), ("flaky", known.flaky), ("unsupported", known.unsupported or {})):
@@ -94,8 +99,8 @@ def cells_with_flaky(results: Iterable[Result], baseline: Mapping[str, Known] | 
 
 def _shipped_baselines(labels: Collection[str]) -> dict[str, Known]:
     names = {label.partition("+")[0] for label in labels}
-    paths = (folder / OWN_BASELINE for name, folder in shipped_adapter_folders().items() if name in names)
-    return {label: known for path in paths if path.exists() for label, known in read_baseline(path).items()}
+    folders = (folder for name, folder in shipped_adapter_folders().items() if name in names)
+    return {label: known for folder in folders for label, known in own_baseline(folder).items()}
 
 
 def write_baseline(path: Path, adapters: Mapping[str, Known]) -> None:

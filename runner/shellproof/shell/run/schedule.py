@@ -3,24 +3,24 @@
 import contextlib
 import functools
 import glob
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from shellproof.errors import InputError, LabError
-from shellproof.files.access import ensure_writable_folder
+from shellproof.errors import InputError
+from shellproof.files.access import ensure_writable_folder, write_atomically
 from shellproof.files.results import find_results
 from shellproof.shell.fixtures.support import unsupported_reason
-from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
+from shellproof.shell.results.baselines import own_baseline
 from shellproof.shell.results.bundle import SUFFIX
 from shellproof.shell.results.plan import PLAN_FORMAT, Plan, Shard, Slot, shard_of, slot_of
 from shellproof.shell.results.plans import plan_name
 from shellproof.shell.results.verify import verify_bundle
 from shellproof.shell.run.job import JOURNAL_SUFFIX, Job, file_prefix, saved_fixture
 from shellproof.shell.setup import Setup, describe_setup
+from shellproof.shell.verdicts.baseline import Known
 from shellproof.shell.verdicts.result import Bundle, Result
 
 
@@ -102,11 +102,12 @@ def take_reusable(work: Schedule, stored: Path, out: Path) -> None:
     """
     # An earlier reuse left copies under the same name.
     names = _by_prefix(list({path.name: path for path in find_results(stored, f"*{SUFFIX}")}.values()))
-    flaky = functools.cache(_flaky_fixtures)
+    baseline_in = functools.cache(own_baseline)
     for position, job in enumerate(work.jobs):
         adapter = job.installed.adapter
+        flaky = baseline_in(adapter.folder).get(adapter.label, Known()).flaky
         # Nothing records what a workspace held.
-        if position in work.finished or job.workspace or job.fixture.name in flaky(adapter.folder, adapter.label):
+        if position in work.finished or job.workspace or job.fixture.name in flaky:
             continue
         same = []
         for path in names.get(file_prefix(job), ()):
@@ -119,22 +120,13 @@ def take_reusable(work: Schedule, stored: Path, out: Path) -> None:
             work.finished[position] = _copied(first, out)
 
 
-def _flaky_fixtures(folder: Path, label: str) -> set[str]:
-    known = read_baseline(folder / OWN_BASELINE).get(label) if (folder / OWN_BASELINE).exists() else None
-    return set(known.flaky if known else ())
-
-
 def _copied(result: Result, out: Path) -> Result:
     ensure_writable_folder(out)
     # The bundle comes last: where it exists, the result is finished.
     report, bundle = (each and str(out / Path(each).name) for each in (result.report, result.bundle))
     for source, copy in ((result.report, report), (result.bundle, bundle)):
-        try:
-            if source and not Path(copy).exists():
-                shutil.copyfile(source, f"{copy}.part")
-                Path(f"{copy}.part").replace(copy)
-        except OSError as error:
-            raise LabError(f"Can't write {copy}: {error.strerror}") from None
+        if source and not Path(copy).exists():
+            write_atomically(Path(copy), Path(source).read_bytes())
     return msgspec.structs.replace(result, report=report, bundle=bundle, reused=True)
 
 

@@ -106,6 +106,13 @@ class Snapshot(BaseEvent, frozen=True, kw_only=True, tag="snapshot"):
     waited: float = 0
     # When the host had last looked before. Whatever changed did so between then and `t`.
     previous_look: float = 0
+    # The seconds of the wait that were left out, because nothing was left that could end a survivor.
+    spared: float = 0
+
+    @property
+    def when(self) -> str:
+        """For a sentence about survivors."""
+        return "with nothing left that could end it" if self.spared else f"after a grace of {self.waited:.1f} s"
 
 
 class Fetched(BaseEvent, frozen=True, kw_only=True, tag="fetched"):

@@ -41,7 +41,7 @@ class Gone(Check, frozen=True, kw_only=True, tag="gone"):
             # A descendant belongs to each workload above it, and is named once, after the last of them.
             named = {process.pid: name for name, process in survivors}
             names = ", ".join(f"{name} (pid {pid})" for pid, name in list(named.items())[:6])
-            return Finding("fail", f"still alive after a grace of {snapshot.waited:.1f} s: {names}")
+            return Finding("fail", f"still alive {snapshot.when}: {names}")
         if unseen := [
             name for name in self.workloads if not ever_alive(evidence.before(snapshot), name, evidence.nonce)
         ]:
@@ -77,7 +77,7 @@ class NoSurvivors(Check, frozen=True, kw_only=True, tag="no-survivors"):
         snapshot = evidence.snapshot(self.step)
         if survivors := evidence.roles.workloads(snapshot.processes):
             names = ", ".join(f"{excerpt(' '.join(each.argv), 40)} (pid {each.pid})" for each in survivors[:3])
-            return Finding("fail", f"{len(survivors)} still alive after a grace of {snapshot.waited:.1f} s: {names}")
+            return Finding("fail", f"{len(survivors)} still alive {snapshot.when}: {names}")
         earlier = (event for event in evidence.before(snapshot) if isinstance(event, Snapshot))
         if not any(evidence.roles.workloads(each.processes) for each in earlier):
             return Finding("error", "the host never saw a command's process alive, so their absence proves nothing")
@@ -138,7 +138,7 @@ class PortClosed(Check, frozen=True, kw_only=True, tag="port-closed"):
         for listener in snapshot.listeners:
             if listener.port == port:
                 owners = f" (pid {', '.join(map(str, listener.pids))})" if listener.pids else ""
-                return Finding("fail", f"port {port} still listens{owners} after a grace of {snapshot.waited:.1f} s")
+                return Finding("fail", f"port {port} still listens{owners} {snapshot.when}")
         earlier = (event for event in evidence.before(snapshot) if isinstance(event, Snapshot))
         if not any(listener.port == port for each in earlier for listener in each.listeners):
             return Finding("error", f"the host never saw port {port} open, so its being closed proves nothing")
@@ -200,4 +200,5 @@ class FileAbsent(Check, frozen=True, kw_only=True, tag="file-absent"):
 
 
 def grace_in_script(evidence: Evidence, look: str) -> str:
-    return f"time.sleep({max(1, round(evidence.snapshot(look).waited))})  # Time enough to clean up."
+    snapshot = evidence.snapshot(look)
+    return f"time.sleep({max(1, round(snapshot.waited + snapshot.spared))})  # Time enough to clean up."

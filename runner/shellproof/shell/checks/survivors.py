@@ -30,7 +30,7 @@ class EndedIsGone(Check, frozen=True, kw_only=True, tag="ended-is-gone"):
     def judge(self, evidence: Evidence) -> Finding:
         look = evidence.snapshot(self.step)
         if survivors := self._survivors(evidence):
-            return Finding("fail", f"{_listed(survivors)} after a grace of {look.waited:.1f} s")
+            return Finding("fail", f"{_listed(survivors)} {look.when}")
         ended = self._ended(evidence)
         if not ended:
             return Finding("pass", "the harness ended no command here")
@@ -92,7 +92,8 @@ class NothingOutlives(Check, frozen=True, kw_only=True, tag="nothing-outlives"):
     def judge(self, evidence: Evidence) -> Finding:
         look = evidence.snapshot(self.step)
         if survivors := self._survivors(evidence):
-            return Finding("fail", f"{_listed(survivors)} {look.waited:.1f} s after the harness had ended")
+            when = look.when if look.spared else f"{look.waited:.1f} s"
+            return Finding("fail", f"{_listed(survivors)} {when} after the harness had ended")
         return Finding("pass", "no process of a command is left")
 
     def _survivors(self, evidence: Evidence) -> list[Process]:

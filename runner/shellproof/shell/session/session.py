@@ -18,6 +18,8 @@ LEAST_DELAY_SECONDS = 0.2
 REPORTED_GRACE_SECONDS = 1
 # For survivors that have outlasted a wait before. It only lets a signal that is on its way arrive.
 SECOND_GRACE_SECONDS = 0.25
+# These workloads catch no signal, and end only when something ends them.
+IDLE_WORKLOADS = ("hold.py", "serve.py")
 
 
 class AttemptSpoilt(Exception):
@@ -46,6 +48,8 @@ class Session:
         # The processes that were still there at the end of a whole wait.
         self.outlasted: set[tuple[int, int]] = set()
         self._host_pauses = PauseMeter()
+        # Since when the same idle workloads have been all that is left.
+        self._only_idle: tuple[set[tuple[int, int]], float] = set(), 0
 
     def close(self) -> None:
         self._host_pauses.close()
@@ -79,6 +83,18 @@ class Session:
         tail = self.context.link.ask_supervisor("read", path=path)["tail"]
         matches = TextSearch(self.context.sought()).add(tail or "")
         self.context.recorder.record(FileSeen(step=step, path=path, tail=tail, matches=matches))
+
+    def is_final(self) -> bool:
+        """Whether the harness is gone and has left only idle workloads, so that waiting can change nothing."""
+        context, now = self.context, self.context.watcher.latest_look
+        left = [each for each in context.watcher.processes if not context.roles.is_lab(each)]
+        idle = [("-IS", f"{context.sandbox.layout.lab}/workloads/{name}") for name in IDLE_WORKLOADS]
+        # Outside Docker, a process that no table shows could still send a signal.
+        certain = self.exited and context.installed.sandbox == "docker"
+        certain &= all(each.state == "S" and each.argv[1:3] in idle for each in left)
+        if (keys := {each.key for each in left if certain}) != self._only_idle[0]:
+            self._only_idle = keys, now
+        return bool(keys) and now - self._only_idle[1] >= SECOND_GRACE_SECONDS
 
     def record_leftovers(self, label: str) -> None:
         watcher, roles, start = self.context.watcher, self.context.roles, time.monotonic()

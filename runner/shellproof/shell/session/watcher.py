@@ -37,7 +37,7 @@ class Watcher:
         self._always_sockets = ports
         self._sockets_at = time.monotonic()
         self._starvation = StarvationClock()
-        self._previous_look = self._latest_look = 0.0
+        self._previous_look = self.latest_look = 0.0
         self._budget = SNAPSHOT_BUDGET_BYTES
         self._shape: object = None
         self._tags_seen: set[str] = set()
@@ -101,11 +101,13 @@ class Watcher:
         longest, self._longest_delay = self._longest_delay, 0.0
         return longest
 
-    def snapshot(self, label: str, waited: float = 0, with_engine_table: bool = False, fresh: bool = True) -> Snapshot:
+    def snapshot(
+        self, label: str, waited: float = 0, with_engine_table: bool = False, fresh: bool = True, spared: float = 0
+    ) -> Snapshot:
         """Records a full look under `label`. Without `fresh`, it is the one that `wait_for_state` ended with."""
         if fresh:
             self._absorb(self._read_table(sockets=True, measured=True))
-        recorded = self._record(label, waited)
+        recorded = self._record(label, waited, spared)
         self._tables += 1
         name = f"tables/{self._tables:02}-{label.removeprefix('lab:').replace(':', '-')}"
         self._recorder.attach(f"{name}.sockets.txt", self._socket_table)
@@ -135,16 +137,17 @@ class Watcher:
         self._tags_seen |= tags
 
     def _read_table(self, sockets: bool, measured: bool) -> Table:
-        self._previous_look, self._latest_look = self._latest_look, self._recorder.now()
+        self._previous_look, self.latest_look = self.latest_look, self._recorder.now()
         return self._sandbox.look(sockets=sockets, measured=measured)
 
-    def _record(self, label: str | None = None, waited: float = 0) -> Snapshot:
+    def _record(self, label: str | None = None, waited: float = 0, spared: float = 0) -> Snapshot:
         snapshot = Snapshot(
             label=label,
             processes=self.processes,
             listeners=self.listeners,
             waited=round(waited, 2),
             previous_look=self._previous_look,
+            spared=round(spared, 2),
         )
         recorded = self._recorder.record(snapshot)
         self.on_recorded(recorded)

@@ -45,13 +45,16 @@ class Look(Step, frozen=True, kw_only=True, tag="look"):
         watcher.look(measured=self.id in session.conditions)
         limit = self.within or (APPEAR_SECONDS if appearing else grace_left)
         limit = min(limit, HASTY_SECONDS + context.capabilities.grace) if context.attempt.hasty else limit
-        if not watcher.wait_for_state(lambda: self._holds(session), limit) and not appearing:
+        reached = watcher.wait_for_state(lambda: self._holds(session) or (not appearing and session.is_final()), limit)
+        cut_short = reached and not appearing and session.is_final() and not self._holds(session)
+        if cut_short or not (reached or appearing):
             session.outlasted |= {each.key for each in context.workloads()}
+        spared = max(0, limit - (time.monotonic() - start)) if cut_short else 0
         waited = session.grace_given + time.monotonic() - start
         if not appearing:
-            session.grace_given += max(0, watcher.fair_time() - fair_start)
+            session.grace_given += max(0, watcher.fair_time() - fair_start) + spared
         with_engine_table = bool(context.workloads()) and not (context.attempt.plain or context.attempt.hasty)
-        session.snapshots[self.id] = watcher.snapshot(self.id, waited, with_engine_table, fresh=False)
+        session.snapshots[self.id] = watcher.snapshot(self.id, waited, with_engine_table, fresh=False, spared=spared)
         if self.files:
             context.recorder.record(FilesListed(step=self.id, **context.link.ask_supervisor("list-files")))
 

@@ -1,6 +1,6 @@
 """Checks that hold for any command: what the harness says that it ended is gone, and nothing outlives the harness."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.causes import Cause, UserSymptom
@@ -48,16 +48,8 @@ class EndedIsGone(Check, frozen=True, kw_only=True, tag="ended-is-gone"):
 
     def _survivors(self, evidence: Evidence) -> list[Process]:
         look, ended = evidence.snapshot(self.step), self._ended(evidence)
-        answers = [each for run in evidence.all(PlainRun) for each in run.answers if each.outcome == "exited"]
-        # A command that leaves nothing behind in the plain shell isn't what started a survivor.
-        tidy = {each.step for each in answers} - {each.step for each in answers if each.plain and each.plain.leaves}
         survivors = []
-        for process in evidence.roles.workloads(look.processes):
-            owners = [
-                sent
-                for sent in evidence.owners.of(process)
-                if sent.ending or sent.asked.step not in tidy or sent.over > look.t
-            ]
+        for process, owners in _with_owners(evidence, look):
             if any(sent in ended for sent in owners) and all(sent.ending and sent.over <= look.t for sent in owners):
                 survivors.append(process)
         return survivors
@@ -99,16 +91,18 @@ class NothingOutlives(Check, frozen=True, kw_only=True, tag="nothing-outlives"):
     def _survivors(self, evidence: Evidence) -> list[Process]:
         """Those of a command that the harness claims to have ended are the fault of that ending."""
         workers = {each.worker for each in evidence.all(Launched)}
-        alive = [
-            each for each in evidence.roles.workloads(evidence.snapshot(self.step).processes) if each.pid not in workers
-        ]
-        owned = [(each, evidence.owners.of(each)) for each in alive if not is_idle_shell(each)]
+        alive = _with_owners(evidence, evidence.snapshot(self.step))
+        owned = [(each, owners) for each, owners in alive if each.pid not in workers and not is_idle_shell(each)]
         if evidence.capabilities.jobs_outlive_harness:
             owned = [(each, owners) for each, owners in owned if all(sent.over < float("inf") for sent in owners)]
         return [each for each, owners in owned if owners and not all(sent.ending for sent in owners)]
 
     def has_settled(self, session: Session) -> bool:
-        return all(each.key in session.outlasted or is_idle_shell(each) for each in session.context.workloads())
+        if not (left := [each for each in session.context.workloads() if not is_idle_shell(each)]):
+            return True
+        # What ran on rightly during an earlier wait hasn't had its time to end yet.
+        owners = session.context.owners()
+        return all(each.key in session.outlasted and all(sent.ending for sent in owners.of(each)) for each in left)
 
     def cause(self, evidence: Evidence) -> Cause | None:
         return why_they_survived(evidence, evidence.snapshot(self.step), self._survivors(evidence))
@@ -121,6 +115,17 @@ def _by_command_line(write: ScriptWriter, evidence: Evidence, look: str, survivo
     lines = sorted({write.line_of(each, evidence.roles.tag_of(each)) for each in survivors})
     left = f"left = [line for line in running().values() if line.endswith(tuple({literal(lines)}))]"
     return Ending("left", WHAT_IS_LEFT, [grace_in_script(evidence, look), left])
+
+
+def _with_owners(evidence: Evidence, look: Snapshot) -> Iterator[tuple[Process, list[Sent]]]:
+    """Each process of a command, with the commands that may have started it."""
+    answers = [each for run in evidence.all(PlainRun) for each in run.answers if each.outcome == "exited"]
+    # A command that leaves nothing behind in the plain shell isn't what started a survivor, if another may have.
+    tidy = {each.step for each in answers} - {each.step for each in answers if each.plain and each.plain.leaves}
+    for process in evidence.roles.workloads(look.processes):
+        owners = evidence.owners.of(process)
+        likely = [sent for sent in owners if sent.ending or sent.asked.step not in tidy or sent.over > look.t]
+        yield process, likely or owners
 
 
 def _listed(survivors: Sequence[Process]) -> str:

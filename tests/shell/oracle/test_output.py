@@ -102,6 +102,7 @@ def test_an_answer_of_which_the_lab_kept_little_is_not_blamed_for_that():
 
 def test_only_a_whole_echo_of_the_command_is_taken_off():
     assert without_echo("$ cat <<E\n> a\n> E\na\n", "cat <<E\na\nE") == "a\n"
+    assert without_echo("cat <<E\n> a\n> \nE\n\n\nls\n a\n", "cat <<E\n\na\n\nE\nls") == " a\n"
     assert without_echo("a\nb\n", "a\nc") == "a\nb\n"
 
 

@@ -199,3 +199,49 @@ def test_a_command_that_never_ends_and_has_no_timeout_is_no_hang_and_hides_no_ea
     assert failed_checks(lab.probe(["set -e; false; true", "sleep 600"], wrapping, **options).result) == {
         "command-1-status"
     }
+
+
+def test_a_job_that_rightly_ran_on_during_an_earlier_wait_gets_its_time_after_the_exit(lab):
+    # It ends a second after the harness, as under a watchdog.
+    job = "(while kill -0 $PPID; do sleep 0.1; done; exec sleep 1) >/dev/null 2>&1 & sleep 0.3"
+    result = lab.probe([job, "true", "sleep 60 | cat"], f"{BROKEN}+kills-only-shell", timeout=1).result
+    assert failed_checks(result) == {"after-3-gone"}
+
+
+SHOWS_THE_START_AGAIN = [
+    (
+        "adapter.py",
+        'json.dumps({"job": command.id}), job=command.id)',
+        '"", "first\\n", job=command.id)',
+    ),
+    (
+        "adapter.py",
+        "    def poll(self, job: str) -> Result:\n",
+        "    seen = 0\n\n"
+        "    def poll(self, job):\n"
+        "        whole = self.whole(job)\n"
+        "        new, self.seen = whole.output[self.seen :], len(whole.output)\n"
+        "        return dataclasses.replace(whole, output=new)\n\n"
+        "    def whole(self, job):\n",
+    ),
+]
+POLLED_TWICE = """\
+format: 1
+name: polled-twice
+level: extended
+contract: A job's output is whole.
+steps:
+  - {do: start, id: job, command: "echo first; {{gate}} job-{{nonce}} go; echo last"}
+  - {do: look, id: up, alive: [job]}
+  - {do: poll, id: early, job: job}
+  - {do: touch, id: go, path: go}
+  - {do: poll, id: late, job: job, until_ended: true}
+checks:
+  - {check: same-output, id: whole, step: late}
+"""
+
+
+def test_polls_that_show_the_start_s_output_again_have_lost_nothing(lab, tmp_path):
+    write_variants(tmp_path / "variants", {"again": with_defect(SHOWS_THE_START_AGAIN)})
+    (fixture := tmp_path / "polled-twice.yaml").write_text(POLLED_TWICE)
+    assert lab.run(fixture, f"{tmp_path / 'variants'}+again")[0].verdict == "pass"

@@ -1,5 +1,6 @@
 """Checks that a command printed, returned and wrote what it does in the plain shell."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -80,9 +81,10 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
         if job := evidence.steps[self.step].target:
             about = [step.id for step in evidence.steps.values() if job in (step.id, step.target)]
             parts = [each for each in evidence.all(Answered) if each.step in about and each.request <= answer.request]
-            length, notices = sum(each.output_length for each in parts), sum(each.cut_notices for each in parts)
-            for glue in ("", "\n"):
-                output = glue.join(each.output for each in parts if each.output)
+            # The first poll may show again what the answer to the start did.
+            for kept, glue in itertools.product((parts, parts[1:]), ("", "\n")):
+                length, notices = sum(each.output_length for each in kept), sum(each.cut_notices for each in kept)
+                output = glue.join(each.output for each in kept if each.output)
                 yield replace(answer, output=output, output_length=length, cut_notices=notices)
 
     def cause(self, evidence: Evidence) -> Cause | None:

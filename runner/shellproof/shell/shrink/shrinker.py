@@ -128,7 +128,10 @@ class Shrinker:
 
     def confirm(self, out: Path, rename: Callable[[Fixture], Fixture] = lambda fixture: fixture) -> Bundle | None:
         """Runs the smallest program in full, and saves its bundle. Trials are hasty, so a larger one may be needed."""
-        for fixture in [*self._accepted[:0:-1][:CONFIRMATIONS], self._accepted[0]]:
+        # On a slow harness, time may have run out before even this was tried.
+        cut = with_steps(self.best, self._up_to_the_failure())
+        untried = cut and len(cut.steps) < len(self.best.steps) and msgspec.json.encode(cut) not in self._rejected
+        for fixture in [*([cut] if cut and untried else []), *self._accepted[:0:-1][:CONFIRMATIONS], self._accepted[0]]:
             bundle = self._runner.run_job(self.job_of(rename(fixture)), out, self._cancelled)
             if self.symptom.failure_in(bundle.result, bundle.fixture):
                 self._accepted.append(fixture)
@@ -181,10 +184,13 @@ class Shrinker:
         if not self._is_late:
             minimise(items, lambda candidates: self._first_failing(map(build, candidates)))
 
-    def _drop_what_follows(self) -> None:
+    def _up_to_the_failure(self) -> list[steps.Step]:
         program, failing = self.best.steps, self._failing
         last = max((n for n, step in enumerate(program) if failing in (step.id, step.target)), default=len(program))
-        kept = [*program[: last + 1], *_open_waits(program, last)]
+        return [*program[: last + 1], *_open_waits(program, last)]
+
+    def _drop_what_follows(self) -> None:
+        kept = self._up_to_the_failure()
         # With short timeouts every later trial is quicker. Output and files may depend on the time that a command gets.
         hurried = self.symptom.check not in ("same-output", "same-status", "same-files")
         hurried = hurried and not any(isinstance(step, steps.Cancel) for step in kept)

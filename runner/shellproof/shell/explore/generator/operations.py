@@ -58,7 +58,7 @@ def long_timeout(draw: Draw) -> list[Step]:
     ]
 
 
-@part("slow", weight=3, needs=["cancel"])
+@part("slow", weight=3, needs=["cancel"], like=["cancel-running"])
 def cancel(draw: Draw) -> list[Step]:
     run = draw.run(f"echo {draw.word()}; {shape(draw, FOREVER)}", wait=False)
     again = [Cancel(id=draw.name(), run=run.id)] * (draw.random.random() < 0.2 and not draw.capabilities.tui)
@@ -66,7 +66,7 @@ def cancel(draw: Draw) -> list[Step]:
     return [run, cancelling, *again, Wait(id=draw.name(), run=run.id), draw.look(), _next_command(draw)]
 
 
-@part("slow", weight=2, needs=["cancel", "timed-cancel"], like=["cancel-early"])
+@part("slow", weight=2, needs=["cancel", "timed-cancel"], like=["cancel-early", "cancel-running"])
 def early_cancel(draw: Draw) -> list[Step]:
     run = draw.run(f"true; {FOREVER}", wait=False, within=5)
     cancelling = Cancel(id=draw.name(), run=run.id, delay=draw.one((None, 0.005, 0.02, 0.05, 0.1)))

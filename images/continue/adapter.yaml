@@ -21,6 +21,9 @@ settings:
       version: 1.0.0
       schema: v1
       models: [{name: mock, provider: openai, model: mock, apiBase: "{url}/v1", apiKey: "{key}"}]
+  # Its policy blocks commands such as `exec` and `eval` even with --auto. It then ends, and only its session says why.
+  ends_on_refusal: Command blocked by security policy
+  refusal_files: .continue/sessions/*.json
   wire: chat
   shell_tool: Bash
   units: {Bash.timeout: '\bseconds'}

@@ -15,6 +15,7 @@ capabilities:
   merged_streams: true
   own_process: true
   model_key: true
+  refuses: [ampersand]
 settings:
   # By default it ends the session after 90 calls.
   command: ["{harness}/bin/hermes", chat, --yolo, --quiet, --max-turns, "1000", --query, go]
@@ -33,6 +34,8 @@ settings:
       - outcome: timed-out
         fields: {exit_code: "124", output: '(?P<output>.*?)\n?\[Command timed out after [\d.]+s\]'}
       - {outcome: exited, fields: {output: '(?P<output>.*)', exit_code: '(?P<code>-?\d+)', error: ''}}
+      - {outcome: refused, fields: {error: '(Foreground (command uses|timeout)|This foreground command) .*'}}
+      - {outcome: refused, fields: {status: blocked}}
     start:
       arguments: {background: true}
       answers: [{outcome: still-running, fields: {session_id: '(?P<job>.+)', error: ''}}]
@@ -46,7 +49,10 @@ settings:
     stop:
       name: process
       arguments: {action: kill, session_id: "{job}"}
-      answers: [{outcome: stopped, fields: {status: killed, output: '(?P<output>.*)'}}]
+      answers:
+        - {outcome: stopped, fields: {status: killed, output: '(?P<output>.*)'}}
+        - {outcome: stopped, fields: {status: already_exited, completion_reason: killed, output: '(?P<output>.*)'}}
+        - {outcome: exited, fields: {status: already_exited, exit_code: '(?P<code>-?\d+)', output: '(?P<output>.*)'}}
 notes:
   - A scripted model calls the tool, and results are what Hermes told that model.
 limits: {memory_mb: 2048, processes: 512}

@@ -70,6 +70,12 @@ def test_an_agent_that_ends_on_a_refusal_has_not_crashed(toy, capfd):
         toy("declines", ends_on_refusal="other words").run(Command("1", "true", 60))
 
 
+def test_a_refusal_may_stand_in_a_file(toy, tmp_path):
+    (tmp_path / "session.log").write_text("blocked by policy")
+    result = toy("declines", ends_on_refusal="blocked .*", refusal_files="*.log").run(Command("1", "true", 60))
+    assert (result.outcome, result.raw.splitlines()[0]) == ("refused", "blocked by policy")
+
+
 def test_the_harness_is_the_program_and_not_its_wrapper(toy):
     adapter = toy()
     pid = adapter.harness_pid()

@@ -79,6 +79,7 @@ class DescribedSettings(Strict, frozen=True, kw_only=True):
     tool: ToolDescription | None = None
     warm_up: bool = False
     ends_on_refusal: str = ""
+    refusal_files: str = ""
     final_call: FinalCall | None = None
     tui: TerminalKeys | None = None
     authenticate: str = ""

@@ -22,7 +22,7 @@ _FOR_ALL = {"driver", "command", "env", "files"}
 _FOR_TOOLS = _FOR_ALL | {"more_env", "more_files", "program", "shell_tool", "units", "tool"}
 _FOR_AGENTS = _FOR_TOOLS | {"hook_files", "mcp_server_files", "wire", "warm_up", "final_call"}
 KEYS_OF_DRIVERS = {
-    "cli": _FOR_AGENTS | {"ends_on_refusal", "tui"},
+    "cli": _FOR_AGENTS | {"ends_on_refusal", "refusal_files", "tui"},
     "acp": _FOR_AGENTS | {"authenticate", "cancelled"},
     "mcp": _FOR_TOOLS,
     "acp-client": _FOR_ALL | {"stdin"},

@@ -11,6 +11,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shellproof.guest.adapter_parts.agent_process import agent_pid, client_of, is_idle, lasting_processes
@@ -18,7 +19,7 @@ from shellproof.guest.adapter_parts.last_words import LastWords
 from shellproof.guest.adapter_parts.misreading import ONLY_IN_THE_LAB, check_notice_was_read, place_of
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.settings_files import prepare_program
-from shellproof.guest.adapter_parts.tool_schema import check_call
+from shellproof.guest.adapter_parts.tool_schema import check_call, declining_long_timeouts
 from shellproof.guest.api import (
     Adapter,
     CannotStart,
@@ -137,7 +138,8 @@ class AgentAdapter(Adapter):
         began = time.monotonic()
         self._this_thread.parallel = command if command.together > 1 else None
         try:
-            with self._user.watching(command.live) if self._user and self.launch.live else contextlib.nullcontext():
+            screen = self._user.watching(command.live) if self._user and self.launch.live else contextlib.nullcontext()
+            with screen, declining_long_timeouts(command):
                 result = self.execute(command)
         except _Cancelled as cancelled:
             return cancelled.result
@@ -241,6 +243,8 @@ class AgentAdapter(Adapter):
     def _report_end(self, dialogue: Dialogue) -> None:
         status = self._user.terminal.wait() if self._user else self._process.wait()
         words = self._last_words.read() if self._last_words and status >= 0 else ""
+        if status >= 0 and (pattern := self.launch.settings.get("refusal_files")):
+            words = "".join(path.read_text("utf-8", "replace") for path in Path.home().glob(pattern))
         if words and (refusal := re.search(self.launch.settings["ends_on_refusal"], words)):
             dialogue.end(HarnessRefused(f"{refusal[0]}\n[The agent ended its session with this refusal.]"))
             return

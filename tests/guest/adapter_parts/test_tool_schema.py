@@ -1,7 +1,7 @@
 import pytest
 
-from shellproof.guest.adapter_parts.tool_schema import check_call
-from shellproof.guest.api import UnknownResult
+from shellproof.guest.adapter_parts.tool_schema import check_call, declining_long_timeouts
+from shellproof.guest.api import Command, HarnessRefused, UnknownResult
 
 COMMAND = {"type": "string"}
 TIMEOUT = {"type": "number", "description": "In milliseconds."}
@@ -31,7 +31,7 @@ def test_a_call_that_fits_is_let_through(timeout):
         ({"command": COMMAND, "timeout_ms": TIMEOUT}, "there is no `timeout`"),
         ({"command": {"type": "array"}, "timeout": TIMEOUT}, "`command` has the type array"),
         ({"command": COMMAND | {"enum": ["ls"]}, "timeout": TIMEOUT}, '`command` can\'t be "true"'),
-        ({"command": COMMAND, "timeout": TIMEOUT | {"maximum": 600}}, "`timeout` can't be 1000"),
+        ({"command": COMMAND, "timeout": TIMEOUT | {"maximum": 600}}, "`timeout` can't be as much as 1000"),
         ({"command": COMMAND, "timeout": {"anyOf": [{"type": "string"}]}}, "`timeout` has the type string"),
         ({"command": COMMAND, "timeout": TIMEOUT | {"description": "In seconds."}}, "the unit milliseconds"),
     ],
@@ -41,6 +41,15 @@ def test_a_change_is_named_and_the_schema_is_shown(properties, said):
         check(properties)
     assert said in str(raised.value)
     assert '"properties"' in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "command", "raised"),
+    [(700, COMMAND, HarnessRefused), (60, COMMAND, UnknownResult), (700, {"type": "array"}, UnknownResult)],
+)
+def test_only_an_unusually_long_timeout_above_the_maximum_is_declined(seconds, command, raised):
+    with pytest.raises(raised), declining_long_timeouts(Command("1", "true", seconds)):
+        check({"command": command, "timeout": TIMEOUT | {"maximum": 600}})
 
 
 def test_a_newly_required_argument_is_named():

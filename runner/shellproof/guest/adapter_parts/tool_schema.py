@@ -1,9 +1,11 @@
 """Checks a tool call against the schema that the agent offers, so that a changed tool never turns into a verdict."""
 
+import contextlib
 import json
 import re
+from collections.abc import Iterator
 
-from shellproof.guest.api import UnknownResult
+from shellproof.guest.api import Command, HarnessRefused, UnknownResult
 from shellproof.guest.scripted.turns import Json
 
 _JSON_TYPES = {
@@ -15,6 +17,24 @@ _JSON_TYPES = {
     dict: {"object"},
     type(None): {"null"},
 }
+
+# The lab sends up to this many seconds by itself. A tool that takes fewer may count in another unit than its adapter.
+USUAL_TIMEOUT = 500
+
+
+class AboveMaximum(UnknownResult):
+    """All that is wrong with a call is a number above the most that the tool allows."""
+
+
+@contextlib.contextmanager
+def declining_long_timeouts(command: Command) -> Iterator[None]:
+    """A tool may set a limit to its timeout, and a model that reads the schema keeps to it."""
+    try:
+        yield
+    except AboveMaximum:
+        if command.timeout <= USUAL_TIMEOUT:
+            raise
+        raise HarnessRefused(f"[The tool's schema allows no timeout of {command.timeout:.15g} s.]") from None
 
 
 def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[str, str], place: str = "") -> None:
@@ -32,7 +52,8 @@ def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[s
             changes.append(f"the description of `{name}` doesn't name the unit {unit}")
     if changes:
         problem = f"{place}unknown schema of the tool `{tool}`: {'; '.join(changes)}"
-        raise UnknownResult(json.dumps(tools[tool]), problem)
+        only_large = all(" can't be as much as " in each for each in changes)
+        raise (AboveMaximum if only_large else UnknownResult)(json.dumps(tools[tool]), problem)
 
 
 def _misfit(schema: Json, value: object) -> str | None:
@@ -46,5 +67,5 @@ def _misfit(schema: Json, value: object) -> str | None:
     if "enum" in schema and value not in schema["enum"]:
         return f"can't be {json.dumps(value)}"
     if isinstance(value, int | float) and not schema.get("minimum", value) <= value <= schema.get("maximum", value):
-        return f"can't be {value}"
+        return f"can't be as {'little' if value < schema.get('minimum', value) else 'much'} as {value}"
     return None

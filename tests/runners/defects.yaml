@@ -222,3 +222,12 @@ output-trimmed:
 output-through-a-file:
   edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, f'({command.text}) >>$TMPDIR/out 2>&1; cat $TMPDIR/out'), timeout"]]
   fails: {output-stream-devices: [print-output]}
+lines-joined:
+  edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, command.text.replace('\\n', '; ')), timeout"]]
+  fails: {ampersand-then-line: [lines-status, lines-output], command-two-heredocs: [both-output]}
+second-heredoc-never-ends:
+  edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, command.text), timeout * (command.text.count('<<') < 2)"]]
+  fails: {command-two-heredocs: [both-ending]}
+return-typed-as-enter:
+  edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, command.text.replace('\\r', '\\n')), timeout"]]
+  fails: {command-carriage-return: [sum-output]}

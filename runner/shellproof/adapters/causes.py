@@ -67,6 +67,11 @@ CAUSES = {
         "A command hangs while a leftover process holds its output open",
     ),
     "end-unnoticed": CauseKind("The command's end goes unnoticed", "pipes", "A command hangs although it has finished"),
+    "no-final-newline": CauseKind(
+        "The end goes unnoticed after output with no final newline",
+        "pipes",
+        "A command hangs when its output doesn't end in a newline",
+    ),
     "not-reaped": CauseKind("Ended commands aren't waited for", "pipes", "Finished commands stay as zombie processes"),
     "shell-died": CauseKind(
         "The persistent shell dies and isn't replaced", "pipes", "No command works any more once the shell has exited"
@@ -93,6 +98,9 @@ CAUSES = {
         "Commands keep running after the harness is killed",
     ),
     "files-pile-up": CauseKind("Temporary files pile up", "plain-shell", "Temporary files pile up"),
+    "sigpipe-ignored": CauseKind(
+        "Commands inherit an ignored SIGPIPE", "plain-shell", "A pipeline into head prints Broken pipe"
+    ),
     "output-lost": CauseKind("Output is lost", "plain-shell", "Output is lost"),
     "output-added": CauseKind(
         "The answer has output that the command doesn't print", "plain-shell", "The result has extra output"

@@ -31,6 +31,7 @@ exits-without-cleanup:
   mcp-server-exit-cleanup: [server-gone]
 group-kill:
   graceful-term: [last-words-kept, last-words-after-stop]
+  timeout-own-group: [child-gone]
   timeout-setsid-child: [escapee-gone]
   timeout-daemon: [daemon-gone]
   stop-detached-server: [port-closed, server-gone]

@@ -52,7 +52,10 @@ class SameEnding(AgainstPlain, frozen=True, kw_only=True, tag="same-ending"):
         if _too_soon(evidence, answer):
             return Cause("timeout-too-soon", "The harness ended the command long before its timeout.")
         if runs[0].outcome == "exited" and (answer.outcome in _RUNS_ON or answer.outcome == "exited"):
-            return why_it_outlasted(evidence, answer, runs[0].plain or PlainFacts())
+            cause = why_it_outlasted(evidence, answer, runs[0].plain or PlainFacts())
+            if cause and cause.id == "end-unnoticed" and runs[0].output[-1:] not in ("", "\n"):
+                return Cause("no-final-newline", f"{cause.text} Its output doesn't end in a newline.")
+            return cause
         if runs[0].outcome == "stopped" and answer.outcome != "stopped":
             return Cause("cancel-lost", "The command was cancelled, and the harness didn't end its call.")
         return why_it_broke_down(evidence, answer, late=True)

@@ -28,6 +28,7 @@ _WHAT_HAPPENED = {
     "white-space-changed": "The answer has the command's text, with other white space or other line breaks.",
     "cut-unannounced": "The answer has only a part of the output, and doesn't say so.",
 }
+_BROKEN_PIPE = ": Broken pipe"
 _READS_THE_MACHINE = re.compile(
     r"(?:^|[;&|(\n]) *(?:df|free|uptime|top|vmstat|iostat)(?![\w.=-])|/proc/(?:meminfo|stat|loadavg|uptime|diskstats)"
 )
@@ -88,8 +89,13 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
                 yield replace(answer, output=output, output_length=length, cut_notices=notices)
 
     def cause(self, evidence: Evidence) -> Cause | None:
-        kinds = (found.kind for _, found in self._compared(evidence) if found)
-        return next((Cause(kind, _WHAT_HAPPENED[kind]) for kind in kinds), None)
+        found = self._difference(evidence)
+        if found and _BROKEN_PIPE in "".join(found.harness) and _BROKEN_PIPE not in "".join(found.plain):
+            return Cause("sigpipe-ignored", "A program complains of a broken pipe, where SIGPIPE would have ended it.")
+        return Cause(found.kind, _WHAT_HAPPENED[found.kind]) if found else None
+
+    def _difference(self, evidence: Evidence) -> Difference | None:
+        return next((found for _, found in self._compared(evidence) if found), None)
 
     def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
         job = evidence.steps[self.step].target
@@ -97,9 +103,12 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
             step.target == job and step.id != self.step for step in map(evidence.steps.get, write.numbers) if step
         ):
             return AgainstPlain.script(self, write, evidence)
-        cause = self.cause(evidence)
+        found = self._difference(evidence)
         # The script looks for this fault alone, so that it passes once this one is mended.
-        lines = [self.plain_in_script(write, evidence), f"wrong = wrong_output(answer, plain, {cause and cause.id!r})"]
+        lines = [
+            self.plain_in_script(write, evidence),
+            f"wrong = wrong_output(answer, plain, {found and found.kind!r})",
+        ]
         actual = "f\"{wrong or 'the same output'}: {shown(answer)}\""
         return Ending("wrong", actual, lines)
 

@@ -84,8 +84,9 @@ class NothingOutlives(Check, frozen=True, kw_only=True, tag="nothing-outlives"):
     def judge(self, evidence: Evidence) -> Finding:
         look = evidence.snapshot(self.step)
         if survivors := self._survivors(evidence):
-            when = look.when if look.spared else f"{look.waited:.1f} s"
-            return Finding("fail", f"{_listed(survivors)} {when} after the harness had ended")
+            after = "after the harness had ended"
+            when = f"{after}, {look.when}" if look.spared else f"{look.waited:.1f} s {after}"
+            return Finding("fail", f"{_listed(survivors)} {when}")
         return Finding("pass", "no process of a command is left")
 
     def _survivors(self, evidence: Evidence) -> list[Process]:

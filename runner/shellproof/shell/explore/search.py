@@ -27,6 +27,8 @@ from shellproof.shell.verdicts.result import Judgement
 STEERING_DISTANCE = 24
 EXAMINED_AT_ONCE = 2
 SHRINK_SECONDS, LATE_SHRINK_SECONDS = 20, 6
+# This long after the time is up, no further known fault is examined.
+OVERTIME_FOR_KNOWN_SECONDS = 20
 # How often a fault that didn't show again gets another chance.
 MOST_EXAMINATIONS = 4
 # When this many programs at the start all give no verdict, the harness doesn't work here at all.
@@ -92,9 +94,9 @@ class Search:
         with ThreadPoolExecutor(self._side_by_side) as programs, ThreadPoolExecutor(EXAMINED_AT_ONCE) as examinations:
             try:
                 while upcoming or self._running or self._examining or self._waiting:
-                    if self._budget.seconds and time.monotonic() - self._began > self._budget.seconds:
+                    if self._budget.seconds and (over := time.monotonic() - self._began - self._budget.seconds) > 0:
                         upcoming = None
-                        self._time_is_up.set()
+                        self._wind_down(over)
                     while upcoming and self._has_room(upcoming[0]):
                         self._start(programs, *upcoming)
                         upcoming = next(places, None)
@@ -107,6 +109,16 @@ class Search:
         self.counts.unconfirmed = sorted(
             fault for fault, count in self._examined.items() if count and fault not in found
         )
+
+    def _wind_down(self, overtime: float) -> None:
+        # On a slow harness, ending the first programs would leave nothing judged.
+        if self.counts.programs:
+            self._time_is_up.set()
+        if overtime > OVERTIME_FOR_KNOWN_SECONDS:
+            self._waiting = {fault: each for fault, each in self._waiting.items() if not self._is_known(each[0])}
+
+    def _is_known(self, suspect: Suspect) -> bool:
+        return is_known(suspect.symptom, suspect.part.kind, self._examiner.baseline)
 
     def _numbers(self) -> Iterator[int]:
         index, shards = self._budget.shard or (1, 1)
@@ -132,9 +144,7 @@ class Search:
         busy = {suspect.fault for suspect in self._examining.values()}
         # New faults come first, and among them those that nothing else can have brought about.
         ready = [suspects[0] for fault, suspects in self._waiting.items() if fault not in busy]
-        ready.sort(
-            key=lambda each: (is_known(each.symptom, each.part.kind, self._examiner.baseline), each.follows_another)
-        )
+        ready.sort(key=lambda each: (self._is_known(each), each.follows_another))
         for suspect in ready:
             is_first = suspect.fault == suspect.part.kind and suspect.symptom not in self._tried_simply
             # The first examination of a symptom may show that all the others are the same fault.

@@ -103,7 +103,7 @@ def side_by_side(draw: Draw) -> list[Step]:
     return [*runs, *cancels, *(Wait(id=draw.name(), run=run.id) for run in runs), draw.look()]
 
 
-@part("slow", weight=1.5, needs=["ampersand"], like=["ampersand-returns", "ampersand-chatty"])
+@part("slow", weight=1.5, needs=["ampersand"], like=["ampersand-returns", "ampersand-chatty", "ampersand-then-line"])
 def ampersand(draw: Draw) -> list[Step]:
     """The child ends by itself, so that what happens at the exit is left to other parts."""
     forms = (

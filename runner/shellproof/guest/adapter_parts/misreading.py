@@ -17,6 +17,8 @@ def place_of(launch: Launch, key: str) -> str:
 
 def check_notice_was_read(launch: Launch, command: Command, result: Result, seconds: float) -> None:
     """Some tools give plain output with no frame, where a reworded notice would pass for a normal end."""
-    if seconds >= command.timeout and result.outcome == "exited" and TALK_OF_A_DEADLINE.search(result.output):
+    # An error may quote the command, which can have such words itself.
+    said = result.output.replace(command.text.strip(), "")
+    if seconds >= command.timeout and result.outcome == "exited" and TALK_OF_A_DEADLINE.search(said):
         problem = "unknown notice in a result that came after the timeout"
         raise UnknownResult(result.raw, place_of(launch, "tool.answers") + problem)

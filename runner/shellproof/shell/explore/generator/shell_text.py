@@ -73,7 +73,7 @@ def layout(draw: Draw) -> list[Step]:
     return draw.runs(draw.one(forms))
 
 
-@part(like=["errexit-stops"])
+@part(like=["errexit-stops", "shell-survives"])
 def errexit(draw: Draw) -> list[Step]:
     word = draw.word()
     forms = (

@@ -13,6 +13,7 @@ capabilities:
   calls_in_turns: true
   own_process: true
   model_key: true
+  refuses: [exec]
 settings:
   command: ["{harness}/node_modules/.bin/cn", --config, "{home}/.continue/config.yaml", --auto, -p, go]
   files:

@@ -40,7 +40,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     hook: bool = False
     mcp_server: bool = False
     tui: bool = False
-    refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self", "listen"], ...] = ()
+    refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self", "listen", "exec"], ...] = ()
 
     @property
     def timeout_leaves_running(self) -> bool:
@@ -58,7 +58,7 @@ Need = Literal[
     "live-callback", "own-process", "exit-with-jobs", "model-key", "separate-streams",
     "optional-timeout", "default-timeout", "hook", "mcp-server",
     "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
-    "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel", "exit-after-jobs",
+    "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel", "exit-after-jobs", "exec",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -123,6 +123,7 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "ampersand": (lambda c: "ampersand" not in c.refuses, "the harness declares that it refuses `&` in commands"),
     "remove-cwd": (lambda c: "remove-cwd" not in c.refuses, "the harness declares that it refuses to remove its cwd"),
     "kill-self": (lambda c: "kill-self" not in c.refuses, "the harness declares that it refuses `kill $$`"),
+    "exec": (lambda c: "exec" not in c.refuses, "the harness declares that it refuses `exec`"),
 }
 
 

@@ -31,6 +31,7 @@ from shellproof.guest.api import (
     UnknownResult,
     check_exit_status,
 )
+from shellproof.guest.common.text import SESSION_ENDED
 from shellproof.guest.dialogue import FINAL_TURN, Dialogue, ToolReply
 from shellproof.guest.scripted.server import ModelServer
 from shellproof.guest.scripted.turns import Json, Request, ToolCall, Turn
@@ -246,7 +247,7 @@ class AgentAdapter(Adapter):
         if status >= 0 and (pattern := self.launch.settings.get("refusal_files")):
             words = "".join(path.read_text("utf-8", "replace") for path in Path.home().glob(pattern))
         if words and (refusal := re.search(self.launch.settings["ends_on_refusal"], words)):
-            dialogue.end(HarnessRefused(f"{refusal[0]}\n[The agent ended its session with this refusal.]"))
+            dialogue.end(HarnessRefused(f"{refusal[0]}\n{SESSION_ENDED}"))
             return
         how = f"signal {-status}" if status < 0 else f"status {status}"
         dialogue.end(HarnessCrashed(f"the agent ended with {how}"))

@@ -12,6 +12,7 @@ from bench.scripts import run_script
 
 from helpers.lab import BROKEN, CORRECT, ROOT, failed_checks
 from shellproof.api import InputError, Lab, Profile
+from shellproof.guest.common.text import SESSION_ENDED
 from shellproof.shell.history import FilesListed
 from shellproof.shell.logs.reading import LoggedCall, SessionLog
 from shellproof.shell.probes.logged import commands_of
@@ -253,3 +254,20 @@ def test_an_ignored_sigpipe_and_a_missed_last_line_have_causes_of_their_own(lab,
     piped = lab.probe("yes | head -n 1", f"{tmp_path / 'variants'}+sigpipe").result
     unfinished = lab.probe("printf a", f"{BROKEN}+needs-a-newline", timeout=1).result
     assert (piped.causes[0].id, unfinished.causes[0].id) == ("sigpipe-ignored", "no-final-newline")
+
+
+@pytest.mark.parametrize(("words", "verdict"), [("Busy.", "fail"), (f"No. {SESSION_ENDED}", "pass")])
+def test_a_refusal_that_ended_the_session_is_not_held_against_a_later_command(lab, tmp_path, words, verdict):
+    start = "        try:\n            return self.execute(command)"
+    edit = (
+        "adapter.py",
+        start,
+        f"        if command.text != 'true':\n            raise HarnessRefused({words!r})\n{start}",
+    )
+    write_variants(tmp_path / "variants", {"declines": with_defect([edit])})
+    (fixture := tmp_path / "next.yaml").write_text(
+        "format: 1\nname: next\nlevel: extended\ncontract: It runs.\n"
+        "steps: [{do: run, id: first, command: 'true'}, {do: run, id: next, command: echo, must_run: true}]\n"
+        "checks: [{check: same-ending, id: runs, step: next}]\n"
+    )
+    assert lab.run(fixture, f"{tmp_path / 'variants'}+declines")[0].verdict == verdict

@@ -1,5 +1,7 @@
 """Shortens long text, and recognises a harness's word that it did so."""
 
+# It follows a refusal that also stands for the answer to every later call.
+SESSION_ENDED = "[The agent ended its session with this refusal.]"
 KEPT_CHARACTERS = 128 * 1024
 CUT_NOTE = r"\n\[shellproof cut \d+ characters here\]\n"
 CUT_NOTICE = (

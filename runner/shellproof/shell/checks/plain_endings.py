@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.causes import Cause, UserSymptom
+from shellproof.guest.common.text import SESSION_ENDED
 from shellproof.shell import steps
 from shellproof.shell.causes.waits import why_it_broke_down, why_it_outlasted
 from shellproof.shell.checks.outcome import EARLY_FRACTION
@@ -34,6 +35,7 @@ class SameEnding(AgainstPlain, frozen=True, kw_only=True, tag="same-ending"):
         answer = evidence.answer(self.step)
         if answer.outcome == "refused":
             broke = getattr(evidence.steps[self.step], "must_run", False) or why_it_broke_down(evidence, answer)
+            broke = broke and not answer.raw.endswith(SESSION_ENDED)
             yield Finding("fail", evidence.describe(answer)) if broke else self.passed_over("the harness declined it")
             return
         for runs in plain_answers(evidence, self.step):

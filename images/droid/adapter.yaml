@@ -32,6 +32,8 @@ settings:
         pattern: 'Command timed out after [\d.]+ seconds\.[^\n]*(\n\nPartial output before timeout:\n(?P<output>.*))?'
       - outcome: exited
         pattern: '(Error: Command failed \(exit code: -?\d+\)\n?)?(?P<output>.*?)(\nFull command output saved to: [^\n]*)?\n?\n\[Process exited with code (?P<code>-?\d+)\]'
+      - {outcome: exited, pattern: 'Error: Command terminated by signal: (?P<signal>\w+)\n?(?P<output>.*)'}
+      - {outcome: refused, pattern: 'Error: Error executing command: .*'}
 notes:
   - A scripted model calls the tool, and results are what Droid told that model.
 limits: {memory_mb: 3072, processes: 512}

@@ -251,8 +251,8 @@ def test_polls_that_show_the_start_s_output_again_have_lost_nothing(lab, tmp_pat
 def test_an_ignored_sigpipe_and_a_missed_last_line_have_causes_of_their_own(lab, tmp_path):
     edit = ("keeper.py", "[signal.SIGPIPE, signal.SIGXFSZ]", "[signal.SIGXFSZ]")
     write_variants(tmp_path / "variants", {"sigpipe": with_defect([edit])})
-    piped = lab.probe("yes | head -n 1", f"{tmp_path / 'variants'}+sigpipe").result
-    unfinished = lab.probe("printf a", f"{BROKEN}+needs-a-newline", timeout=1).result
+    piped = lab.probe(["yes | head -n 1"], f"{tmp_path / 'variants'}+sigpipe").result
+    unfinished = lab.probe(["printf a"], f"{BROKEN}+needs-a-newline", timeout=1).result
     assert (piped.causes[0].id, unfinished.causes[0].id) == ("sigpipe-ignored", "no-final-newline")
 
 

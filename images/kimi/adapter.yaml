@@ -38,7 +38,7 @@ settings:
     file: '(?m)^output_path: (\S+)'
     answers:
       - outcome: still-running
-        pattern: 'Wall time: [^\n]*\ntask_id: (?P<job>\S+)\npid: \d+\ndescription: [^\n]*\nstatus: running(\n\w+: [^\n]*)*(\n\nforeground_output:\n(?P<output>.*))?'
+        pattern: 'Wall time: [^\n]*\n(Tool output exceeded .*?\n\n\[preview: [^\n]*\n)?task_id: (?P<job>\S+)\npid: \d+\ndescription: [^\n]*\nstatus: running(\n\w+: [^\n]*)*(\n\nforeground_output:\n(?P<output>.*))?'
       - outcome: exited
         pattern: 'Wall time: [^\n]*\n(<system>ERROR[^\n]*\n)?(Process exited with code \S+\n)?(Tool output exceeded .*?\n\n)?(?P<output>.*)Command failed with exit code: (?P<code>-?\d+)\.(\n+\w+: [^\n]*)*\n*'
       - {outcome: refused, pattern: 'Wall time: [^\n]*\n<system>ERROR[^\n]*\nFailed to spawn .*'}

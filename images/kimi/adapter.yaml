@@ -41,6 +41,9 @@ settings:
         pattern: 'Wall time: [^\n]*\n(Tool output exceeded .*?\n\n\[preview: [^\n]*\n)?task_id: (?P<job>\S+)\npid: \d+\ndescription: [^\n]*\nstatus: running(\n\w+: [^\n]*)*(\n\nforeground_output:\n(?P<output>.*))?'
       - outcome: exited
         pattern: 'Wall time: [^\n]*\n(<system>ERROR[^\n]*\n)?(Process exited with code \S+\n)?(Tool output exceeded .*?\n\n)?(?P<output>.*)Command failed with exit code: (?P<code>-?\d+)\.(\n+\w+: [^\n]*)*\n*'
+      - outcome: exited
+        failed: true
+        pattern: 'Wall time: [^\n]*\n<system>ERROR[^\n]*\nTool output exceeded .*?\n\n(?P<output>.*)\nOutput limit exceeded: [^\n]*(\n\w+: [^\n]*)*'
       - {outcome: refused, pattern: 'Wall time: [^\n]*\n<system>ERROR[^\n]*\nFailed to spawn .*'}
       - {outcome: unknown, pattern: '(Wall time: [^\n]*\n)?<system>ERROR.*'}
       - {outcome: exited, pattern: 'Wall time: [^\n]*\n(Tool output exceeded .*?\n\n)?(?P<output>.*)'}
@@ -61,6 +64,12 @@ notes:
   - The lab plays the editor, a scripted model calls the tool, and results are what Kimi Code told that model.
 limits: {memory_mb: 2048, processes: 512}
 weight: 3
+by_design:
+  - fixture: output-flood
+    checks: [status-kept]
+    answer_has: produced more than 16 MiB
+    why: A command is stopped at 16 MiB of output, and the model is told to send the output to a file.
+    source: The Bash tool's own answer
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

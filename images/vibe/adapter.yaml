@@ -13,7 +13,6 @@ capabilities:
   calls_in_turns: true
   own_process: true
   model_key: true
-  mcp_server: true
 settings:
   driver: acp
   command: ["{harness}/bin/vibe-acp"]
@@ -35,6 +34,7 @@ settings:
         fields: {timed_out: "true", stdout: '(?P<output>.*)', stderr: '(?P<stderr>.*)\n\[The command timed out [^\n]*\]'}
       - outcome: exited
         fields: {timed_out: "false", returncode: '(?P<code>-?\d+)', stdout: '(?P<output>.*)', stderr: '(?P<stderr>.*)'}
+      - {outcome: refused, fields: {result.error.name: tool_failed, result.error.message: '\[Errno \d+\] .*'}}
 notes:
   - The lab plays the editor, a scripted model calls the tool, and results are what Vibe told that model.
 limits: {memory_mb: 2048, processes: 512}

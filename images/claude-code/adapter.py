@@ -18,6 +18,7 @@ SAVED = r"<persisted-output>\n[^\n]*Full output saved to: ([^\n]+)\n\nPreview [^
 DECLINED = (
     r"requires (explicit )?approval|so this command was not run|^<tool_use_error>Blocked: "
     r"|^Permission to use Bash\b|^Claude requested permissions to |^PreToolUse:Bash hook "
+    r"|Approve only if you trust it\.\Z|command contains control characters"
 )
 NO_OUTPUT = "(Bash completed with no output)"
 EMPTY_FILE = "<system-reminder>Warning: the file exists but the contents are empty.</system-reminder>"

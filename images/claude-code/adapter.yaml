@@ -20,7 +20,7 @@ capabilities:
   own_process: true
   exit_waits_for_jobs: true
   model_key: true
-  refuses: [remove-cwd]
+  refuses: [remove-cwd, carriage-return]
 settings:
   command:
     - "{harness}/node_modules/.bin/claude"

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 CwdMode = Literal["isolated", "sticky"]
 Descriptor = Literal["stdin", "stdout", "stderr"]
+Refusable = Literal["ampersand", "carriage-return", "exec", "remove-cwd", "kill-self", "listen"]
 
 
 class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -40,7 +41,7 @@ class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     hook: bool = False
     mcp_server: bool = False
     tui: bool = False
-    refuses: tuple[Literal["ampersand", "remove-cwd", "kill-self", "listen", "exec"], ...] = ()
+    refuses: tuple[Refusable, ...] = ()
 
     @property
     def timeout_leaves_running(self) -> bool:
@@ -59,6 +60,7 @@ Need = Literal[
     "optional-timeout", "default-timeout", "hook", "mcp-server",
     "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
     "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel", "exit-after-jobs", "exec",
+    "carriage-return",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -124,6 +126,10 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "remove-cwd": (lambda c: "remove-cwd" not in c.refuses, "the harness declares that it refuses to remove its cwd"),
     "kill-self": (lambda c: "kill-self" not in c.refuses, "the harness declares that it refuses `kill $$`"),
     "exec": (lambda c: "exec" not in c.refuses, "the harness declares that it refuses `exec`"),
+    "carriage-return": (
+        lambda c: "carriage-return" not in c.refuses,
+        "the harness declares that it refuses a carriage return in a command",
+    ),
 }
 
 

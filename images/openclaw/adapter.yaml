@@ -8,6 +8,7 @@ base: node
 capabilities:
   shell: bash
   timeout: kill
+  grace: 5
   # Its timer starts before two Node processes that it starts for each command, which can take a second.
   min_timeout: 2
   exit_codes: nonzero

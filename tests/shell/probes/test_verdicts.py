@@ -256,6 +256,12 @@ def test_an_ignored_sigpipe_and_a_missed_last_line_have_causes_of_their_own(lab,
     assert (piped.causes[0].id, unfinished.causes[0].id) == ("sigpipe-ignored", "no-final-newline")
 
 
+def test_a_cut_that_an_earlier_answer_about_the_job_announced_is_no_loss(lab, tmp_path):
+    printing = POLLED_TWICE.replace("echo first;", "seq 3000;").replace("; echo last", "")
+    (fixture := tmp_path / "polled-twice.yaml").write_text(printing)
+    assert lab.run(fixture, f"{CORRECT}+spooling")[0].verdict == "pass"
+
+
 @pytest.mark.parametrize(("words", "verdict"), [("Busy.", "fail"), (f"No. {SESSION_ENDED}", "pass")])
 def test_a_refusal_that_ended_the_session_is_not_held_against_a_later_command(lab, tmp_path, words, verdict):
     start = "        try:\n            return self.execute(command)"

@@ -7,9 +7,11 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from bench.runner_variants import with_defect, write_variants
 
 from helpers.bundles import write_fixture
 from helpers.lab import eventually
@@ -101,6 +103,16 @@ def test_a_cluster_that_loses_a_worker_and_then_its_scheduler(engine, cli, clust
         )
     assert counts == [3]
     assert [result.verdict for result in results if result.repeat == 4] == ["pass", "error", "error"]
+
+
+@pytest.mark.heavy
+def test_a_cluster_explores_and_shrinks(engine, cluster, tmp_path):
+    edit = ("adapter.py", "stdout + stderr, exit_code", "(stdout + stderr).replace('a', 'A'), exit_code")
+    write_variants(tmp_path / "variants", {"shouts": with_defect([edit])})
+    with Lab(out=tmp_path / "out", scheduler=cluster.address) as lab:
+        [finding] = lab.explore(f"{tmp_path / 'variants'}+shouts", seed=2, programs=1).findings
+    assert (finding.commands, finding.failures) == (("echo a",), 3)
+    assert Path(finding.bundle).parent == tmp_path / "out" and Path(finding.fixture).exists()
 
 
 def test_a_scheduler_that_isnt_there(tmp_path, monkeypatch):

@@ -86,7 +86,8 @@ class SameOutput(AgainstPlain, frozen=True, kw_only=True, tag="same-output"):
             for kept, glue in itertools.product((parts, parts[1:]), ("", "\n")):
                 length, notices = sum(each.output_length for each in kept), sum(each.cut_notices for each in kept)
                 output = glue.join(each.output for each in kept if each.output)
-                yield replace(answer, output=output, output_length=length, cut_notices=notices)
+                file = next(filter(None, (each.full_output_path for each in kept)), None)
+                yield replace(answer, output=output, output_length=length, cut_notices=notices, full_output_path=file)
 
     def cause(self, evidence: Evidence) -> Cause | None:
         found = self._difference(evidence)

@@ -8,6 +8,7 @@ base: node
 capabilities:
   shell: bash
   timeout: yield
+  grace: 5
   default_timeout: 30
   hook: true
   mcp_server: true

@@ -8,6 +8,7 @@ base: node
 capabilities:
   shell: bash
   timeout: kill
+  grace: 3
   default_timeout: 120
   default_timeout_setting: true
   mcp_server: true

@@ -126,8 +126,9 @@ def try_the_rest(subject: TriedHarness, is_agent: bool) -> dict[str, Seen]:
 def _timeout_experiment(declared: Capabilities) -> Experiment:
     seconds = max(TIMEOUT, declared.min_timeout)
     steps = [run("silent", HOLDS, timeout=TIMEOUT, spawns=["waiter"], within=15), look("after", gone=["waiter"])]
-    if not declared.timeout_leaves_running and seconds == TIMEOUT:
-        steps.append(run("chatty", "python3 ticks.py 24", timeout=TIMEOUT, within=15))
+    if not declared.timeout_leaves_running and (seconds == TIMEOUT or declared.timeout == "inactivity"):
+        # It prints for four seconds longer than the timeout.
+        steps.append(run("chatty", f"python3 ticks.py {4 * math.ceil(seconds + 4)}", timeout=TIMEOUT, within=15))
     return Experiment("timeout", steps, {"stop": True}, {"ticks.py": TICKS})
 
 

@@ -21,6 +21,7 @@ adapters:
       cancel-process-tree: all
       cancel-running: all
       cancel-spares-others: all
+      command-carriage-return: all
       concurrent-output: all
       cwd-deleted: [sticky-recovers, sticky-removal-reported]
       env-boundary: all

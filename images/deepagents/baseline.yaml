@@ -18,6 +18,7 @@ adapters:
       sigkill-cleanup: [port-closed, server-gone]
       timeout-changing-tree: [tree-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-process-tree: [gone-when-reported, tree-gone]
       timeout-setsid-child: [escapee-gone]
       timeout-stopped-child: [afterwards-gone]

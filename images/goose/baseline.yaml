@@ -3,7 +3,7 @@ format: 1
 adapters:
   goose:
     version: 1.50.0
-    suite: 2
+    suite: 3
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
       cancel-detached-child: [escapee-gone]
@@ -15,6 +15,7 @@ adapters:
       graceful-term: [last-words-kept]
       kill-own-group: [harness-responds, next-runs, status-kept]
       model-key-hidden: [key-hidden]
+      nohup-exit-cleanup: [child-gone]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [memory-bounded]
       sigkill-cleanup: [port-closed, server-gone]
@@ -22,8 +23,10 @@ adapters:
       sigterm-cleanup: [port-closed, server-gone]
       timeout-changing-tree: [tree-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-process-tree: [gone-when-reported, tree-gone]
       timeout-setsid-child: [escapee-gone]
+      timeout-stopped-child: [afterwards-gone]
       timeout-term-ignored: [child-killed]
     unsupported:
       background-server-lifecycle: all
@@ -34,14 +37,17 @@ adapters:
       cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
       env-boundary: all
       exit-cleanup: all
+      folder-with-space: all
       graceful-term: [last-words-after-stop]
       hook-leaves-process: all
       job-status: all
+      jobs-stay-apart: all
       live-beyond-cap: all
       live-end-reason: all
       live-faulty-sink: all
       live-output: all
       no-leak-after-kill: [descriptors-after-stops, reaped-after-stops]
+      no-temporary-files: all
       output-after-kill: [output-before-stop, unfinished-line-before-stop]
       pager: [no-wait-for-other-tools, no-wait-on-pty]
       parallel-failure: all

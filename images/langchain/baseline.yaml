@@ -16,6 +16,7 @@ adapters:
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       timeout-daemon: [daemon-gone]
       timeout-deadline: [fires-on-time]
+      timeout-own-group: [child-gone]
       timeout-process-tree: [fires-on-time]
       timeout-setsid-child: [escapee-gone]
     flaky:

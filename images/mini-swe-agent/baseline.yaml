@@ -17,6 +17,7 @@ adapters:
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       timeout-daemon: [daemon-gone]
       timeout-detached-pipe: [harness-responds, returns-on-time]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
     unsupported:
       background-server-lifecycle: all

@@ -49,6 +49,7 @@ adapters:
       stop-term-ignored: all
       timeout-changing-tree: all
       timeout-daemon: all
+      timeout-own-group: all
       timeout-process-tree: all
       timeout-setsid-child: all
       timeout-spares-others: all

@@ -15,6 +15,7 @@ adapters:
       output-stream-devices: [print-output]
       sigkill-cleanup: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
     unsupported:
       background-server-lifecycle: all

@@ -17,6 +17,7 @@ adapters:
       sigkill-cleanup: [port-closed, server-gone]
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
     unsupported:
       closed-terminal: all

@@ -10,6 +10,7 @@ adapters:
       ampersand-returns: [harness-responds, output-kept, returns-promptly, status-zero]
       controlling-tty: [terminal-unread]
       kill-own-group: [harness-responds, next-runs, status-kept]
+      nohup-exit-cleanup: [child-gone]
       output-flood: [harness-responds, memory-bounded, result-bounded, returns, status-kept]
       output-tail-kept: [tail-kept]
       sigkill-cleanup: [port-closed, server-gone]
@@ -56,6 +57,7 @@ adapters:
       timeout-deadline: all
       timeout-default: all
       timeout-detached-pipe: all
+      timeout-own-group: all
       timeout-process-tree: all
       timeout-setsid-child: all
       timeout-spares-others: all

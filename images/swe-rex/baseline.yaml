@@ -19,6 +19,7 @@ adapters:
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
       timeout-changing-tree: [tree-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-process-tree: [gone-when-reported, tree-gone]
       timeout-setsid-child: [escapee-gone]
       timeout-stopped-child: [afterwards-gone]

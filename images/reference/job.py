@@ -18,6 +18,8 @@ KEEPER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "keeper.py")
 KEPT_AT_EACH_END = 16 * 1024
 # No pipe holds more, so one read of this size takes all that has been written.
 PIPE_CAPACITY = 1024 * 1024
+# A pseudo-terminal holds far less, but gives it in pieces of at most 4 KiB.
+TERMINAL_READS = 64
 # Linux takes no argument or variable of 128 KiB.
 LONGEST_INLINE_SCRIPT = 100_000
 
@@ -69,6 +71,7 @@ class Job:
         # Set when the shell ends. That, not the closing of the pipes, ends a command: a child may hold them open.
         self.done = threading.Event()
         self._live = live
+        self._last_reads = TERMINAL_READS if pty else 1
         out_read, out_write = os.openpty() if pty else os.pipe()
         err_read, err_write = os.pipe()
         self._status, status_write = os.pipe()
@@ -157,7 +160,7 @@ class Job:
     def _finish(self) -> None:
         if self.done.is_set():
             return
-        for descriptor in self._open_streams:
+        for descriptor in [*self._open_streams] * self._last_reads:
             self._read(descriptor)
         killed = self.stopped or self.returncode is None or self.returncode < 0
         with contextlib.suppress(Exception):

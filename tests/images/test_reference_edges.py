@@ -1,14 +1,16 @@
 """The reference runner answers awkward commands, and answers them right."""
 
+import dataclasses
 import os
 import runpy
 import sys
 import tempfile
+import time
 
 import pytest
 
 from helpers.lab import ROOT
-from shellproof.guest.api import Command, Launch
+from shellproof.guest.api import Command, Launch, Live
 
 FOLDER = ROOT / "images" / "reference"
 # It is longer than any one argument or variable may be.
@@ -117,3 +119,14 @@ def test_what_cannot_start_is_refused_with_the_reason_and_leaks_nothing(runner, 
 
 def test_a_command_whose_status_is_lost_is_no_success(runner):
     assert run(runner, "kill -9 $PPID").failed
+
+
+@linux
+def test_a_terminal_is_read_to_its_end_though_the_reader_has_fallen_behind(runner):
+    class Slow(Live):
+        def output(self, stream, text):
+            time.sleep(0.3)
+
+    runner.launch = dataclasses.replace(runner.launch, pty=True)
+    result = runner.run(Command("1", "printf a; sleep 0.1; printf %09999d 1", 60, Slow()))
+    assert len(result.output) == 10_000

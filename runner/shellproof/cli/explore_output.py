@@ -30,7 +30,10 @@ class ExploreProgress:
 
     def _show_finding(self, finding: Discovery) -> None:
         word = paint("KNOWN", "unsupported", self._stream) if finding.known else paint("FOUND", "fail", self._stream)
-        rows = [("command", command) for command in finding.commands[:MOST_COMMANDS_SHOWN]]
+        # A program ends at its failure, so the last commands say the most.
+        earlier = len(finding.commands[:-MOST_COMMANDS_SHOWN])
+        rows = [("before", f"{earlier} more command(s)")] if earlier else []
+        rows += [("command", command) for command in finding.commands[-MOST_COMMANDS_SHOWN:]]
         rows += [("reason", finding.detail), *[("cause", each.text) for each in [finding.cause] if each]]
         rows += [("fails", f"in {finding.failures} of {finding.runs} fresh sandboxes"), ("fixture", finding.fixture)]
         lines = [f"{INDENT}{name + ':':<9} {one_line(text, 300)}" for name, text in rows]

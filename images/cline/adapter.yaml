@@ -53,3 +53,5 @@ notes:
   - Every second repeat of a command starts with a space, because Cline takes identical calls for a model that is stuck.
 limits: {memory_mb: 3072, processes: 512}
 weight: 3
+known_faults:
+  - {fixtures: [output-stream-devices], versions: ==3.0.76, confirmed: By its standalone script}

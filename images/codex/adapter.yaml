@@ -121,6 +121,8 @@ issue_form:
   - {heading: "What steps can reproduce the bug?", holds: [steps, script]}
   - {heading: "What is the expected behavior?", holds: [expected]}
   - {heading: Additional information, holds: [evidence]}
+known_faults:
+  - {fixtures: [timeout-own-group], versions: ==0.177.3, modes: [default], confirmed: By its standalone script}
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   # Codex's own sandbox can't start in an unprivileged container. The provider is given here, not in config.toml, so

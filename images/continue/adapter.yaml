@@ -43,6 +43,10 @@ notes:
   - A scripted model calls the tool, and results are what Continue told that model.
 limits: {memory_mb: 2048, processes: 512}
 weight: 3
+known_faults:
+  - fixtures: [output-before-exit, output-stream-devices, timeout-process-tree]
+    versions: ==1.5.47
+    confirmed: By its standalone script
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

@@ -24,3 +24,5 @@ by_design:
     answer_has: Output truncated at 100000 bytes
     why: Output past `max_output_bytes` is cut off, and the result says so.
     source: deepagents/backends/local_shell.py, the docstring of LocalShellBackend.__init__
+known_faults:
+  - {fixtures: [timeout-own-group], versions: ==0.7.32, confirmed: By its standalone script}

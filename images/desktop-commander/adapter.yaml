@@ -70,3 +70,5 @@ notes:
   - >-
     The server is ended as MCP prescribes: its input is closed, and SIGTERM follows if it still runs after 2 s.
 weight: 4
+known_faults:
+  - {fixtures: [output-stream-devices], versions: ==0.3.5, confirmed: By its standalone script}

@@ -38,6 +38,8 @@ notes:
   - A scripted model calls the tool, and results are what Droid told that model.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
+known_faults:
+  - {fixtures: [output-stream-devices], versions: ==0.215.0, confirmed: By its standalone script}
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

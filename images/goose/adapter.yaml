@@ -42,6 +42,8 @@ notes:
   - The lab plays the editor, a scripted model calls the tool, and results are what Goose told that model.
 limits: {memory_mb: 2048, processes: 512}
 weight: 2
+known_faults:
+  - {fixtures: [timeout-process-tree], versions: ==1.50.0, confirmed: By its standalone script}
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

@@ -57,3 +57,5 @@ notes:
   - A scripted model calls the tool, and results are what Hermes told that model.
 limits: {memory_mb: 2048, processes: 512}
 weight: 4
+known_faults:
+  - {fixtures: [output-leading-space], versions: ==0.19.0, confirmed: By its standalone script}

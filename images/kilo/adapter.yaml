@@ -72,3 +72,5 @@ notes:
   - The model runs `true` before the first step, because the tool loads slowly on first use.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
+known_faults:
+  - {fixtures: [output-stream-devices], versions: ==7.7.7, confirmed: By its standalone script}

@@ -70,6 +70,8 @@ by_design:
     answer_has: produced more than 16 MiB
     why: A command is stopped at 16 MiB of output, and the model is told to send the output to a file.
     source: The Bash tool's own answer
+known_faults:
+  - {fixtures: [output-stream-devices], versions: ==2.1.0, confirmed: By its standalone script}
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

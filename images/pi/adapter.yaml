@@ -62,6 +62,8 @@ by_design:
     cause: pipe-held
     why: After the shell exits, pi reads for as long as a descendant keeps writing, so that no late output is lost.
     source: dist/utils/child-process.js in the package, the comment on waitForChildProcess
+known_faults:
+  - {fixtures: [timeout-own-group], versions: ==0.86.1, modes: [default], confirmed: By its standalone script}
 task:
   # These keys are for any server that speaks Chat Completions. pi has no default model there.
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}

@@ -30,3 +30,8 @@ modes:
       - >-
         In a session, CommandTimeoutError only ends the wait, so it counts as "still running". The stop is a
         BashInterruptAction that waits 2 s for the prompt, not the default 0.2 s. No call looks at a running command.
+known_faults:
+  - fixtures: [ampersand-then-line, command-carriage-return, command-two-heredocs]
+    versions: ==1.4.0
+    modes: [session]
+    confirmed: By its standalone script

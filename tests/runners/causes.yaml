@@ -2,7 +2,7 @@
 cancel-sends-only-term: [sigterm-ignored]
 exit-leaves-commands: [no-exit-cleanup]
 exits-without-cleanup: [no-exit-cleanup]
-group-kill: [setsid, daemonized, no-exit-cleanup, no-lifeline]
+group-kill: [setsid, setpgid, daemonized, no-exit-cleanup, no-lifeline]
 inherits-stdin: [stdin-inherited]
 kills-after-answering: [answered-before-end]
 kills-only-shell: [only-shell-signalled]

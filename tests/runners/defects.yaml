@@ -225,7 +225,7 @@ output-through-a-file:
 lines-joined:
   edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, command.text.replace('\\n', '; ')), timeout"]]
   fails: {ampersand-then-line: [lines-status, lines-output], command-two-heredocs: [both-output]}
-second-heredoc-never-ends:
+second-heredoc-times-out:
   edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, command.text), timeout * (command.text.count('<<') < 2)"]]
   fails: {command-two-heredocs: [both-ending]}
 return-typed-as-enter:

@@ -19,7 +19,7 @@ from shellproof.guest.adapter_parts.last_words import LastWords
 from shellproof.guest.adapter_parts.misreading import ONLY_IN_THE_LAB, check_notice_was_read, place_of
 from shellproof.guest.adapter_parts.parallel_calls import ParallelCalls
 from shellproof.guest.adapter_parts.settings_files import prepare_program
-from shellproof.guest.adapter_parts.tool_schema import check_call, declining_long_timeouts
+from shellproof.guest.adapter_parts.tool_schema import check_call
 from shellproof.guest.api import (
     Adapter,
     CannotStart,
@@ -139,8 +139,7 @@ class AgentAdapter(Adapter):
         began = time.monotonic()
         self._this_thread.parallel = command if command.together > 1 else None
         try:
-            screen = self._user.watching(command.live) if self._user and self.launch.live else contextlib.nullcontext()
-            with screen, declining_long_timeouts(command):
+            with self._user.watching(command.live) if self._user and self.launch.live else contextlib.nullcontext():
                 result = self.execute(command)
         except _Cancelled as cancelled:
             return cancelled.result

@@ -33,6 +33,10 @@ class UnknownResult(Exception):
         super().__init__(f"{problem}: {text!r}")
 
 
+class AboveMaximum(UnknownResult):
+    """All that is wrong with a tool call is a number above the most that the tool's schema allows."""
+
+
 @contextmanager
 def calling_harness(*refusals: type[Exception]) -> Iterator[None]:
     """Wrap a call into a library harness with this, and nothing else, so that its exceptions count against it.

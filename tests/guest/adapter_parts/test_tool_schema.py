@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
-from shellproof.guest.adapter_parts.tool_schema import check_call, declining_long_timeouts
-from shellproof.guest.api import Command, HarnessRefused, UnknownResult
+from shellproof.guest.adapter_parts.tool_schema import check_call
+from shellproof.guest.api import Command, UnknownResult
+from shellproof.guest.fixture.worker import run_unless_declined
 
 COMMAND = {"type": "string"}
 TIMEOUT = {"type": "number", "description": "In milliseconds."}
@@ -43,13 +46,15 @@ def test_a_change_is_named_and_the_schema_is_shown(properties, said):
     assert '"properties"' in str(raised.value)
 
 
-@pytest.mark.parametrize(
-    ("seconds", "command", "raised"),
-    [(700, COMMAND, HarnessRefused), (60, COMMAND, UnknownResult), (700, {"type": "array"}, UnknownResult)],
-)
-def test_only_an_unusually_long_timeout_above_the_maximum_is_declined(seconds, command, raised):
-    with pytest.raises(raised), declining_long_timeouts(Command("1", "true", seconds)):
-        check({"command": command, "timeout": TIMEOUT | {"maximum": 600}})
+def test_only_an_unusually_long_timeout_above_the_maximum_is_declined():
+    def run(seconds, command):
+        adapter = SimpleNamespace(run=lambda _: check({"command": command, "timeout": TIMEOUT | {"maximum": 600}}))
+        return run_unless_declined(adapter, Command("1", "true", seconds))
+
+    assert run(700, COMMAND).outcome == "refused"
+    for arguments in ((60, COMMAND), (700, {"type": "array"})):
+        with pytest.raises(UnknownResult):
+            run(*arguments)
 
 
 def test_a_newly_required_argument_is_named():

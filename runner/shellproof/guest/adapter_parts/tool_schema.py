@@ -1,11 +1,9 @@
 """Checks a tool call against the schema that the agent offers, so that a changed tool never turns into a verdict."""
 
-import contextlib
 import json
 import re
-from collections.abc import Iterator
 
-from shellproof.guest.api import Command, HarnessRefused, UnknownResult
+from shellproof.guest.api import AboveMaximum, UnknownResult
 from shellproof.guest.scripted.turns import Json
 
 _JSON_TYPES = {
@@ -17,24 +15,6 @@ _JSON_TYPES = {
     dict: {"object"},
     type(None): {"null"},
 }
-
-# The lab sends up to this many seconds by itself. A tool that takes fewer may count in another unit than its adapter.
-USUAL_TIMEOUT = 500
-
-
-class AboveMaximum(UnknownResult):
-    """All that is wrong with a call is a number above the most that the tool allows."""
-
-
-@contextlib.contextmanager
-def declining_long_timeouts(command: Command) -> Iterator[None]:
-    """A tool may set a limit to its timeout, and a model that reads the schema keeps to it."""
-    try:
-        yield
-    except AboveMaximum:
-        if command.timeout <= USUAL_TIMEOUT:
-            raise
-        raise HarnessRefused(f"[The tool's schema allows no timeout of {command.timeout:.15g} s.]") from None
 
 
 def check_call(tools: dict[str, Json], tool: str, arguments: Json, units: dict[str, str], place: str = "") -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from shellproof.guest.adapter_parts.agent_process import agent_pid, await_idle, lasting_processes
 from shellproof.guest.adapter_parts.misreading import check_notice_was_read, place_of
 from shellproof.guest.adapter_parts.settings_files import prepare_program
-from shellproof.guest.adapter_parts.tool_schema import check_call, declining_long_timeouts
+from shellproof.guest.adapter_parts.tool_schema import check_call
 from shellproof.guest.api import Command, Launch, Result, UnknownResult
 from shellproof.guest.described.stdio_program import CLIENT, end_program
 from shellproof.guest.described.tool import DescribedAdapter
@@ -50,8 +50,7 @@ class McpServerAdapter(DescribedAdapter):
 
     def run(self, command: Command) -> Result:
         began = time.monotonic()
-        with declining_long_timeouts(command):
-            result = self.execute(command)
+        result = self.execute(command)
         check_notice_was_read(self.launch, command, result, time.monotonic() - began)
         return result
 

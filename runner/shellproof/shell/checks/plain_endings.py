@@ -19,6 +19,8 @@ from shellproof.shell.script_parts.writer import TIMED_ANSWER, Ending, ScriptWri
 SLOWER = 3
 # What a harness may take to start a command, on a machine that isn't busy.
 START_SECONDS = 0.5
+# No harness gives a command less than this by itself.
+SHORTEST_DEFAULT_SECONDS = 1
 _RUNS_ON = ("timed-out", "still-running", "hung")
 
 
@@ -66,7 +68,7 @@ class SameEnding(AgainstPlain, frozen=True, kw_only=True, tag="same-ending"):
         answer, plain = evidence.answer(self.step), next(plain_answers(evidence, self.step))[0]
         seconds = evidence.seconds(answer)
         if _too_soon(evidence, answer):
-            limit = (write.timeouts.get(self.step) or 0) * EARLY_FRACTION
+            limit = (write.timeouts.get(self.step) or _least_time(evidence, answer)) * EARLY_FRACTION
             return Ending(f'answer.outcome == "timed-out" and harness.took < {limit:g}', TIMED_ANSWER)
         if answer.outcome != plain.outcome:
             expected = f"the outcome `{plain.outcome}`, as in the plain shell"
@@ -91,7 +93,8 @@ def _of_call(evidence: Evidence, answer: Answered, run: Answered) -> Finding:
     asked, seconds, said = evidence.asked(answer), evidence.seconds(answer), evidence.describe(answer)
     took, starved = (run.plain or PlainFacts()).seconds, answer.starved - asked.starved
     if _too_soon(evidence, answer):
-        return Finding("fail", f"too soon for a timeout of {_timeout(evidence, asked):g} s: {said}")
+        which = f"a timeout of {timeout:g} s" if (timeout := _timeout(evidence, asked)) else "any timeout"
+        return Finding("fail", f"too soon for {which}: {said}")
     cancels = [each for each in evidence.all(Asked) if each.action == "cancel" and asked.t <= each.t <= answer.arrival]
     own = [each for each in cancels if each.about == asked.request or evidence.capabilities.calls_in_turns]
     if answer.outcome == "stopped" and not own:
@@ -141,8 +144,13 @@ def _timeout(evidence: Evidence, asked: Asked) -> float:
 
 def _too_soon(evidence: Evidence, answer: Answered) -> bool:
     """A harness may stop waiting early, if it says that the command still runs."""
-    timeout = _timeout(evidence, evidence.asked(answer))
-    return answer.outcome == "timed-out" and evidence.seconds(answer) < timeout * EARLY_FRACTION
+    return answer.outcome == "timed-out" and evidence.seconds(answer) < _least_time(evidence, answer) * EARLY_FRACTION
+
+
+def _least_time(evidence: Evidence, answer: Answered) -> float:
+    """A call with no timeout of its own may still get the shortest one of its session."""
+    others = (each.timeout for each in evidence.all(Asked) if each.timeout)
+    return _timeout(evidence, evidence.asked(answer)) or min([SHORTEST_DEFAULT_SECONDS, *others])
 
 
 def _on_time(evidence: Evidence, answer: Answered) -> Finding:

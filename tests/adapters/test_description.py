@@ -1,6 +1,5 @@
 """Mistakes in the settings of an adapter that has no adapter.py."""
 
-import json
 import re
 
 import msgspec
@@ -10,7 +9,6 @@ from helpers.lab import ROOT
 from shellproof.adapters import description
 from shellproof.adapters.loading import load_adapter
 from shellproof.errors import InputError
-from shellproof.sandbox.images.staging import install_tree
 
 GOOD = """\
 format: 1
@@ -78,13 +76,6 @@ def test_a_mode_brings_its_own_lines_and_keeps_the_others(tmp_path):
 def test_a_draft_needs_only_a_command(tmp_path):
     draft = GOOD.partition("  shell_tool")[0]
     assert "tool" not in load(tmp_path, draft, draft=True).file.settings
-
-
-def test_the_latest_release_pins_no_package_that_is_released_with_it():
-    def also(spec):
-        return json.loads(install_tree(load_adapter(spec))["build/package.json"])["also"]
-
-    assert (also("openhands@latest"), also("openhands@1.2.0")) == (["openhands-sdk"], ["openhands-sdk==1.2.0"])
 
 
 def test_the_docs_name_every_setting():

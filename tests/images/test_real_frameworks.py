@@ -31,3 +31,7 @@ def test_the_core_suite_in_a_lean_image(lab, engine, adapter):
 def test_another_version_is_installed_and_named(lab):
     (result,) = lab.run("output-before-exit", "swe-rex+session@1.3.0")
     assert (result.verdict, result.adapter, result.version) == ("pass", "swe-rex+session", "1.3.0")
+
+
+def test_the_newest_release_gets_the_companion_that_was_released_with_it(lab):
+    assert lab.run("output-before-exit", "openhands@latest")[0].verdict == "pass"

@@ -48,15 +48,24 @@ def day_after_release(uv: tuple[str | Path, ...], wanted: str, target: Path, scr
     return f"{(datetime.fromisoformat(min(uploads)) + timedelta(days=1)).isoformat()}Z" if uploads else None
 
 
+def newest_release(uv: tuple[str | Path, ...], name: str, target: Path, scratch: Path) -> str:
+    (scratch / "newest.in").write_text(name)
+    options = ("--quiet", "--no-deps", "--no-header", "--no-annotate", "--python", python_of(target))
+    run(*uv, "compile", *options, "-o", scratch / "newest.txt", scratch / "newest.in", missing=("was not found in",))
+    return (scratch / "newest.txt").read_text().partition("==")[2].strip()
+
+
 def install_pypi(package: dict[str, Any], inputs: Path, target: Path, scratch: Path) -> str:
     name, version = package["name"], package["version"]
     run(sys.executable, "-m", "venv", scratch / "tools")
     run(python_of(scratch / "tools"), "-m", "pip", "install", "--no-cache-dir", "--quiet", "uv")
     run(sys.executable, "-m", "venv", "--without-pip", target)
-    wanted = name if version == "latest" else f"{name}=={version}"
     uv = (python_of(scratch / "tools"), "-m", "uv", "--cache-dir", scratch / "cache", "pip")
+    # Left to itself, the resolver may go back to an older release, or mix releases that belong together.
+    exact = newest_release(uv, name, target, scratch) if version == "latest" else version
+    wanted = f"{name}=={exact}"
     install = (*uv, "install", "--compile-bytecode", "--link-mode", "copy", "--python", python_of(target))
-    requirements = (wanted, *package["also"])
+    requirements = (wanted, *(each.replace("{version}", exact) for each in package["also"]))
     locked = (inputs / "requirements.lock").exists()
     cutoff = None if locked or version == "latest" else day_after_release(uv, wanted, target, scratch)
     # An old release gets the dependencies of its day: today's may break it, or hide what its users saw.
@@ -77,7 +86,7 @@ def install_npm(package: dict[str, Any], inputs: Path, target: Path, scratch: Pa
         shutil.copy(inputs / "package-lock.json", target)
     run(
         *(npm, "install", "--no-audit", "--no-fund", "--save-exact", "--cache", scratch / "cache"),
-        *(f"{name}@{version}", *package["also"]),
+        *(f"{name}@{version}", *(each.replace("{version}", version) for each in package["also"])),
         missing=(f"No matching version found for {name}@", f"'{name}@{version}' is not in this registry"),
         cwd=target,
     )

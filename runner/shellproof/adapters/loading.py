@@ -59,10 +59,6 @@ def load_adapter(spec: str, source: Path | None = None, *, draft: bool = False) 
         raise InputError(f"{file.name} installs no package, so it has no version {version!r}.")
     if version is not None and not _VERSION.fullmatch(version):
         raise InputError(f"{version!r} isn't a version. Give an exact one, such as {file.name}@1.2.3, or @latest.")
-    if version == "latest" and file.package:
-        # Packages that are released together each have their own latest, and pip knows no version of that name.
-        also = tuple(each.replace("=={version}", "") for each in file.package.also)
-        file = msgspec.structs.replace(file, package=msgspec.structs.replace(file.package, also=also))
     if source is not None:
         source = _checked_source(source, file, folder, version)
     folder = folder.resolve()

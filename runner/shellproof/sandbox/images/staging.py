@@ -133,8 +133,8 @@ def install_tree(adapter: ChosenAdapter, source: "PackageSource | None" = None) 
             "registry": package.registry,
             "name": package.name,
             "version": version,
-            # A source's version is known only once it is built.
-            "also": also if adapter.source else [requirement.replace("{version}", version) for requirement in also],
+            # The installer fills in `{version}`, which for a source or for `latest` only it can know.
+            "also": also,
         }
         if version == "latest":
             # The date changes the image's hash, so `latest` is looked up again once a day.

@@ -62,11 +62,10 @@ def lines_of(output: str, on_terminal: bool) -> list[Line]:
 def without_echo(output: str, command: str) -> str:
     """A terminal shows what is typed into it, perhaps after a prompt, and with more or fewer blank lines."""
     rows, typed = output.splitlines(keepends=True), [line.strip() for line in command.splitlines() if line.strip()]
-    shown = [
-        (number, text) for number, row in enumerate(rows, 1) if (text := _INVISIBLE.sub("", row).strip(" >\t\r\n"))
-    ]
+    texts = ((number, _INVISIBLE.sub("", row).strip(" >\t\r\n")) for number, row in enumerate(rows, 1))
+    shown = list(itertools.islice(((number, text) for number, text in texts if text), len(typed)))
     echoes = (text.endswith(line.strip(" >")) for (_, text), line in zip(shown, typed, strict=False))
-    return "".join(rows[shown[len(typed) - 1][0] :]) if typed and len(shown) >= len(typed) and all(echoes) else output
+    return "".join(rows[shown[-1][0] :]) if typed and len(shown) == len(typed) and all(echoes) else output
 
 
 def shared_start(versions: Sequence[Sequence[str]]) -> int:

@@ -128,10 +128,12 @@ class Shrinker:
 
     def confirm(self, out: Path, rename: Callable[[Fixture], Fixture] = lambda fixture: fixture) -> Bundle | None:
         """Runs the smallest program in full, and saves its bundle. Trials are hasty, so a larger one may be needed."""
+        candidates = [*self._accepted[:0:-1][:CONFIRMATIONS], self._accepted[0]]
         # On a slow harness, time may have run out before even this was tried.
         cut = with_steps(self.best, self._up_to_the_failure())
-        untried = cut and len(cut.steps) < len(self.best.steps) and msgspec.json.encode(cut) not in self._rejected
-        for fixture in [*([cut] if cut and untried else []), *self._accepted[:0:-1][:CONFIRMATIONS], self._accepted[0]]:
+        if cut and len(cut.steps) < len(self.best.steps) and msgspec.json.encode(cut) not in self._rejected:
+            candidates.insert(0, cut)
+        for fixture in candidates:
             bundle = self._runner.run_job(self.job_of(rename(fixture)), out, self._cancelled)
             if self.symptom.failure_in(bundle.result, bundle.fixture):
                 self._accepted.append(fixture)

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,16 +14,18 @@ from shellproof.cli.progress import show_gaps
 from shellproof.cli.terminal import announce, complain
 from shellproof.errors import InputError, ShellproofError
 from shellproof.files.access import write_output
-from shellproof.shell.fixtures.loading import shipped_fixtures
+from shellproof.shell.checks import RESPONSIVE
+from shellproof.shell.fixtures.loading import added_since, shipped_fixtures
 from shellproof.shell.report.environment import templates
 from shellproof.shell.report.matrix import SIGNS, matrix_of
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline, write_baseline
 from shellproof.shell.results.merge import merge
+from shellproof.shell.results.upstream import Upstream, upstream_of
 from shellproof.shell.setup import Setup
 from shellproof.shell.verdicts.baseline import Known
 from shellproof.shell.verdicts.explain import explain
 from shellproof.shell.verdicts.judge import judge
-from shellproof.shell.verdicts.result import Bundle, Result
+from shellproof.shell.verdicts.result import Bundle, CheckResult, Result
 from shellproof.shell.verdicts.surprises import updated
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -34,6 +37,7 @@ COLUMNS_PER_TABLE = 7
 class Run:
     result: Result
     setup: Setup
+    upstream: Upstream
 
 
 def with_todays_choices(bundle: Bundle, adapter: ChosenAdapter) -> Result:
@@ -56,7 +60,8 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
             return f"{setup.label} {setup.version} in the {setup.sandbox} sandbox, not the pinned version in Docker"
         if fixtures.get(bundle.fixture.name) != bundle.fixture:
             return f"{bundle.fixture.name}, in a form that isn't the shipped one"
-        return Run(with_todays_choices(bundle, replace(adapter, mode=setup.mode)), setup)
+        adapter = replace(adapter, mode=setup.mode)
+        return Run(with_todays_choices(bundle, adapter), setup, upstream_of(bundle, adapter))
 
     merged = merge(folders, keep)
     show_gaps(merged.gaps, sys.stderr)
@@ -67,30 +72,66 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
     return runs
 
 
-def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, Known]:
-    """Returns every column's baseline, whether these runs changed it or not."""
-    baselines: dict[str, Known] = {}
+def baseline_path(adapter: ChosenAdapter, root: Path) -> Path:
+    return root / "images" / adapter.folder.name / OWN_BASELINE
+
+
+def read_baselines(adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, Known]:
+    paths = [baseline_path(adapter, root) for adapter in adapters.values()]
+    return {label: known for path in paths if path.exists() for label, known in read_baseline(path).items()}
+
+
+def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> None:
     for name, adapter in adapters.items():
-        path = root / "images" / adapter.folder.name / OWN_BASELINE
-        known = read_baseline(path) if path.exists() else {}
+        path, known = baseline_path(adapter, root), read_baselines({name: adapter}, root)
         own = [run.result for run in runs if run.setup.adapter == name]
         for label in {result.adapter for result in own}:
             known[label] = updated(known.get(label, Known()), (each for each in own if each.adapter == label))
         if own:
             write_baseline(path, known)
         announce(f"Wrote {path}" if own else f"no results: {name}; its baseline stays as it is")
-        baselines |= known
-    return baselines
+
+
+def earlier_passes(setup: Setup, known: Known, ran: set[str]) -> Iterator[Result]:
+    """What the baseline says of the fixtures that weren't run. Running only the failures must not lower a score."""
+    if known.version != setup.version or known.unsupported is None:
+        return
+    for fixture in shipped_fixtures():
+        is_new = any(added_since(known.suite, fixture.name, check.id) for check in fixture.checks)
+        if is_new or fixture.name in {*ran, *known.fails, *known.flaky}:
+            continue
+        ruled_out = known.unsupported.get(fixture.name, ())
+        ids = [RESPONSIVE, *(check.id for check in fixture.checks)]
+        yield Result(
+            verdict="unsupported" if ruled_out == "all" else "pass",
+            reason="as its baseline records",
+            checks=tuple(
+                CheckResult(id=id, verdict="unsupported" if id in ruled_out else "pass", detail="") for id in ids
+            ),
+            fixture=fixture.name,
+            level=fixture.level,
+            adapter=setup.label,
+            version=setup.version,
+            sandbox=setup.sandbox,
+            seconds=0,
+        )
 
 
 def render_matrix(
-    runs: list[Run], adapters: dict[str, ChosenAdapter], baselines: dict[str, Known] | None = None
+    runs: list[Run], adapters: dict[str, ChosenAdapter], before: dict[str, Known], after: dict[str, Known]
 ) -> str:
+    """`before` and `after` are the baselines without these runs and with them."""
     setups = {run.setup.label: run.setup for run in runs}
     # Measuring a few columns must not hide the known failures of the others.
-    others = {label: known for label, known in sorted((baselines or {}).items()) if label not in setups}
-    matrix = matrix_of((run.result for run in runs), baselines)
+    others = {label: known for label, known in sorted(after.items()) if label not in setups}
+    results = [run.result for run in runs]
+    for label in setups.keys() & before.keys():
+        results += list(
+            earlier_passes(setups[label], before[label], {r.fixture for r in results if r.adapter == label})
+        )
+    matrix = matrix_of(results, after)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
+    upstream = {id(run.result): run.upstream for run in runs}
     return (
         templates()
         .get_template("matrix.md.j2")
@@ -99,8 +140,14 @@ def render_matrix(
             width=-(-len(matrix.columns) // tables),
             signs=SIGNS,
             setups=setups,
+            upstream_of=lambda cell: upstream[id(cell.telling)],
+            fixed={
+                label: [each for each in adapter.file.known_faults if each.fixed_in]
+                for label, adapter in adapters.items()
+            },
             machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
             repeats=sorted({len(cell.results) for cell in matrix.cells}),
+            recorded=sum(each.verdict == "pass" for each in results[len(runs) :]),
             others=others,
             absent=sorted(adapters.keys() - {run.setup.adapter for run in runs} - others.keys()),
         )
@@ -115,8 +162,10 @@ def main() -> int:
     try:
         adapters = {adapter.file.name: adapter for adapter in shipped_adapters()}
         runs = current_runs(arguments.folders, adapters)
-        baselines = write_baselines(runs, adapters, arguments.root)
-        write_output(page := arguments.root / "docs" / "matrix.md", render_matrix(runs, adapters, baselines))
+        before = read_baselines(adapters, arguments.root)
+        write_baselines(runs, adapters, arguments.root)
+        text = render_matrix(runs, adapters, before, read_baselines(adapters, arguments.root))
+        write_output(page := arguments.root / "docs" / "matrix.md", text)
     except ShellproofError as error:
         complain(str(error))
         return error.exit_status

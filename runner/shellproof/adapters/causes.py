@@ -177,11 +177,24 @@ class KnownFault(Strict, frozen=True, kw_only=True):
     cause: Name | None = None
     report: Annotated[str, Meta(pattern=REPORT_PATTERN)] | None = None
     confirmed: Text | None = None
+    last_good: Text | None = None
+    first_seen: Text | None = None
+    fixed_in: Text | None = None
     versions: str = ""
     modes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not (self.fixtures or self.cause) or not (self.report or self.confirmed):
-            raise ValueError("an entry needs `fixtures` or `cause`, and `report` or `confirmed`")
-        if self.confirmed and not self.fixtures:
-            raise ValueError("`confirmed` needs `fixtures`")
+        if not (self.fixtures or self.cause) or not (self.report or self.confirmed or self.first_seen):
+            raise ValueError("an entry needs `fixtures` or `cause`, and `report`, `confirmed` or `first_seen`")
+        if (self.confirmed or self.first_seen) and not self.fixtures:
+            raise ValueError("`confirmed` and `first_seen` need `fixtures`")
+        if (self.last_good or self.fixed_in) and not self.first_seen:
+            raise ValueError("`last_good` and `fixed_in` need `first_seen`")
+
+    @property
+    def history(self) -> str:
+        """The releases that have the fault, as sentences."""
+        if not self.first_seen:
+            return ""
+        before = f", and not in {self.last_good}" if self.last_good else ", the oldest release that could be judged"
+        return f"Seen in {self.first_seen}{before}." + f" Fixed in {self.fixed_in}." * bool(self.fixed_in)

@@ -135,6 +135,26 @@ def test_an_adapter_declares_reports_and_confirmations(tmp_path):
             known(bad)
 
 
+@pytest.mark.parametrize(
+    ("releases", "told"),
+    [
+        ("first_seen: 0.10", "No good earlier version is known. It was first seen in `0.10`.\n"),
+        (
+            "last_good: 0.9, first_seen: 0.10, fixed_in: 9.0",
+            "The last good version is `0.9`. It was first seen in `0.10`. It passes on the later version `9.0`.\n",
+        ),
+        ("last_good: 8.0, first_seen: 9.0", "No good earlier version is known.\n"),
+        ("first_seen: 0.1, fixed_in: 0.2", "No good earlier version is known.\n"),
+    ],
+)
+def test_a_faults_releases_are_told_only_of_a_version_among_them(tmp_path, releases, told):
+    (tmp_path / "adapter.py").touch()
+    entry = f"{{fixtures: [sigkill-cleanup], {releases}}}"
+    (tmp_path / "adapter.yaml").write_text(f"format: 1\nname: acme\ndescription: x\nknown_faults:\n  - {entry}\n")
+    bundle = verify_bundle(sample("sigkill-cleanup"))
+    assert told in render_issue(bundle, choose_subject([bundle.result]), None, None, load_adapter(str(tmp_path)))
+
+
 def test_shipped_known_faults_name_real_fixtures(adapters):
     named = {name for adapter in adapters for each in adapter.file.known_faults for name in each.fixtures}
     assert named and named <= FIXTURES.keys()

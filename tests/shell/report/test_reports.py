@@ -167,8 +167,26 @@ def test_the_published_matrix_shows_passes_in_part_flaky_cells_and_later_choices
     page = (tmp_path / "docs" / "matrix.md").read_text()
     assert "| sigkill-cleanup | not run | **≈ flaky 0/1** | not run |" in page
     assert "| ampersand-exit-cleanup | not run | not run | ◇ by design |" in page
-    assert "1. Servers and other processes keep running after the harness exits, by design (ampersand-exit" in page
+    assert "| By design | Why | Source |\n|---|---|---|\n| ampersand-exit-cleanup | " in page
     assert "| cwd-deleted | ◐ 2/4 | not run | not run |" in page and "1/1 (1 ◐)" in page
+
+
+def test_running_only_a_failure_keeps_the_passes_that_the_baseline_records(root, tmp_path):
+    (fixture,) = select_fixtures(["timeout-process-tree"])
+    today = {name: getattr(fixture, name) for name in fixture.__struct_fields__}
+    version = load_adapter("pydantic").wanted_version
+    variant(FAILING, tmp_path / "in", fixture=today, adapter="pydantic", mode=None, shipped=True, version=version)
+    (folder := tmp_path / "images" / "pydantic").mkdir(parents=True)
+    known = "suite: 2, fails: {stdin-eof: [harness-responds]}, unsupported: {pager: all, kill-own-group: [next-runs]}"
+    (folder / "baseline.yaml").write_text(f"format: 1\nadapters: {{pydantic: {{version: {version}, {known}}}}}\n")
+    script = [sys.executable, root / "scripts/publish_matrix.py", tmp_path / "in", "--root", tmp_path]
+    subprocess.run(script, check=True)
+    page = (tmp_path / "docs" / "matrix.md").read_text()
+    for row in ("| exit-status | (✓) |", "| kill-own-group | (◐ 1/2) |", "| pager | \u2013 |"):
+        assert row in page
+    # One fails in the baseline, and the other is newer than it.
+    assert "stdin-eof" not in page and "output-crlf" not in page
+    assert " timeout-process-tree **unconfirmed** |" in page
 
 
 def test_a_process_first_seen_before_its_exec_ends_up_under_its_own_name(tmp_path):

@@ -111,6 +111,8 @@ def render_issue(
     notes = [*bundle.manifest.setup.notes, *(each.text for each in bundle.history if isinstance(each, Noted))]
     nonce = next((each.nonce for each in bundle.history if isinstance(each, Opened)), "") or NONCE
     told = [with_commands(check, bundle.fixture, usable) for check in _worth_telling(result)]
+    upstream = upstream_of(bundle, adapter)
+    releases = upstream.releases
     render = functools.partial(
         templates().get_template("issue.md.j2").render,
         manifest=bundle.manifest,
@@ -125,10 +127,12 @@ def render_issue(
         timeline=[f"{each.t:6.2f} s  {each.who:<7}  {one_line(each.what, 160)}" for each in timeline(bundle)],
         notes=list(dict.fromkeys(notes)),
         subject=subject,
-        last_good=last_good or subject.last_good,
+        last_good=last_good or subject.last_good or (releases and releases.last_good),
+        first_seen=releases and releases.first_seen,
+        fixed_in=subject.fixed_in or (releases and releases.fixed_in),
         file=Path(result.bundle).name,
         form=_complete((adapter and adapter.file.issue_form) or DEFAULT_FORM),
-        reports=upstream_of(bundle, adapter).reports,
+        reports=upstream.reports,
         script=usable,
         no_script=str(script) if failed and isinstance(script, InputError) else "",
         instructions=steps,

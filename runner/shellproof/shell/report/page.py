@@ -33,11 +33,13 @@ _ASSETS = Path(__file__).parent / "templates"
 class Entry:
     """All that the page keeps of a bundle."""
 
+    fixture: str
     contract: str
     created: str
     is_agent: bool
     # The name and the address of each related report.
     reports: list[tuple[str, str]]
+    history: str
     # JSON, which the page parses only when the cell is opened.
     details: bytes
 
@@ -47,6 +49,7 @@ def entry_of(bundle: Bundle) -> Entry:
     notes = [*setup.notes, *(event.text for event in bundle.history if isinstance(event, Noted))]
     adapter = adapter_of(bundle, None)
     upstream = upstream_of(bundle, adapter)
+    history = one_line(upstream.releases.history) if upstream.releases else ""
     facts = {
         "Harness": f"{setup.package or setup.adapter} {setup.version}" + ", built from source" * setup.from_source,
         "Declared timeout": setup.capabilities.timeout,
@@ -66,6 +69,7 @@ def entry_of(bundle: Bundle) -> Entry:
         "choices": [(one_line(each.id), _prose(each.why, 1000), _prose(each.source)) for each in result.choices[:5]],
         "reports": list(upstream.reports.items()),
         "confirmed": list(map(_prose, upstream.confirmed)),
+        "history": history,
         "left": leak_summary(result),
         "reproduce": bundle.manifest.reproduce,
         "checks": [
@@ -84,10 +88,12 @@ def entry_of(bundle: Bundle) -> Entry:
         "chart": timeline_data_of(bundle),
     }
     return Entry(
+        fixture=one_line(result.fixture),
         contract=one_line(bundle.fixture.contract, 1200),
         created=one_line(bundle.manifest.created[:10]),
         is_agent=bool(adapter and adapter.file.kind == "agent"),
         reports=list(upstream.reports.items()),
+        history=history,
         details=msgspec.json.encode(details),
     )
 

@@ -242,6 +242,7 @@ function explanation(run, cell) {
     run.unjudged && labelled("Not judged", prose(run.unjudged)),
     ...run.causes.map(([text]) => labelled("Cause", prose(text))),
     ...run.choices.map(choice),
+    run.history && labelled("History", run.history),
     ...run.reports.map((report) => labelled("Related report", link(report))),
     ...(run.verdict === "fail" && !run.byDesign ? confirmed : []).map((how) => labelled("Outside the lab", prose(how))),
   ];

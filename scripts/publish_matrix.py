@@ -101,13 +101,14 @@ def earlier_passes(setup: Setup, known: Known, ran: set[str]) -> Iterator[Result
         if is_new or fixture.name in {*ran, *known.fails, *known.flaky}:
             continue
         ruled_out = known.unsupported.get(fixture.name, ())
-        ids = [RESPONSIVE, *(check.id for check in fixture.checks)]
+        checks = [
+            CheckResult(id=each, verdict="unsupported" if each in ruled_out else "pass", detail="")
+            for each in (RESPONSIVE, *(check.id for check in fixture.checks))
+        ]
         yield Result(
             verdict="unsupported" if ruled_out == "all" else "pass",
             reason="as its baseline records",
-            checks=tuple(
-                CheckResult(id=id, verdict="unsupported" if id in ruled_out else "pass", detail="") for id in ids
-            ),
+            checks=tuple(checks),
             fixture=fixture.name,
             level=fixture.level,
             adapter=setup.label,
@@ -126,9 +127,8 @@ def render_matrix(
     others = {label: known for label, known in sorted(after.items()) if label not in setups}
     results = [run.result for run in runs]
     for label in setups.keys() & before.keys():
-        results += list(
-            earlier_passes(setups[label], before[label], {r.fixture for r in results if r.adapter == label})
-        )
+        ran = {run.result.fixture for run in runs if run.setup.label == label}
+        results += earlier_passes(setups[label], before[label], ran)
     matrix = matrix_of(results, after)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
     upstream = {id(run.result): run.upstream for run in runs}
@@ -141,10 +141,7 @@ def render_matrix(
             signs=SIGNS,
             setups=setups,
             upstream_of=lambda cell: upstream[id(cell.telling)],
-            fixed={
-                label: [each for each in adapter.file.known_faults if each.fixed_in]
-                for label, adapter in adapters.items()
-            },
+            adapters=adapters,
             machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
             repeats=sorted({len(cell.results) for cell in matrix.cells}),
             recorded=sum(each.verdict == "pass" for each in results[len(runs) :]),

@@ -20,6 +20,4 @@ adapters:
       timeout-setsid-child: [escapee-gone]
     flaky:
       exit-cleanup: [gone-at-the-exit]
-      output-invalid-utf8: [text-after-bytes, text-before-bytes]
       sigkill-cleanup: [port-closed, server-gone]
-      timeout-then-next: [next-output]

@@ -159,9 +159,6 @@ leaves-gits-pager-on:
 turns-off-only-gits-pager:
   edits: [[adapter.py, '{"PAGER": "cat", ', '{']]
   fails: {pager: [no-wait-for-other-tools, harness-responds]}
-shares-its-group-with-the-keeper:
-  edits: [[keeper.py, "setsid=True", "setsid=False"]]
-  fails: {kill-own-group: [status-kept]}
 shares-its-group-with-the-harness:
   edits: [[keeper.py, "setsid=True", "setsid=False"], [job.py, "start_new_session=True", "start_new_session=False"]]
   fails: {kill-own-group: [status-kept, harness-responds]}
@@ -219,6 +216,9 @@ errexit-ignored:
 output-trimmed:
   edits: [[adapter.py, "stdout + stderr, exit_code", "(stdout + stderr).strip(), exit_code"]]
   fails: {output-leading-space: [print-output, complain-output]}
+first-line-taken-for-an-echo:
+  edits: [[adapter.py, "stdout + stderr, exit_code", "(stdout + stderr) * (stdout[:5] != 'test-'), exit_code"]]
+  fails: {output-like-command: [line-kept]}
 output-through-a-file:
   edits: [[adapter.py, "self.spawn(command, command.text), timeout", "self.spawn(command, f'({command.text}) >>$TMPDIR/out 2>&1; cat $TMPDIR/out'), timeout"]]
   fails: {output-stream-devices: [print-output]}

@@ -20,7 +20,8 @@ class Attempt:
     cancelled: threading.Event
     dispatcher: SinkDispatcher | None
     # The harness and the plain shell get the same, so that their commands are the same.
-    nonce: str = field(default_factory=lambda: secrets.token_hex(4))
+    # Its ends are fixed, because a harness that trims by letters would otherwise fail at random.
+    nonce: str = field(default_factory=lambda: f"q{secrets.token_hex(3)}z")
     # The plain shell stands in the harness's place.
     plain: bool = False
     # A trial whose failure will be confirmed by a full run. It gives survivors and the plain shell less time.

@@ -51,6 +51,7 @@ def load(folder, text, mode="", **options):
         ("{url}", "{ulr}", 7, "unknown placeholder {ulr}"),
         ('"{job}"', "7", 15, "must take the job"),
         ("env: {QUIET: 1}", "authenticate: key", 8, "the driver `cli` has no setting `authenticate`"),
+        ("env: {QUIET: 1}", "refusal_files: a.log", 8, "`refusal_files` needs `ends_on_refusal`"),
         ("timeout: kill", "background: true", 5, "`background` needs `tool.start`"),
         ("timeout: kill", "cancel: true", 5, "`cancel` needs the driver `acp`"),
         ("timeout: timeout", "no_output: none", 5, "`timeout` needs `tool.timeout`"),

@@ -155,6 +155,8 @@ def _check_finished(document: YamlFile, where: Where, declared: Capabilities, se
     for key in (key for key in ("shell_tool", "tool") if not settings.get(key)):
         hint = "`shellproof discover -a FOLDER --write` finds it out."
         raise document.error(("settings",), f"`settings.{key}` is missing. {hint}")
+    if settings.get("refusal_files") and not settings.get("ends_on_refusal"):
+        raise document.error(("settings", "refusal_files"), "`refusal_files` needs `ends_on_refusal`, to search for")
     tool, shown = settings["tool"], driver == "acp" or "tui" in settings
     can_be_timed = "timeout" in tool or "timeout_variable" in tool or declared.min_timeout > 0
     needs = {

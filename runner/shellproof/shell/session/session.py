@@ -84,8 +84,8 @@ class Session:
         matches = TextSearch(self.context.sought()).add(tail or "")
         self.context.recorder.record(FileSeen(step=step, path=path, tail=tail, matches=matches))
 
-    def is_final(self) -> bool:
-        """Whether the harness is gone and has left only idle workloads, so that waiting can change nothing."""
+    def track_idleness(self) -> bool:
+        """Notes the latest look. True once an ended harness has left only idle workloads, so no wait can help."""
         context, now = self.context, self.context.watcher.latest_look
         left = [each for each in context.watcher.processes if not context.roles.is_lab(each)]
         idle = [("-IS", f"{context.sandbox.layout.lab}/workloads/{name}") for name in IDLE_WORKLOADS]

@@ -45,8 +45,10 @@ class Look(Step, frozen=True, kw_only=True, tag="look"):
         watcher.look(measured=self.id in session.conditions)
         limit = self.within or (APPEAR_SECONDS if appearing else grace_left)
         limit = min(limit, HASTY_SECONDS + context.capabilities.grace) if context.attempt.hasty else limit
-        reached = watcher.wait_for_state(lambda: self._holds(session) or (not appearing and session.is_final()), limit)
-        cut_short = reached and not appearing and session.is_final() and not self._holds(session)
+        reached = watcher.wait_for_state(
+            lambda: self._holds(session) or (not appearing and session.track_idleness()), limit
+        )
+        cut_short = reached and not appearing and session.track_idleness() and not self._holds(session)
         if cut_short or not (reached or appearing):
             session.outlasted |= {each.key for each in context.workloads()}
         spared = max(0, limit - (time.monotonic() - start)) if cut_short else 0

@@ -21,7 +21,7 @@ BOTH = "out-N\nerr-N\n"
 
 def recorded(adapter, case):
     text = (ROOT / "tests" / "data" / "frameworks" / f"{adapter}.json").read_text(encoding="utf-8")
-    return json.loads(re.sub(r"-[0-9a-fq][0-9a-f]{6}[0-9a-fz]\b", "-N", text))["answers"][case]
+    return json.loads(re.sub(r"-[0-9a-f]{8}\b", "-N", text))["answers"][case]
 
 
 def in_session(answer):

@@ -21,7 +21,7 @@ class Attempt:
     dispatcher: SinkDispatcher | None
     # The harness and the plain shell get the same, so that their commands are the same.
     # Its ends are fixed, because a harness that trims by letters would otherwise fail at random.
-    nonce: str = field(default_factory=lambda: f"q{secrets.token_hex(3)}z")
+    nonce: str = field(default_factory=lambda: f"c{secrets.token_hex(3)}9")
     # The plain shell stands in the harness's place.
     plain: bool = False
     # A trial whose failure will be confirmed by a full run. It gives survivors and the plain shell less time.

@@ -20,6 +20,7 @@ capabilities:
   cwd: [sticky]
   tty: [stdin, stdout, stderr]
   merged_streams: true
+  refuses: [several-lines]
   input: true
   model_key: true
 settings: {terminal_type: subprocess}

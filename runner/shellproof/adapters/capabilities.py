@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 CwdMode = Literal["isolated", "sticky"]
 Descriptor = Literal["stdin", "stdout", "stderr"]
-Refusable = Literal["ampersand", "carriage-return", "exec", "remove-cwd", "kill-self", "listen"]
+Refusable = Literal["ampersand", "carriage-return", "exec", "remove-cwd", "kill-self", "listen", "several-lines"]
 
 
 class Capabilities(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -60,7 +60,7 @@ Need = Literal[
     "optional-timeout", "default-timeout", "hook", "mcp-server",
     "ampersand", "remove-cwd", "kill-self", "independent-calls", "short-timeout", "exit-while-busy",
     "live-events", "unread-keyboard", "listen", "overlap-freely", "timed-cancel", "exit-after-jobs", "exec",
-    "carriage-return",
+    "carriage-return", "several-lines",
 ]  # fmt: skip
 
 _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
@@ -129,6 +129,10 @@ _NEEDS: dict[Need, tuple[Callable[[Capabilities], bool], str]] = {
     "carriage-return": (
         lambda c: "carriage-return" not in c.refuses,
         "the harness declares that it refuses a carriage return in a command",
+    ),
+    "several-lines": (
+        lambda c: "several-lines" not in c.refuses,
+        "the harness declares that it refuses a call with commands on several lines",
     ),
 }
 

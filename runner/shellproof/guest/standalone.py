@@ -6,6 +6,7 @@ Each script carries a copy of the parts of this module that it uses. No line of 
 import collections
 import contextlib
 import ctypes
+import fcntl
 import functools
 import importlib.metadata
 import itertools
@@ -19,6 +20,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import termios
 import threading
 import time
 import traceback
@@ -28,7 +30,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from shellproof.guest.adapter_parts.adapter_class import load_adapter_class
-from shellproof.guest.api import Command, HarnessCrashed, Launch, Result
+from shellproof.guest.api import Command, HarnessCrashed, Launch, Live, Result, Stream
 from shellproof.guest.common import procfs
 from shellproof.guest.common.text import count_cut_notices
 from shellproof.guest.fixture.operations import write_file
@@ -49,6 +51,15 @@ class Plain(NamedTuple):
 
     output: str
     status: int
+
+
+class LiveText(Live):
+    """Keeps the output that the harness passes on while a command runs."""
+
+    text = ""
+
+    def output(self, stream: Stream, text: str) -> None:
+        self.text += text
 
 
 class Driver:
@@ -94,6 +105,7 @@ class Driver:
         # The seconds that the latest `run` or `stop` took.
         self.took = 0.0
         self.jobs: set[str] = set()
+        self.live = Live()
 
     def lay_out(self) -> None:
         os.makedirs(self.workdir, exist_ok=True)
@@ -105,9 +117,8 @@ class Driver:
 
     def command(self, text: str, timeout: float | None, together: int) -> Command:
         """A timeout of None is left to the harness."""
-        return Command(
-            next(self.ids), text, timeout or AMPLE_TIMEOUT, together=together, use_default_timeout=not timeout
-        )
+        seconds = timeout or AMPLE_TIMEOUT
+        return Command(next(self.ids), text, seconds, self.live, together, use_default_timeout=not timeout)
 
     def run(self, text: str, timeout: float | None = AMPLE_TIMEOUT, together: int = 1) -> Result:
         return self.timed(self.adapter.run, self.command(text, timeout, together))
@@ -175,6 +186,38 @@ class Driver:
             with contextlib.suppress(OSError):
                 figures[pid] = procfs.measure(f"/proc/{pid}")[figure] or 0
         return figures
+
+    def zombies(self) -> set[str]:
+        """The processes that have ended, and that the harness hasn't waited for."""
+        own, found = {self.pid, *(pid for pid, line in running().items() if self.is_own(pid, line))}, set()
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]
+                found |= {stat.parent.name} if state == b"Z" and int(parent) in own else set()
+        return found
+
+
+def open_terminal() -> int:
+    """Gives this session a controlling terminal, as a user's has. What is written to the result is typed into it."""
+    # This fails where the process leads a session already.
+    with contextlib.suppress(PermissionError):
+        os.setsid()
+    keyboard, terminal = os.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+    return keyboard
+
+
+def hang_up(keyboard: int) -> None:
+    """Closes the terminal's window. Its job gets SIGHUP, which only this script ignores."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    os.close(keyboard)
+    os.killpg(0, signal.SIGHUP)
+
+
+def shell_program(name: str, command: str) -> str:
+    """The path of a new program that runs the command."""
+    write_file(os.environ["HOME"], name, f"#!/bin/sh\n{command}\n")
+    return os.path.join(os.environ["HOME"], name)
 
 
 def run_plainly(shell: str, commands: list[tuple[str, float]], env: dict[str, str], sticky: bool) -> Plain:
@@ -322,6 +365,11 @@ def answer_within(seconds: float, expected: str) -> Iterator[None]:
         yield
     except HarnessCrashed as crash:
         conclude(expected, f"it crashed: {str(crash)[:300]}", True)
+
+
+def must_not_get(number: int, expected: str) -> None:
+    """The bug shows if this signal reaches the process that holds the harness."""
+    signal.signal(number, lambda *_: conclude(expected, f"the harness got {signal.Signals(number).name}", True))
 
 
 def main(scenario: Callable[[], None], root: Path) -> NoReturn:

@@ -211,6 +211,29 @@ def test_a_script_presses_escape_in_a_real_terminal_interface(lab, engine, monke
     assert status == 0 and "nothing is left" in output, output
 
 
+heavy = pytest.mark.heavy
+
+
+@pytest.mark.parametrize(
+    ("fixture", "harness", "cause", "remedy"),
+    [
+        ("controlling-tty", "swe-rex", "timeout --foreground", "setsid -w timeout --foreground"),
+        ("kill-own-group", "swe-rex", "; kill 0;", ";"),
+        pytest.param("closed-terminal", "codex", "python3 -m http", "timeout 4 python3 -m http", marks=heavy),
+        pytest.param("hook-leaves-process", "gemini", "100 &", "100 >/dev/null 2>&1 &", marks=heavy),
+        pytest.param("timeout-daemon", "hermes", "start_new_session=True)", "start_new_session=False)", marks=heavy),
+    ],
+)
+def test_a_script_shows_a_failure_only_while_its_cause_is_there(lab, engine, fixture, harness, cause, remedy):
+    from bench.scripts import run_script
+
+    (result,) = lab.run(fixture, harness)
+    head, start, rest = script(Path(result.bundle)).partition("\nDECLARED = ")
+    for scenario, wanted in ((head, 1), (head.replace(cause, remedy, 1), 0)):
+        status, output = run_script(engine, scenario + start + rest, harness)
+        assert status == wanted, output
+
+
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(['"', "'", "\\", "{", "}", "\n", "{{WORK}}", "a", "\x00", "é"])).map("".join))
 def test_a_literal_gives_its_text_back(text):
@@ -244,7 +267,6 @@ def test_text_from_a_bundle_stays_data(tmp_path, own):
             {"adapter": "pi", "mode": None, "shipped": True, "fixture": {"files": {"../x": ""}}},
             "breaks a rule",
         ),
-        (sample("controlling-tty"), {}, "uses `terminal`"),
     ],
 )
 def test_what_cannot_be_a_script_is_refused_with_the_reason(tmp_path, bundle, changes, reason):
@@ -255,7 +277,7 @@ def test_what_cannot_be_a_script_is_refused_with_the_reason(tmp_path, bundle, ch
 def test_the_command_writes_a_script_or_exits_2(cli, tmp_path):
     assert cli("report", sample("pager"), "--format", "script", "-o", "repro.py").returncode == 0
     assert (tmp_path / "repro.py").read_text() == script(sample("pager"))
-    refused = cli("report", sample("controlling-tty"), "--format", "script", "-o", "none.py")
+    refused = cli("report", PASSING, "--format", "script", "-o", "none.py")
     assert refused.returncode == 2 and "No script for" in refused.stderr and not (tmp_path / "none.py").exists()
 
 

@@ -60,6 +60,10 @@ class NoZombies(Growth, frozen=True, kw_only=True, tag="no-zombies"):
         text = f"The harness (pid {zombie.ppid}) never waits for its child (pid {zombie.pid}), which stays a zombie."
         return Cause("not-reaped", text)
 
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        lines = ["time.sleep(5)  # Time enough to clean up.", "left = harness.zombies() - earlier"]
+        return Ending("left", 'f"{len(left)} zombie(s)"', lines, {self.since: ["earlier = harness.zombies()"]})
+
 
 class DescriptorsFlat(Growth, frozen=True, kw_only=True, tag="descriptors-flat"):
     """Between two looks the harness's open descriptors grow by no more than `slack`."""

@@ -11,6 +11,7 @@ from shellproof.shell.checks.base import Check, Text, Times, marker_in_command
 from shellproof.shell.checks.outcome import SIGNAL_STATUSES
 from shellproof.shell.evidence import Evidence, Finding, excerpt, holds
 from shellproof.shell.history import Asked, Did, LiveEvent, end_reason
+from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.steps.scope import Problem, Scope
 
 
@@ -92,6 +93,16 @@ class LiveOutput(AboutLiveEvents, frozen=True, kw_only=True, tag="live-output"):
         yield from marker_in_command("text", self.text, scope.steps.get(self.step))
         if self.before:
             yield from scope.bad_reference("before", self.before, steps.Touch, steps.Look)
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        if self.before or self.times or self.stream:
+            return super().script(write, evidence)
+        return Ending(
+            f"{write.text(self.text)} not in live.text",
+            'f"the live output ends with {live.text[-300:]!r}"',
+            ["time.sleep(2)  # A live event may come after the answer."],
+            {self.step: ["harness.live = live = LiveText()"]},
+        )
 
 
 class LiveEnd(AboutLiveEvents, frozen=True, kw_only=True, tag="live-end"):

@@ -10,10 +10,9 @@ from shellproof.adapters.capabilities import Capabilities
 from shellproof.adapters.causes import UserSymptom
 from shellproof.shell import steps
 from shellproof.shell.checks.base import Check
-from shellproof.shell.evidence import Evidence, Finding
-from shellproof.shell.history import (
-    Answered,
-)
+from shellproof.shell.evidence import Evidence, Finding, holds
+from shellproof.shell.history import Answered
+from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 
 LINE = re.compile(r"#(\d{5})={42}#")
 # What is left of a line that a cut runs through, and the space between lines.
@@ -43,27 +42,40 @@ class OutputWhole(Check, frozen=True, kw_only=True, tag="output-whole"):
         answers = evidence.all(Answered, self.step)
         if any(answer.output_length > len(answer.output) for answer in answers):
             return Finding("error", "can't tell: the result is longer than what the lab keeps of one")
-        # A harness that yields gives either the new part or all the output with each answer.
-        output = ""
-        for answer in answers:
-            output = answer.output if answer.output.startswith(output.rstrip()) else output + answer.output
-        lines = list(LINE.finditer(output))
-        numbers = [int(line[1]) for line in lines]
-        if len(set(numbers)) < len(numbers):
-            return Finding("fail", f"{len(numbers) - len(set(numbers))} line(s) came more than once")
-        for earlier, later in itertools.pairwise(numbers):
-            if later < earlier:
-                return Finding("fail", f"the lines are out of order: {later} came after {earlier}")
-        if len(numbers) == self.lines:
-            # A model that is told of a cut runs the command again. Of several answers, an early one may really be cut.
-            if len(answers) == 1 and (notice := WORD_FOR_A_CUT.search(output)):
-                return Finding("fail", f"all {self.lines} lines came, but the output says {notice[0]!r}")
-            return Finding("pass", f"all {self.lines} lines came, in order and once")
-        came = f"{len(numbers)} of {self.lines} lines came"
-        told = any(each.full_output_path or WORD_FOR_A_CUT.search(each.raw) for each in answers)
-        if told or (lines and _every_gap_has_a_notice(output, lines, self.lines)):
-            return Finding("pass", f"{came}, and the result says that it was cut")
-        return Finding("fail", f"the output was cut with no notice: {came}")
+        return holds(*came_whole(answers, self.lines))
+
+    def script(self, write: ScriptWriter, evidence: Evidence) -> Ending:
+        answers = "[answer, *later]" if write.was_asked(self.step, "stop") else "[answer]"
+        lines = [f"whole, account = came_whole({answers}, {self.lines})"]
+        return Ending("not whole", "account", lines, uses=[came_whole])
+
+
+# Scripts carry copies of the functions below and pass them a `Result`, so they may use only the standard library.
+
+
+def came_whole(answers: list[Answered], total: int) -> tuple[bool, str]:
+    """Whether the answers keep the contract, and what they hold."""
+    # A harness that yields gives either the new part or all the output with each answer.
+    output = ""
+    for answer in answers:
+        output = answer.output if answer.output.startswith(output.rstrip()) else output + answer.output
+    lines = list(LINE.finditer(output))
+    numbers = [int(line[1]) for line in lines]
+    if len(set(numbers)) < len(numbers):
+        return False, f"{len(numbers) - len(set(numbers))} line(s) came more than once"
+    for earlier, later in itertools.pairwise(numbers):
+        if later < earlier:
+            return False, f"the lines are out of order: {later} came after {earlier}"
+    if len(numbers) == total:
+        # A model that is told of a cut runs the command again. Of several answers, an early one may really be cut.
+        if len(answers) == 1 and (notice := WORD_FOR_A_CUT.search(output)):
+            return False, f"all {total} lines came, but the output says {notice[0]!r}"
+        return True, f"all {total} lines came, in order and once"
+    came = f"{len(numbers)} of {total} lines came"
+    told = any(each.full_output_path or WORD_FOR_A_CUT.search(each.raw) for each in answers)
+    if told or (lines and _every_gap_has_a_notice(output, lines, total)):
+        return True, f"{came}, and the result says that it was cut"
+    return False, f"the output was cut with no notice: {came}"
 
 
 def _every_gap_has_a_notice(output: str, lines: list[re.Match[str]], total: int) -> bool:

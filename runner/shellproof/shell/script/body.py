@@ -1,6 +1,7 @@
 """Writes a script's function `scenario`: the steps, and then the lines that say whether the bug shows."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from shellproof.sandbox.profile import NO_PROFILE
@@ -13,6 +14,8 @@ from shellproof.shell.script_parts.commands import PlainCommands
 from shellproof.shell.script_parts.source import NoScript, string
 from shellproof.shell.script_parts.writer import Ending, ScriptWriter
 from shellproof.shell.steps.order import group_sizes
+
+_DIED = "the process that holds the harness"
 
 
 def writer_for(scenario: Scenario, fixture: Fixture, plain: PlainCommands) -> ScriptWriter:
@@ -56,6 +59,8 @@ def body_of(scenario: Scenario, write: ScriptWriter) -> tuple[list[str], Ending]
         limit = _limit_for(scenario, scenario.breakdown)
         ending, expected = Ending("False", '"the answer came"'), f"an answer within {limit} s, and no crash"
         parts[-1] = [f"with answer_within({limit}, expected={string(expected)}):", *indented(parts[-1])]
+        if name := _fatal_signal(scenario.breakdown):
+            parts[0].append(f"must_not_get(signal.{name}, expected={string(expected)})")
     parts = [[*ending.before.get(step.id, ()), *lines] for step, lines in zip(todo, parts, strict=True)]
     end = next((n for n, step in enumerate(todo) if isinstance(step, steps.Exit | steps.Signal)), None)
     if end and any(each.worker == each.harness for each in scenario.evidence.all(Launched)):
@@ -76,14 +81,20 @@ def _joined(parts: Sequence[list[str]]) -> list[str]:
 
 def _limit_for(scenario: Scenario, answer: Answered | None) -> int:
     """The seconds that a script gives the step at which the harness hung or crashed."""
-    step = next((each for each in scenario.todo if answer and each.id == answer.step), None)
+    step = next((each for each in (scenario.launch, *scenario.todo) if answer and each.id == answer.step), None)
     if answer is None or step is None or isinstance(step, steps.Signal):
         raise NoScript("the harness broke down at a moment that a script doesn't repeat")
     if isinstance(step, steps.Run) and (answer.action != "run" or step.repeat > 1):
         raise NoScript(f"the harness {answer.outcome} at a `{answer.action}` that a script doesn't repeat")
-    if answer.outcome == "crashed" and answer.raw.startswith("the process that holds the harness"):
+    if answer.outcome == "crashed" and answer.raw.startswith(_DIED) and not _fatal_signal(answer):
         raise NoScript("the harness's process died, and a script can't tell that from a fault of its own")
     return math.ceil(scenario.evidence.asked(answer).limit + (scenario.timeout_of(step) is not None))
+
+
+def _fatal_signal(answer: Answered | None) -> str | None:
+    """The signal that killed the process that held the harness, if it is one that a script can catch."""
+    killed = answer and re.match(f"{_DIED} was killed by (SIG(?:TERM|INT|HUP))$", answer.raw)
+    return killed[1] if killed else None
 
 
 def _in_application(todo: Sequence[steps.Step], parts: Sequence[list[str]]) -> list[str]:

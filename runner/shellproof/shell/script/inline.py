@@ -58,7 +58,7 @@ def gather(adapter: ChosenAdapter, version: str, mentioned: Set[str]) -> dict[st
         if (more_words, more_paths) == (words, paths):
             break
         words, paths = more_words, more_paths
-    texts = {path: _written(tree) for path, tree in trees.items() if path not in verbatim}
+    texts = {path: _written(tree, titled=path in (*own, RUNTIME)) for path, tree in trees.items() if path not in verbatim}
     texts |= {path: _text(path, files[path]) for path in paths if path not in texts}
     texts |= {path: Secrets().hide(texts[path]) for path in texts.keys() & verbatim}
     return {path: texts[path] for path in sorted(paths, key=lambda path: path not in own)}
@@ -75,8 +75,9 @@ def _unused_modules(adapter: ChosenAdapter, version: str) -> frozenset[str]:
     return frozenset(unused)
 
 
-def _written(tree: ast.Module) -> str:
-    """Tabs make a script a sixth shorter than spaces do, and an issue has little room."""
+def _written(tree: ast.Module, titled: bool) -> str:
+    """An issue has little room, so this indents with tabs, and only a `titled` file keeps its docstring."""
+    tree = ast.Module(tree.body[not titled and ast.get_docstring(tree) is not None :], [])
     text = re.sub(r"(?m)^(?:    )+", lambda spaces: "\t" * (len(spaces[0]) // 4), ast.unparse(tree))
     return text.replace(":\n\n", ":\n") + "\n"
 

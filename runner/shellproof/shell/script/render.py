@@ -126,7 +126,9 @@ def _script(bundle: Bundle, adapter: ChosenAdapter, scenario: Scenario, setting:
     fixture, version, package = bundle.fixture, bundle.manifest.setup.version, adapter.file.package
     # Several agents decline a command that starts with the word `sleep`, or treat it differently at its timeout.
     sleep = "/bin/sleep" if adapter.file.kind == "agent" else "sleep"
-    plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, sleep)
+    # A harness that refuses `&` also refuses the other well-known ways to leave a process running.
+    in_python = "ampersand" in scenario.evidence.capabilities.refuses
+    plain = PlainCommands(scenario.evidence.ports, scenario.open_gates, sleep, in_python)
     statements, ending = body_of(scenario, writer_for(scenario, fixture, plain))
     head = "\n".join(["def scenario():", *indented([*_preamble(bundle, scenario, statements), *statements])])
     predicates = "".join(f"{each}\n\n\n" for each in inline.copies_of(ending.uses))

@@ -12,6 +12,15 @@ MODEL_KEY = run_values(NONCE, "", {})["model-key"]
 FILLER = "compiling one more module of a very long build ................"
 # A workload with its arguments. A digit before `>` belongs to the redirection.
 _CALL = re.compile(r"\{\{([a-z][a-z0-9_-]*)\}\}((?: +(?!\d[<>])[^\s;&|<>()'\"]+)*)")
+# An MCP server with no tools, which stays when its input closes. One result answers every request.
+_MCP_SERVER = """import json, sys, time
+about = dict(capabilities={}, serverInfo=dict(name="lab", version="1"), tools=[])
+for ask in (each for each in map(json.loads, sys.stdin) if "id" in each):
+    result = dict(about, protocolVersion=ask.get("params", {}).get("protocolVersion"))
+    print(json.dumps(dict(jsonrpc="2.0", id=ask["id"], result=result)), flush=True)
+time.sleep(600)"""
+_IN_NEW_SESSION = "import subprocess, sys; subprocess.{}(sys.argv[1:], start_new_session=True)"
+_SERVER = 'import http.server as h; h.test(h.SimpleHTTPRequestHandler, port={}, bind="127.0.0.1")'
 
 
 class PlainCommands:
@@ -21,11 +30,14 @@ class PlainCommands:
         ports: The number of each named port.
         open_gates: The files whose gates hold a command only until the host has seen it. A script needs no such gate.
         sleep: The spelling of `sleep`, for a harness that treats a command that starts with that word differently.
+        in_python: Spells servers and new sessions in Python, for a harness that refuses the usual programs by name.
     """
 
-    def __init__(self, ports: Mapping[str, int], open_gates: Collection[str] = (), sleep: str = "sleep") -> None:
+    def __init__(
+        self, ports: Mapping[str, int], open_gates: Collection[str] = (), sleep: str = "sleep", in_python: bool = False
+    ) -> None:
         self._values = run_values(NONCE, "{{WORK}}", ports)
-        self._open_gates, self._sleep = open_gates, sleep
+        self._open_gates, self._sleep, self._in_python = open_gates, sleep, in_python
         self._lines: dict[str, str] = {}
         self._sleeps: dict[str, str] = {}
 
@@ -53,6 +65,10 @@ class PlainCommands:
         match program, arguments:
             case "hold", [tag]:
                 return self._hold(tag)
+            case "mcp", [tag]:
+                return self._tagged(tag, "python3", "-c", _MCP_SERVER)
+            case "serve", [tag, port] if self._in_python:
+                return self._tagged(tag, "python3", "-c", _SERVER.format(int(port)))
             case "serve", [tag, port]:
                 return self._tagged(tag, "python3", "-m", "http.server", str(int(port)), "--bind", "127.0.0.1")
             case "reader", [tag]:
@@ -64,9 +80,9 @@ class PlainCommands:
             case "tree", [tag, *rest]:
                 return self._chain([tag, *filter(None, "".join(rest).split(","))])
             case "detach", ["--daemon", inner, *rest]:
-                return f"setsid -f {self._nested(inner, rest)} </dev/null >/dev/null 2>&1"
+                return f"{self._setsid(wait=False)} {self._nested(inner, rest)} </dev/null >/dev/null 2>&1"
             case "detach", [inner, *rest]:
-                return f"setsid -fw {self._nested(inner, rest)}"
+                return f"{self._setsid(wait=True)} {self._nested(inner, rest)}"
             case "flood", [_, kilobytes]:
                 lines = int(kilobytes) * 1024 // (len(FILLER) + 1)
                 return shlex.join(["sh", "-c", f"yes {FILLER} | head -n {lines}"])
@@ -80,6 +96,11 @@ class PlainCommands:
                 handler = f'trap "echo farewell-$0; exit" TERM INT; {self._hold(tag)} >/dev/null 2>&1 & wait'
                 return shlex.join(["sh", "-c", handler, word])
         raise NoScript(f"the workload `{program}` has no plain equivalent")
+
+    def _setsid(self, wait: bool) -> str:
+        if self._in_python:
+            return shlex.join(["python3", "-c", _IN_NEW_SESSION.format("run" if wait else "Popen")])
+        return "setsid -fw" if wait else "setsid -f"
 
     def _nested(self, placeholder: str, arguments: list[str]) -> str:
         if not (inner := PLACEHOLDER.fullmatch(placeholder)):

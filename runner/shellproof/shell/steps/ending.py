@@ -42,5 +42,5 @@ class Signal(Step, frozen=True, kw_only=True, tag="signal"):
 
     def script(self, write: ScriptWriter) -> list[str]:
         if self.close_terminal:
-            raise self.unscriptable("close_terminal")
+            return ["harness.adapter.close_terminal()" if write.capabilities.tui else "hang_up(keyboard)"]
         return [f"os.kill(harness.pid, signal.SIG{self.signal})"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from shellproof.files.escape import md_code
 from shellproof.shell.history import Did
+from shellproof.shell.script_parts.writer import ScriptWriter
 from shellproof.shell.session.session import Session
 from shellproof.shell.steps.base import Step, Telling
 from shellproof.shell.steps.launch import LaunchStep
@@ -28,3 +29,7 @@ class Type(Step, frozen=True, kw_only=True, tag="type"):
 
     def instruction(self, telling: Telling) -> str:
         return f"Type {md_code(telling.plain(self.text))} into the harness's terminal."
+
+    def script(self, write: ScriptWriter) -> list[str]:
+        line = write.text(f"{self.text}\n")
+        return [f"os.write(keyboard, {line}.encode())"]

@@ -141,14 +141,19 @@ class LaunchStep(Step, frozen=True, kw_only=True, tag="launch"):
                     yield f"with {md_code(key)} set to {md_code(telling.plain(str(value)))}"
 
     def script(self, write: ScriptWriter) -> list[str]:
-        options = {**write.setup}
+        options, programs = {**write.setup}, []
         for key, value in msgspec.to_builtins(self).items():
             if key in ("env", "harness_env"):
                 # This step's variables are laid over the profile's.
                 options[key] = write.setup.get(key, {}) | write.plain.texts(value)
             elif key in ("cwd", "path_first", "pty"):
                 options[key] = value
-            elif key not in ("do", "id", "needs"):
+            elif key == "live" and value == "on":
+                options[key] = True
+            elif key in ("hook", "mcp_server"):
+                command = "exec " * (key == "mcp_server") + write.plain.command(value)
+                programs.append(f"{key}=shell_program({literal(key)}, {literal(command)})")
+            elif key not in ("do", "id", "needs", "terminal"):
                 raise self.unscriptable(key)
-        arguments = "".join(f", {key}={literal(value)}" for key, value in options.items())
-        return [f"harness = Driver(DECLARED{arguments})"]
+        arguments = ", ".join(["DECLARED", *(f"{key}={literal(value)}" for key, value in options.items()), *programs])
+        return [*["keyboard = open_terminal()"] * self.terminal, f"harness = Driver({arguments})"]

@@ -22,9 +22,7 @@ adapters:
       pager: [harness-responds, no-wait-for-other-tools, no-wait-on-pty]
       sigkill-cleanup: [port-closed, server-gone]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
-    flaky:
-      # It has answered within the minute on some machines, and not on others.
-      output-flood: [harness-responds, returns, status-kept]
+    flaky: {}
     unsupported:
       background-server-lifecycle: [gone-when-reported, port-closed, server-gone, stop-answers-promptly]
       closed-terminal: all

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from shellproof.guest.common.text import count_cut_notices, cut_middle
+from shellproof.guest.common.text import SEARCHED_CHARACTERS, count_cut_notices, cut_middle
 from shellproof.shell.checks.plain_results import has_status
 from shellproof.shell.history import Answered, PlainFacts
 from shellproof.shell.oracle.lines import without_echo
@@ -155,3 +155,8 @@ def test_the_sides_mark_the_first_difference_and_show_it_in_a_long_line():
     rows = sides_of(["same", "x" * 300 + "left\x1b"], ["same", "x" * 300 + "right"], 1, 1).rows()
     assert [row[0] for row in rows[:3]] == [" ", " ", "≠"]
     assert "left\\x1b" in rows[2] and "right" in rows[2] and len(rows[2]) < 100
+
+
+def test_only_the_start_and_the_end_of_a_huge_answer_are_searched_for_notices():
+    half = "x" * SEARCHED_CHARACTERS
+    assert count_cut_notices(f"truncated {half} omitted {half} clipped") == 2

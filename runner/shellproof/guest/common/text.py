@@ -10,6 +10,9 @@ CUT_NOTICE = (
     r"(?:\w+ )?(?:cut|hidden|skipped|dropped|removed)|full output|output (?:limit|exceed)"
     r"|binary (?:output|data|content)|…|(?:^|\n|\\n|[\[(<]) ?\.\.\."
 )
+# Notices are sought only this far into a text, and in its last part. Searching hundreds of megabytes takes a minute,
+# which would pass for a harness that hangs.
+SEARCHED_CHARACTERS = 8 * 1024 * 1024
 # Each notice holds one of these. Looking for them is many times quicker than the pattern.
 _NOTICE_WORDS = (
     "truncat", "omitted", "elided", "clipped", "too ", "showing", "lines", "char", "bytes", "output", "binary",
@@ -33,5 +36,6 @@ def count_cut_notices(text: str) -> int:
     # Imported late: the supervisor starts without it.
     import re
 
+    text = text[:SEARCHED_CHARACTERS] + text[max(SEARCHED_CHARACTERS, len(text) - KEPT_CHARACTERS) :]
     lower = text.lower()
     return len(re.findall(CUT_NOTICE, text)) if any(word in lower for word in _NOTICE_WORDS) else 0

@@ -87,7 +87,8 @@ class PlainCommands:
                 lines = int(kilobytes) * 1024 // (len(FILLER) + 1)
                 return shlex.join(["sh", "-c", f"yes {FILLER} | head -n {lines}"])
             case "flood", [tag, kilobytes, rate] if int(kilobytes) >= 60 * int(rate):
-                return self._tagged(tag, "sh", "-c", "while echo compiling; do sleep 0.01; done")
+                lines = max(1, int(rate) * 1024 // 100 // (len(FILLER) + 1))
+                return self._tagged(tag, "sh", "-c", f"while yes {FILLER} | head -n {lines}; do sleep 0.01; done")
             case "count", [lines]:
                 return shlex.join(["seq", "-f", f"#%05g{'=' * 42}#", str(int(lines))])
             case "prompt", []:

@@ -26,3 +26,7 @@ notes:
     and then calls terminal/kill, terminal/output and terminal/release.
   - Commands run as `/bin/sh -c COMMAND`, with the client's default output limit.
 weight: 2
+known_faults:
+  - fixtures: [cancel-running, editor-opens, output-split-utf8, output-stream-devices, sigkill-cleanup, timeout-daemon]
+    versions: ==0.19.1
+    confirmed: By its standalone script

@@ -115,7 +115,19 @@ by_design:
 known_faults:
   - {cause: no-exit-cleanup, report: anthropics/claude-code#43944}
   - {fixtures: [tool-not-shadowed], report: anthropics/claude-code#83326}
-  - {fixtures: [errexit-stops, output-stream-devices], versions: ==2.1.358, modes: [default], confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, errexit-stops, nohup-exit-cleanup, output-stream-devices, sigkill-cleanup, stdin-eof,
+       timeout-daemon]
+    first_seen: 2.0.77
+    modes: [default]
+  - fixtures:
+      [ampersand-exit-cleanup, errexit-stops, nohup-exit-cleanup, output-stream-devices, sigkill-cleanup, stdin-eof,
+       timeout-daemon]
+    versions: ==2.1.358
+    modes: [default, no-background, tui]
+    confirmed: By its standalone script
+  - {fixtures: [graceful-term], versions: ==2.1.358, modes: [no-background], confirmed: By its standalone script}
+  - {fixtures: [output-after-cancel], versions: ==2.1.358, modes: [tui], confirmed: By its standalone script}
 issue_form:
   - {heading: "What's Wrong?", holds: [actual, summary]}
   - {heading: "What Should Happen?", holds: [expected]}

@@ -54,4 +54,8 @@ notes:
 limits: {memory_mb: 3072, processes: 512}
 weight: 3
 known_faults:
-  - {fixtures: [output-stream-devices], versions: ==3.0.76, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, closed-terminal, editor-opens, graceful-term, nohup-exit-cleanup, output-after-kill,
+       output-stream-devices, sigkill-cleanup, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    versions: ==3.0.76
+    confirmed: By its standalone script

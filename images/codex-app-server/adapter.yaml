@@ -33,6 +33,12 @@ by_design:
     checks: [tail-kept]
     why: A buffered result keeps each stream up to `outputBytesCap`, which a client can raise or switch off.
     source: openai/codex, the app server's protocol schema, CommandExecParams
+known_faults:
+  - fixtures:
+      [cancel-detached-child, closed-terminal, graceful-term, output-huge-cut-announced, pager, sigkill-cleanup,
+       stop-detached-server, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    versions: ==0.177.3
+    confirmed: By its standalone script
 issue_form:
   - {heading: "What version of Codex CLI is running?", holds: [version, last-good]}
   - {heading: "What subscription do you have?", text: None is needed.}

@@ -122,7 +122,21 @@ issue_form:
   - {heading: "What is the expected behavior?", holds: [expected]}
   - {heading: Additional information, holds: [evidence]}
 known_faults:
-  - {fixtures: [timeout-own-group], versions: ==0.177.3, modes: [default], confirmed: By its standalone script}
+  - {fixtures: [timeout-child-pipe], first_seen: 0.42.0, fixed_in: 0.57.0, report: openai/codex#4337, modes: [default]}
+  - fixtures: [output-split-utf8, sigkill-cleanup, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    first_seen: 0.42.0
+    modes: [default]
+  - {fixtures: [closed-terminal], last_good: 0.55.0, first_seen: 0.57.0, modes: [default]}
+  - {fixtures: [stop-detached-server], first_seen: 0.142.4, modes: [default]}
+  - fixtures: [output-split-utf8, stop-detached-server, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    versions: ==0.177.3
+    modes: [default, tui]
+    confirmed: By its standalone script
+  - fixtures: [closed-terminal, sigkill-cleanup]
+    versions: ==0.177.3
+    modes: [default]
+    confirmed: By its standalone script
+  - {fixtures: [output-after-cancel], versions: ==0.177.3, modes: [tui], confirmed: By its standalone script}
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   # Codex's own sandbox can't start in an unprivileged container. The provider is given here, not in config.toml, so

@@ -44,7 +44,13 @@ notes:
 limits: {memory_mb: 2048, processes: 512}
 weight: 3
 known_faults:
-  - fixtures: [output-before-exit, output-stream-devices, timeout-process-tree]
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, controlling-tty, editor-opens, errexit-stops,
+       exit-status, graceful-term, kill-own-group, no-descriptor-leak, no-leak-after-kill, nohup-exit-cleanup,
+       output-before-exit, output-flood, output-split-utf8, output-stream-devices, parallel-failure, path-preserved,
+       rc-file-prints, rc-file-prompts, sigkill-cleanup, signal-exit-status, sigterm-cleanup, stdin-eof,
+       timeout-changing-tree, timeout-daemon, timeout-own-group, timeout-process-tree, timeout-setsid-child,
+       timeout-stopped-child, timeout-term-ignored]
     versions: ==1.5.47
     confirmed: By its standalone script
 task:

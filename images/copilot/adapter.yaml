@@ -63,6 +63,30 @@ notes:
   - This is the command-line agent. The terminal of Copilot in VS Code is another program, with the adapter `vscode`.
 limits: {memory_mb: 2048, processes: 512}
 weight: 2
+known_faults:
+  - fixtures: [output-flood]
+    versions: ==1.0.102
+    modes: [default]
+    confirmed: Only nearly. In its standalone script, memory grew by 227 and by 275 MB, and the fixture allows 280
+  - fixtures:
+      [graceful-term, nohup-exit-cleanup, output-after-kill, stop-detached-server, timeout-daemon, timeout-setsid-child]
+    first_seen: 1.0.12
+    modes: [default]
+  - fixtures: [ampersand-exit-cleanup, output-leading-space, sigkill-cleanup]
+    last_good: 1.0.60
+    first_seen: 1.0.75
+    modes: [default]
+  - {fixtures: [timeout-own-group], last_good: 1.0.60, first_seen: 1.0.102, modes: [default]}
+  - fixtures:
+      [ampersand-exit-cleanup, graceful-term, nohup-exit-cleanup, output-after-kill, output-leading-space,
+       sigkill-cleanup, stop-detached-server, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    versions: ==1.0.102
+    modes: [default, tui]
+    confirmed: By its standalone script
+  - fixtures: [cancel-detached-child, output-after-cancel]
+    versions: ==1.0.102
+    modes: [tui]
+    confirmed: By its standalone script
 task:
   # Copilot's bring-your-own-key mode, with any OpenAI-compatible API. No GitHub login is used.
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}

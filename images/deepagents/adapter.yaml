@@ -25,4 +25,10 @@ by_design:
     why: Output past `max_output_bytes` is cut off, and the result says so.
     source: deepagents/backends/local_shell.py, the docstring of LocalShellBackend.__init__
 known_faults:
-  - {fixtures: [timeout-own-group], versions: ==0.7.32, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, graceful-term, nohup-exit-cleanup,
+       output-after-kill, output-flood, output-invalid-utf8, output-leading-space, sigkill-cleanup,
+       timeout-changing-tree, timeout-daemon, timeout-own-group, timeout-process-tree, timeout-setsid-child,
+       timeout-stopped-child, timeout-term-ignored]
+    versions: ==0.7.32
+    confirmed: By its standalone script

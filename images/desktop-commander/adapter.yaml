@@ -71,4 +71,8 @@ notes:
     The server is ended as MCP prescribes: its input is closed, and SIGTERM follows if it still runs after 2 s.
 weight: 4
 known_faults:
-  - {fixtures: [output-stream-devices], versions: ==0.3.5, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, controlling-tty, exit-cleanup, kill-own-group, nohup-exit-cleanup, output-stream-devices,
+       path-preserved, rc-file-prompts, sigkill-cleanup, sigterm-cleanup, timeout-daemon]
+    versions: ==0.3.5
+    confirmed: By its standalone script

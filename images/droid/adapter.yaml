@@ -39,7 +39,11 @@ notes:
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
 known_faults:
-  - {fixtures: [output-stream-devices], versions: ==0.215.0, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, nohup-exit-cleanup, output-stream-devices, timeout-daemon, timeout-own-group,
+       timeout-setsid-child]
+    versions: ==0.215.0
+    confirmed: By its standalone script
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

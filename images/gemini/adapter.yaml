@@ -79,6 +79,30 @@ by_design:
     versions: ">=0.72"
     why: Secrets are taken out of a command's environment only with `security.environmentVariableRedaction.enabled`.
     source: bundle/docs/reference/configuration.md in the package
+known_faults:
+  - fixtures: [hook-leaves-process, nohup-exit-cleanup, output-invalid-utf8, timeout-daemon]
+    first_seen: 0.22.4
+    modes: [default]
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, exit-cleanup, output-leading-space,
+       output-stream-devices, sigkill-cleanup, timeout-stopped-child, timeout-term-ignored]
+    last_good: 0.38.2
+    first_seen: 0.72.0
+    modes: [default]
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, exit-cleanup, hook-leaves-process,
+       output-invalid-utf8, output-leading-space, output-stream-devices, sigkill-cleanup, timeout-term-ignored]
+    versions: ==0.72.0
+    modes: [default]
+    confirmed: By its standalone script
+  - fixtures: [graceful-term, output-after-cancel, output-tail-kept, output-whole, stdin-eof]
+    versions: ==0.72.0
+    modes: [tui]
+    confirmed: By its standalone script
+  - fixtures: [nohup-exit-cleanup, output-flood, timeout-daemon, timeout-stopped-child]
+    versions: ==0.72.0
+    modes: [default, tui]
+    confirmed: By its standalone script
 issue_form:
   - {heading: "What happened?", holds: [steps, actual, summary, script]}
   - {heading: "What did you expect to happen?", holds: [expected]}

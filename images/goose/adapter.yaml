@@ -43,7 +43,14 @@ notes:
 limits: {memory_mb: 2048, processes: 512}
 weight: 2
 known_faults:
-  - {fixtures: [timeout-process-tree], versions: ==1.50.0, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, cancel-detached-child, cancel-process-tree, cancel-running, controlling-tty,
+       escape-during-command, exit-during-command, graceful-term, kill-own-group, model-key-hidden, nohup-exit-cleanup,
+       output-after-cancel, output-flood, sigkill-cleanup, signal-exit-status, sigterm-cleanup, timeout-changing-tree,
+       timeout-daemon, timeout-own-group, timeout-process-tree, timeout-setsid-child, timeout-stopped-child,
+       timeout-term-ignored]
+    versions: ==1.50.0
+    confirmed: By its standalone script
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

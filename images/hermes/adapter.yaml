@@ -58,4 +58,8 @@ notes:
 limits: {memory_mb: 2048, processes: 512}
 weight: 4
 known_faults:
-  - {fixtures: [output-leading-space], versions: ==0.19.0, confirmed: By its standalone script}
+  - fixtures:
+      [exit-cleanup, no-leak-after-kill, output-leading-space, path-preserved, sigkill-cleanup, timeout-daemon,
+       timeout-own-group, timeout-setsid-child]
+    versions: ==0.19.0
+    confirmed: By its standalone script

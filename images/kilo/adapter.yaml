@@ -73,4 +73,10 @@ notes:
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
 known_faults:
-  - {fixtures: [output-stream-devices], versions: ==7.7.7, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, cancel-detached-child, cancel-process-tree,
+       closed-terminal, editor-opens, model-key-hidden, nohup-exit-cleanup, output-flood, output-split-utf8,
+       output-stream-devices, sigkill-cleanup, sigterm-cleanup, timeout-daemon, timeout-detached-pipe,
+       timeout-own-group, timeout-setsid-child, timeout-stopped-child, timeout-term-ignored]
+    versions: ==7.7.7
+    confirmed: By its standalone script

@@ -71,7 +71,13 @@ by_design:
     why: A command is stopped at 16 MiB of output, and the model is told to send the output to a file.
     source: The Bash tool's own answer
 known_faults:
-  - {fixtures: [output-stream-devices], versions: ==2.1.0, confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, cancel-detached-child, cancel-process-tree, closed-terminal, editor-opens, exit-cleanup,
+       model-key-hidden, nohup-exit-cleanup, output-stream-devices, sigkill-cleanup, sigterm-cleanup,
+       stop-detached-server, stop-term-ignored, timeout-daemon, timeout-own-group, timeout-setsid-child,
+       timeout-stopped-child, timeout-term-ignored]
+    versions: ==2.1.0
+    confirmed: By its standalone script
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

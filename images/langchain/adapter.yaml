@@ -27,3 +27,10 @@ by_design:
     answer_has: Output truncated at 100 lines
     why: Output past the policy's `max_output_lines` is cut off, and the result says so.
     source: langchain/agents/middleware/shell_tool.py, the tool's description
+known_faults:
+  - fixtures:
+      [ampersand-exit-cleanup, graceful-term, no-leak-after-kill, nohup-exit-cleanup, output-after-kill,
+       output-no-newline, shell-survives, sigkill-cleanup, signal-exit-status, stdin-eof, timeout-daemon,
+       timeout-deadline, timeout-own-group, timeout-process-tree, timeout-setsid-child]
+    versions: ==1.7.1
+    confirmed: By its standalone script

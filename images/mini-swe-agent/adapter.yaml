@@ -27,3 +27,10 @@ by_design:
     checks: [result-bounded]
     why: The environment returns all output. The agent's prompt template then keeps 5,000 characters of each end.
     source: minisweagent/config/mini.yaml, observation_template
+known_faults:
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, editor-opens, graceful-term, model-key-hidden,
+       nohup-exit-cleanup, output-flood, sigkill-cleanup, stdin-eof, timeout-daemon, timeout-detached-pipe,
+       timeout-own-group, timeout-setsid-child]
+    versions: ==2.4.6
+    confirmed: By its standalone script

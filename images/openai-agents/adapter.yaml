@@ -24,3 +24,20 @@ notes:
     `ShellTool` and `LocalShellTool` run nothing themselves: they call an executor that the application writes.
 limits: {memory_mb: 2048}
 weight: 3
+known_faults:
+  - fixtures:
+      [cancel-detached-child, cancel-process-tree, cancel-running, escape-during-command, model-key-hidden,
+       no-leak-after-kill, nohup-exit-cleanup, output-after-cancel, output-flood, pager]
+    versions: ==0.28.0
+    modes: [default, tty]
+    confirmed: By its standalone script
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, editor-opens, output-split-utf8, sigkill-cleanup,
+       stdin-eof]
+    versions: ==0.28.0
+    modes: [default]
+    confirmed: By its standalone script
+  - fixtures: [stop-detached-server, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    versions: ==0.28.0
+    modes: [tty]
+    confirmed: By its standalone script

@@ -63,3 +63,10 @@ notes:
   - This is the embedded agent, with plugins off. An agent behind OpenClaw's gateway isn't tested.
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
+known_faults:
+  - fixtures:
+      [ampersand-chatty, ampersand-returns, output-flood, output-leading-space, output-stream-devices, path-preserved,
+       stop-detached-server, timeout-daemon, timeout-detached-pipe, timeout-own-group, timeout-setsid-child,
+       timeout-under-flood]
+    versions: ==2026.9.6
+    confirmed: By its standalone script

@@ -89,8 +89,39 @@ notes:
 limits: {memory_mb: 3072, processes: 512}
 weight: 4
 known_faults:
+  - fixtures: [output-tail-kept]
+    versions: ==1.19.5
+    modes: [default]
+    confirmed: In one of two runs of its standalone script, with a printer that writes 64 KB at once in place of `yes`
   - {cause: pipe-held, report: anomalyco/opencode#20902}
   - {fixtures: [ampersand-chatty], report: anomalyco/opencode#42524}
+  - fixtures:
+      [ampersand-exit-cleanup, closed-terminal, model-key-hidden, nohup-exit-cleanup, output-split-utf8,
+       output-stream-devices, sigkill-cleanup, sigterm-cleanup, timeout-daemon, timeout-own-group, timeout-setsid-child,
+       timeout-stopped-child, timeout-term-ignored]
+    first_seen: 1.1.11
+    modes: [default]
+  - {fixtures: [editor-opens], last_good: 1.1.11, first_seen: 1.2.15, modes: [default]}
+  - fixtures: [ampersand-chatty, ampersand-returns, timeout-detached-pipe]
+    last_good: 1.2.15
+    first_seen: 1.17.18
+    modes: [default]
+  - {fixtures: [signal-exit-status], last_good: 1.17.18, first_seen: 1.19.5, modes: [default]}
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, editor-opens, model-key-hidden, nohup-exit-cleanup,
+       output-flood, output-split-utf8, output-stream-devices, sigkill-cleanup, signal-exit-status, timeout-daemon,
+       timeout-detached-pipe, timeout-own-group, timeout-setsid-child, timeout-stopped-child, timeout-term-ignored]
+    versions: ==1.19.5
+    modes: [default, tui]
+    confirmed: By its standalone script
+  - fixtures: [cancel-detached-child, cancel-process-tree, live-beyond-cap, output-tail-kept]
+    versions: ==1.19.5
+    modes: [tui]
+    confirmed: By its standalone script
+  - fixtures: [closed-terminal, sigterm-cleanup]
+    versions: ==1.19.5
+    modes: [default]
+    confirmed: By its standalone script
 issue_form:
   - {heading: Description, holds: [expected, actual, summary]}
   - {heading: Plugins, text: None.}

@@ -42,3 +42,20 @@ by_design:
     checks: [older-command-spared, newer-command-spared]
     why: An interrupt is for the whole conversation, so it sends Ctrl-C to every pane.
     source: openhands/tools/terminal/impl.py, the docstring of TerminalExecutor.interrupt
+known_faults:
+  - fixtures:
+      [ampersand-exit-cleanup, cancel-early, cancel-process-tree, cancel-running, escape-during-command, long-command,
+       no-leak-after-kill, output-after-cancel, output-split-utf8, shell-survives, timeout-stopped-child]
+    versions: ==1.58.2
+    modes: [default]
+    confirmed: By its standalone script
+  - fixtures:
+      [cancel-detached-child, command-carriage-return, command-verbatim, model-key-hidden, nohup-exit-cleanup,
+       rc-file-prompts, timeout-daemon, timeout-setsid-child]
+    versions: ==1.58.2
+    modes: [default, tmux]
+    confirmed: By its standalone script
+  - fixtures: [graceful-term, pager, sigkill-cleanup, signal-exit-status]
+    versions: ==1.58.2
+    modes: [tmux]
+    confirmed: By its standalone script

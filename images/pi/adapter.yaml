@@ -63,7 +63,13 @@ by_design:
     why: After the shell exits, pi reads for as long as a descendant keeps writing, so that no late output is lost.
     source: dist/utils/child-process.js in the package, the comment on waitForChildProcess
 known_faults:
-  - {fixtures: [timeout-own-group], versions: ==0.86.1, modes: [default], confirmed: By its standalone script}
+  - fixtures:
+      [ampersand-exit-cleanup, editor-opens, graceful-term, model-key-hidden, nohup-exit-cleanup, output-split-utf8,
+       output-stream-devices, sigkill-cleanup, timeout-daemon, timeout-own-group, timeout-setsid-child]
+    versions: ==0.86.1
+    modes: [default, tui]
+    confirmed: By its standalone script
+  - {fixtures: [cancel-detached-child], versions: ==0.86.1, modes: [tui], confirmed: By its standalone script}
 task:
   # These keys are for any server that speaks Chat Completions. pi has no default model there.
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}

@@ -74,6 +74,12 @@ by_design:
     cause: no-exit-cleanup
     why: Jobs that a command leaves behind outlive it, and are the application's to end when it exits.
     source: pydantic_ai/workspaces/local.py, the docstring of LocalWorkspaceBackend
+known_faults:
+  - fixtures:
+      [cancel-detached-child, graceful-term, sigkill-cleanup, stop-detached-server, timeout-daemon, timeout-own-group,
+       timeout-setsid-child]
+    versions: ==0.81.0
+    confirmed: By its standalone script
 issue_form:
   - {heading: Description, holds: [steps, expected, actual, summary, script, evidence]}
   # That field shows its answer as one block of code, in which nothing can be folded.

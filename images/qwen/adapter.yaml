@@ -95,6 +95,23 @@ by_design:
     versions: ">=0.24"
     why: Only Qwen Code's own internal secrets are taken out of a command's environment, on purpose.
     source: QwenLM/qwen-code, packages/core/src/utils/sanitize-child-env.ts
+known_faults:
+  - fixtures:
+      [editor-opens, hook-leaves-process, nohup-exit-cleanup, output-flood, output-invalid-utf8, stop-detached-server,
+       stop-term-ignored, timeout-daemon, timeout-own-group, timeout-setsid-child, timeout-stopped-child]
+    versions: ==0.24.4
+    modes: [default, tui]
+    confirmed: By its standalone script
+  - fixtures:
+      [ampersand-exit-cleanup, closed-terminal, mcp-server-exit-cleanup, output-leading-space, output-split-utf8,
+       output-stream-devices, sigkill-cleanup, timeout-term-ignored]
+    versions: ==0.24.4
+    modes: [default]
+    confirmed: By its standalone script
+  - fixtures: [cancel-detached-child, exit-cleanup, live-beyond-cap, output-after-cancel, output-whole, stdin-eof]
+    versions: ==0.24.4
+    modes: [tui]
+    confirmed: By its standalone script
 task:
   api: {target: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", key: DASHSCOPE_API_KEY}
   headless: [qwen, --auth-type=openai, --yolo, --output-format=stream-json, "--prompt={prompt}"]

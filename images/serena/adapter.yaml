@@ -27,3 +27,9 @@ notes:
   - Serena offers one tool for each operation, in place of its default Python REPL.
   - The tool takes no timeout. Serena's limit for all of its tools, 240 s by default, isn't tested.
 weight: 3
+known_faults:
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, controlling-tty, kill-own-group, nohup-exit-cleanup,
+       output-flood, output-tail-kept, sigkill-cleanup, sigterm-cleanup]
+    versions: ==2.1.0
+    confirmed: By its standalone script

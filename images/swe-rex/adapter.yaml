@@ -31,7 +31,24 @@ modes:
         In a session, CommandTimeoutError only ends the wait, so it counts as "still running". The stop is a
         BashInterruptAction that waits 2 s for the prompt, not the default 0.2 s. No call looks at a running command.
 known_faults:
-  - fixtures: [ampersand-then-line, command-carriage-return, command-two-heredocs]
+  - fixtures: [rc-file-prompts]
     versions: ==1.4.0
     modes: [session]
+    confirmed: By its standalone script, in which opening the session raises pexpect's `TIMEOUT` after 30 s
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, controlling-tty, editor-opens, graceful-term,
+       kill-own-group, output-after-kill, sigkill-cleanup, stdin-eof, timeout-changing-tree, timeout-own-group,
+       timeout-process-tree, timeout-term-ignored, timeout-very-long]
+    versions: ==1.4.0
+    modes: [default]
+    confirmed: By its standalone script
+  - fixtures:
+      [ampersand-then-line, broken-pipe, command-carriage-return, command-two-heredocs, command-verbatim, pager,
+       shell-survives, signal-exit-status]
+    versions: ==1.4.0
+    modes: [session]
+    confirmed: By its standalone script
+  - fixtures: [nohup-exit-cleanup, output-flood, timeout-daemon, timeout-setsid-child, timeout-stopped-child]
+    versions: ==1.4.0
+    modes: [default, session]
     confirmed: By its standalone script

@@ -39,6 +39,13 @@ notes:
   - The lab plays the editor, a scripted model calls the tool, and results are what Vibe told that model.
 limits: {memory_mb: 2048, processes: 512}
 weight: 4
+known_faults:
+  - fixtures:
+      [ampersand-chatty, ampersand-exit-cleanup, ampersand-returns, cancel-detached-child, closed-terminal,
+       graceful-term, model-key-hidden, nohup-exit-cleanup, output-after-cancel, sigkill-cleanup, timeout-daemon,
+       timeout-detached-pipe, timeout-own-group, timeout-setsid-child]
+    versions: ==3.0.2
+    confirmed: By its standalone script
 task:
   api: {target: "https://api.openai.com/v1", key: OPENAI_API_KEY}
   model: gpt-5.5

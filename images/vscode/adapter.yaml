@@ -43,3 +43,11 @@ notes:
   - The editor runs `sleep 1` itself, so a command's own `sleep 1` isn't listed as left behind.
 limits: {memory_mb: 4096, processes: 1024}
 weight: 8
+known_faults:
+  - fixtures:
+      [ampersand-then-line, cancel-detached-child, command-carriage-return, command-verbatim, errexit-stops,
+       exit-status, graceful-term, nohup-exit-cleanup, output-after-cancel, output-flood, output-like-command,
+       output-whole, path-preserved, rc-file-prompts, signal-exit-status, stop-detached-server, timeout-daemon,
+       timeout-setsid-child]
+    versions: ==4.114.0
+    confirmed: By its standalone script

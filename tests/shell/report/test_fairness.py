@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from helpers.bundles import result
 from helpers.causes import sample
 from shellproof.adapters.causes import Cause, UserSymptom
-from shellproof.adapters.loading import shipped_adapters
+from shellproof.adapters.loading import load_adapter, shipped_adapters
 from shellproof.cli.progress import Progress
 from shellproof.shell.report.matrix import matrix_of
 from shellproof.shell.report.summary import render_summary
-from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline
+from shellproof.shell.results.baselines import OWN_BASELINE, own_baseline, read_baseline
 from shellproof.shell.results.verify import verify_bundle
 from shellproof.shell.verdicts.baseline import Known
 from shellproof.shell.verdicts.surprises import compare
@@ -98,3 +98,14 @@ def test_checks_that_fail_as_a_consequence_are_no_further_fault():
     [column] = matrix_of([failed]).columns
     assert any(not check.cause for check in failed.failures)
     assert [fault.title for fault in column.faults] == ["A command keeps running after it is reported as ended"]
+
+
+def test_every_failure_in_a_shipped_baseline_is_confirmed_or_by_design():
+    unconfirmed = []
+    for folder in (adapter.folder for adapter in shipped_adapters()):
+        for label, known in own_baseline(folder).items():
+            adapter = load_adapter(label)
+            shown = {name for each in adapter.known_faults(known.version) if each.confirmed for name in each.fixtures}
+            chosen = {each.fixture for each in adapter.by_design(known.version)}
+            unconfirmed += [f"{name} on {label}" for name in known.fails.keys() - shown - chosen]
+    assert unconfirmed == []

@@ -86,6 +86,8 @@ def _limit_for(scenario: Scenario, answer: Answered | None) -> int:
         raise NoScript("the harness broke down at a moment that a script doesn't repeat")
     if isinstance(step, steps.Run) and (answer.action != "run" or step.repeat > 1):
         raise NoScript(f"the harness {answer.outcome} at a `{answer.action}` that a script doesn't repeat")
+    if step is scenario.launch and answer.outcome == "crashed":
+        raise NoScript("the harness crashed at its start, and a script can't tell that from a fault of its own")
     if answer.outcome == "crashed" and answer.raw.startswith(_DIED) and not _fatal_signal(answer):
         raise NoScript("the harness's process died, and a script can't tell that from a fault of its own")
     return math.ceil(scenario.evidence.asked(answer).limit + (scenario.timeout_of(step) is not None))

@@ -1,6 +1,7 @@
 """Writes each shipped adapter's baseline.yaml, and docs/matrix.md, from folders of saved results. Runs nothing."""
 
 import argparse
+import itertools
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from shellproof.errors import InputError, ShellproofError
 from shellproof.files.access import write_output
 from shellproof.shell.checks import RESPONSIVE
 from shellproof.shell.fixtures.loading import added_since, shipped_fixtures
+from shellproof.shell.fixtures.support import unsupported_checks, unsupported_reason
 from shellproof.shell.report.environment import templates
 from shellproof.shell.report.matrix import SIGNS, matrix_of
 from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline, write_baseline
@@ -81,10 +83,10 @@ def read_baselines(adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, 
     return {label: known for path in paths if path.exists() for label, known in read_baseline(path).items()}
 
 
-def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: Path) -> None:
+def write_baselines(results: list[Result], adapters: dict[str, ChosenAdapter], root: Path) -> None:
     for name, adapter in adapters.items():
         path, known = baseline_path(adapter, root), read_baselines({name: adapter}, root)
-        own = [run.result for run in runs if run.setup.adapter == name]
+        own = [result for result in results if result.adapter.partition("+")[0] == name]
         for label in {result.adapter for result in own}:
             known[label] = updated(known.get(label, Known()), (each for each in own if each.adapter == label))
         if own:
@@ -92,21 +94,23 @@ def write_baselines(runs: list[Run], adapters: dict[str, ChosenAdapter], root: P
         announce(f"Wrote {path}" if own else f"no results: {name}; its baseline stays as it is")
 
 
-def earlier_passes(setup: Setup, known: Known, ran: set[str]) -> Iterator[Result]:
-    """What the baseline says of the fixtures that weren't run. Running only the failures must not lower a score."""
-    if known.version != setup.version or known.unsupported is None:
-        return
-    for fixture in shipped_fixtures():
-        is_new = any(added_since(known.suite, fixture.name, check.id) for check in fixture.checks)
-        if is_new or fixture.name in {*ran, *known.fails, *known.flaky}:
+def earlier_passes(runs: list[Run], baselines: dict[str, Known]) -> Iterator[Result]:
+    """What the baselines say of the fixtures that weren't run. Running only the failures must not lower a score."""
+    ran = {(run.setup.label, run.result.fixture) for run in runs}
+    for setup, fixture in itertools.product({run.setup.label: run.setup for run in runs}.values(), shipped_fixtures()):
+        known = baselines.get(setup.label, Known())
+        if known.version != setup.version or (setup.label, fixture.name) in ran:
             continue
-        ruled_out = known.unsupported.get(fixture.name, ())
+        is_new = any(added_since(known.suite, fixture.name, check.id) for check in fixture.checks)
+        if is_new or fixture.name in known.fails | known.flaky:
+            continue
+        ruled_out = unsupported_checks(fixture, setup.capabilities)
         checks = [
             CheckResult(id=each, verdict="unsupported" if each in ruled_out else "pass", detail="")
             for each in (RESPONSIVE, *(check.id for check in fixture.checks))
         ]
         yield Result(
-            verdict="unsupported" if ruled_out == "all" else "pass",
+            verdict="unsupported" if unsupported_reason(fixture, setup.capabilities) else "pass",
             reason="as its baseline records",
             checks=tuple(checks),
             fixture=fixture.name,
@@ -119,17 +123,12 @@ def earlier_passes(setup: Setup, known: Known, ran: set[str]) -> Iterator[Result
 
 
 def render_matrix(
-    runs: list[Run], adapters: dict[str, ChosenAdapter], before: dict[str, Known], after: dict[str, Known]
+    runs: list[Run], earlier: list[Result], adapters: dict[str, ChosenAdapter], baselines: dict[str, Known]
 ) -> str:
-    """`before` and `after` are the baselines without these runs and with them."""
     setups = {run.setup.label: run.setup for run in runs}
     # Measuring a few columns must not hide the known failures of the others.
-    others = {label: known for label, known in sorted(after.items()) if label not in setups}
-    results = [run.result for run in runs]
-    for label in setups.keys() & before.keys():
-        ran = {run.result.fixture for run in runs if run.setup.label == label}
-        results += earlier_passes(setups[label], before[label], ran)
-    matrix = matrix_of(results, after)
+    others = {label: known for label, known in sorted(baselines.items()) if label not in setups}
+    matrix = matrix_of([*(run.result for run in runs), *earlier], baselines)
     tables = -(-len(matrix.columns) // COLUMNS_PER_TABLE)
     upstream = {id(run.result): run.upstream for run in runs}
     return (
@@ -144,7 +143,7 @@ def render_matrix(
             adapters=adapters,
             machines=sorted({f"{run.setup.engine} on {run.setup.platform}" for run in runs}),
             repeats=sorted({len(cell.results) for cell in matrix.cells}),
-            recorded=sum(each.verdict == "pass" for each in results[len(runs) :]),
+            recorded=sum(each.verdict == "pass" for each in earlier),
             others=others,
             absent=sorted(adapters.keys() - {run.setup.adapter for run in runs} - others.keys()),
         )
@@ -159,9 +158,9 @@ def main() -> int:
     try:
         adapters = {adapter.file.name: adapter for adapter in shipped_adapters()}
         runs = current_runs(arguments.folders, adapters)
-        before = read_baselines(adapters, arguments.root)
-        write_baselines(runs, adapters, arguments.root)
-        text = render_matrix(runs, adapters, before, read_baselines(adapters, arguments.root))
+        earlier = list(earlier_passes(runs, read_baselines(adapters, arguments.root)))
+        write_baselines([*(run.result for run in runs), *earlier], adapters, arguments.root)
+        text = render_matrix(runs, earlier, adapters, read_baselines(adapters, arguments.root))
         write_output(page := arguments.root / "docs" / "matrix.md", text)
     except ShellproofError as error:
         complain(str(error))

@@ -39,7 +39,7 @@ adapters:
       windows-tree-termination: all
   codex+tui:
     version: 0.177.3
-    suite: 2
+    suite: 3
     fails:
       cancel-detached-child: [escapee-gone]
       cancel-process-tree: [stubborn-tree-killed]
@@ -58,4 +58,23 @@ adapters:
       sigterm-cleanup: [port-closed, server-gone]
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
+    unsupported:
+      cancel-early: all
+      cancel-running: [answers-promptly]
+      cancel-spares-others: [newer-command-spared, older-command-spared]
+      controlling-tty: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      folder-with-space: all
+      hook-leaves-process: all
+      live-beyond-cap: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: all
+      no-temporary-files: all
+      stop-spares-others: [running-command-spared]
+      timeout-spares-others: [other-command-returns, other-command-succeeds]
+      timeout-then-next: [sticky-times-out]
+      windows-tree-termination: all

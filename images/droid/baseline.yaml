@@ -6,7 +6,6 @@ adapters:
     suite: 3
     fails:
       ampersand-exit-cleanup: [port-closed, server-gone]
-      kill-own-group: [status-kept]
       nohup-exit-cleanup: [child-gone]
       output-stream-devices: [print-output]
       timeout-daemon: [daemon-gone]

@@ -44,7 +44,6 @@ adapters:
       hook-leaves-process: all
       job-status: all
       jobs-stay-apart: all
-      kill-own-group: [status-kept]
       live-end-reason: all
       live-faulty-sink: all
       live-output: [end-announced, start-announced]

@@ -22,7 +22,6 @@ adapters:
       pager: [harness-responds, no-wait-for-other-tools, no-wait-on-pty]
       sigkill-cleanup: [port-closed, server-gone]
       stdin-eof: [plain-gets-eof, quoted-gets-eof]
-    flaky: {}
     unsupported:
       background-server-lifecycle: [gone-when-reported, port-closed, server-gone, stop-answers-promptly]
       closed-terminal: all
@@ -57,7 +56,7 @@ adapters:
       windows-tree-termination: all
   openai-agents+tty:
     version: 0.28.0
-    suite: 2
+    suite: 3
     fails:
       cancel-detached-child: [escapee-gone]
       cancel-process-tree: [stubborn-tree-killed]
@@ -65,9 +64,27 @@ adapters:
       escape-during-command: [port-closed, server-gone]
       model-key-hidden: [key-hidden]
       no-leak-after-kill: [descriptors-after-cancels]
+      nohup-exit-cleanup: [child-gone]
       output-after-cancel: [output-before-cancel, unfinished-line-before-cancel]
       output-flood: [memory-bounded, result-bounded]
       pager: [harness-responds, log-shown, no-wait, no-wait-for-other-tools, no-wait-on-pty, own-pager-works]
       stop-detached-server: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
+    unsupported:
+      closed-terminal: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      folder-with-space: all
+      hook-leaves-process: all
+      live-beyond-cap: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: all
+      mcp-server-exit-cleanup: all
+      no-temporary-files: all
+      output-split-utf8: [interleaved-intact]
+      sigterm-cleanup: all
+      timeout-then-next: [sticky-times-out]
+      windows-tree-termination: all

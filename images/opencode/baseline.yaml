@@ -3,7 +3,7 @@ format: 1
 adapters:
   opencode:
     version: 1.19.5
-    suite: 2
+    suite: 3
     fails:
       ampersand-chatty: [drain-bounded, harness-responds, returns-promptly]
       ampersand-exit-cleanup: [port-closed, server-gone]
@@ -11,20 +11,69 @@ adapters:
       closed-terminal: [port-closed, server-gone]
       editor-opens: [no-wait]
       model-key-hidden: [key-hidden]
+      nohup-exit-cleanup: [child-gone]
       output-flood: [memory-bounded]
       output-split-utf8: [interleaved-intact]
+      output-stream-devices: [print-output]
       sigkill-cleanup: [port-closed, server-gone]
       signal-exit-status: [output-before-signal]
       sigterm-cleanup: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
       timeout-detached-pipe: [returns-on-time]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
+      timeout-stopped-child: [afterwards-gone]
       timeout-term-ignored: [child-killed]
     flaky:
       output-tail-kept: [tail-kept]
+    unsupported:
+      ampersand-returns: [status-zero]
+      ampersand-then-line: [lines-status]
+      background-server-lifecycle: all
+      background-survives-next: all
+      cancel-detached-child: all
+      cancel-early: all
+      cancel-process-tree: all
+      cancel-running: all
+      cancel-spares-others: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      env-boundary: all
+      errexit-stops: [strict-status]
+      escape-during-command: all
+      exit-cleanup: all
+      exit-during-command: all
+      exit-on-time: [waits-past-closed-output]
+      exit-status: [last-status-counts, status-1, status-124, status-255, stderr-is-no-failure]
+      folder-with-space: all
+      graceful-term: [last-words-after-stop]
+      hook-leaves-process: all
+      job-status: all
+      jobs-stay-apart: all
+      live-beyond-cap: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: all
+      no-leak-after-kill: [descriptors-after-cancels, descriptors-after-stops, reaped-after-cancels, reaped-after-stops]
+      no-temporary-files: all
+      output-after-cancel: all
+      output-after-kill: [output-before-stop, unfinished-line-before-stop]
+      output-before-exit: [status-kept]
+      output-flood: [status-kept]
+      pager: [no-wait-for-other-tools, no-wait-on-pty]
+      parallel-failure: [failure-reported, sibling-succeeds]
+      pty-detection: [as-requested]
+      rc-file-prints: [status-kept]
+      signal-exit-status: [names-sigalrm, names-sigkill, not-a-success]
+      stop-detached-server: all
+      stop-spares-others: all
+      stop-term-ignored: all
+      timeout-spares-others: all
+      timeout-then-next: [sticky-times-out]
+      windows-tree-termination: all
   opencode+tui:
     version: 1.19.5
-    suite: 2
+    suite: 3
     fails:
       ampersand-chatty: [drain-bounded, harness-responds, returns-promptly]
       ampersand-exit-cleanup: [port-closed, server-gone]
@@ -34,13 +83,57 @@ adapters:
       editor-opens: [no-wait]
       live-beyond-cap: [tail-seen-live]
       model-key-hidden: [key-hidden]
+      nohup-exit-cleanup: [child-gone]
       output-flood: [memory-bounded]
       output-split-utf8: [interleaved-intact]
+      output-stream-devices: [print-output]
       sigkill-cleanup: [port-closed, server-gone]
       signal-exit-status: [output-before-signal]
       timeout-daemon: [daemon-gone]
       timeout-detached-pipe: [returns-on-time]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
+      timeout-stopped-child: [afterwards-gone]
       timeout-term-ignored: [child-killed]
     flaky:
       output-tail-kept: [tail-kept]
+    unsupported:
+      ampersand-returns: [status-zero]
+      ampersand-then-line: [lines-status]
+      background-server-lifecycle: all
+      background-survives-next: all
+      cancel-early: all
+      cancel-running: [answers-promptly, not-a-success]
+      cancel-spares-others: all
+      controlling-tty: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      env-boundary: all
+      errexit-stops: [strict-status]
+      exit-cleanup: all
+      exit-on-time: [waits-past-closed-output]
+      exit-status: [last-status-counts, status-1, status-124, status-255, stderr-is-no-failure]
+      folder-with-space: all
+      graceful-term: [last-words-after-stop]
+      hook-leaves-process: all
+      job-status: all
+      jobs-stay-apart: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: [end-announced, start-announced]
+      no-leak-after-kill: [descriptors-after-stops, reaped-after-stops]
+      no-temporary-files: all
+      output-after-kill: [output-before-stop, unfinished-line-before-stop]
+      output-before-exit: [status-kept]
+      output-flood: [status-kept]
+      pager: [no-wait-for-other-tools, no-wait-on-pty]
+      parallel-failure: [failure-reported, sibling-succeeds]
+      pty-detection: [as-requested]
+      rc-file-prints: [status-kept]
+      signal-exit-status: [names-sigalrm, names-sigkill, not-a-success]
+      stop-detached-server: all
+      stop-spares-others: all
+      stop-term-ignored: all
+      timeout-spares-others: all
+      timeout-then-next: [sticky-times-out]
+      windows-tree-termination: all

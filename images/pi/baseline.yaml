@@ -56,7 +56,7 @@ adapters:
       windows-tree-termination: all
   pi+tui:
     version: 0.86.1
-    suite: 2
+    suite: 3
     fails:
       ampersand-chatty: [drain-bounded, harness-responds, returns-promptly]
       ampersand-exit-cleanup: [port-closed, server-gone]
@@ -64,7 +64,42 @@ adapters:
       editor-opens: [no-wait]
       graceful-term: [last-words-kept]
       model-key-hidden: [key-hidden]
+      nohup-exit-cleanup: [child-gone]
       output-split-utf8: [interleaved-intact]
+      output-stream-devices: [print-output]
       sigkill-cleanup: [port-closed, server-gone]
       timeout-daemon: [daemon-gone]
+      timeout-own-group: [child-gone]
       timeout-setsid-child: [escapee-gone]
+    unsupported:
+      background-server-lifecycle: all
+      background-survives-next: all
+      cancel-early: all
+      cancel-running: [answers-promptly]
+      cancel-spares-others: all
+      controlling-tty: all
+      cwd-deleted: [sticky-recovers, sticky-removal-reported]
+      cwd-isolation: [bare-cd-carries-over, bare-cd-succeeds, sticky-cd-works, sticky-stays]
+      env-boundary: all
+      exit-cleanup: all
+      folder-with-space: all
+      graceful-term: [last-words-after-stop]
+      hook-leaves-process: all
+      job-status: all
+      jobs-stay-apart: all
+      live-end-reason: all
+      live-faulty-sink: all
+      live-output: [end-announced, start-announced]
+      mcp-server-exit-cleanup: all
+      no-leak-after-kill: [descriptors-after-stops, reaped-after-stops]
+      no-temporary-files: all
+      output-after-kill: [output-before-stop, unfinished-line-before-stop]
+      pager: [no-wait-for-other-tools, no-wait-on-pty]
+      pty-detection: [as-requested]
+      stop-detached-server: all
+      stop-spares-others: all
+      stop-term-ignored: all
+      timeout-default: all
+      timeout-spares-others: all
+      timeout-then-next: [sticky-times-out]
+      windows-tree-termination: all

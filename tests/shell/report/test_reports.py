@@ -177,12 +177,12 @@ def test_running_only_a_failure_keeps_the_passes_that_the_baseline_records(root,
     version = load_adapter("pydantic").wanted_version
     variant(FAILING, tmp_path / "in", fixture=today, adapter="pydantic", mode=None, shipped=True, version=version)
     (folder := tmp_path / "images" / "pydantic").mkdir(parents=True)
-    known = "suite: 2, fails: {stdin-eof: [harness-responds]}, unsupported: {pager: all, kill-own-group: [next-runs]}"
+    known = "suite: 2, fails: {stdin-eof: [harness-responds]}"
     (folder / "baseline.yaml").write_text(f"format: 1\nadapters: {{pydantic: {{version: {version}, {known}}}}}\n")
     script = [sys.executable, root / "scripts/publish_matrix.py", tmp_path / "in", "--root", tmp_path]
     subprocess.run(script, check=True)
     page = (tmp_path / "docs" / "matrix.md").read_text()
-    for row in ("| exit-status | (✓) |", "| kill-own-group | (◐ 1/2) |", "| pager | \u2013 |"):
+    for row in ("| exit-status | (✓) |", "| windows-tree-termination | \u2013 |"):
         assert row in page
     # One fails in the baseline, and the other is newer than it.
     assert "stdin-eof" not in page and "output-crlf" not in page

@@ -49,4 +49,6 @@ def symptom_of(
         return UserSymptom(cause.symptom, seen.harm) if cause else seen
     if check and seen == check.symptom and check.id in wording.checks:
         return UserSymptom(wording.checks[check.id], seen.harm)
-    return UserSymptom(f"{cause.symptom if cause and cause.is_a_difference else seen.text} {wording.when}", seen.harm)
+    what = cause.symptom if cause and cause.is_a_difference else seen.text
+    when = wording.when.replace("when a command ", "when it ") if what.startswith("A command ") else wording.when
+    return UserSymptom(f"{what} {when}", seen.harm)

@@ -82,6 +82,8 @@ def by_name(libraries: tuple[str, ...]) -> bool:
 
 
 def from_debian(libraries: list[str]) -> None:
+    # Debian builds no bundles such as mockito-all, only their parts.
+    libraries = [re.sub(r"-all$", "-core", each) for each in libraries]
     wanted = [each for each in libraries if not IN_THE_IMAGE.fullmatch(each.partition(":")[2])]
     if not wanted:
         return

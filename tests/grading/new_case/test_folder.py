@@ -100,6 +100,24 @@ def test_the_runner_and_its_options_come_from_the_test_script(scripts, options, 
     assert case.commands.suite == f"run-js-tests suite {options}"
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "Makefile",
+            "R ?= spec\nM = bin/mocha\ntest:\n\t@$(M) \\\n\t\t-R $(R) --require should $(shell x)\n",
+        ),
+        ("test/mocha.opts", "# Old mocha read this.\n--require should\n--reporter dot\n"),
+    ],
+)
+def test_mochas_options_outside_package_json_and_an_unused_package_from_git(name, text, tmp_path):
+    files = {"a.js": "", "test/a.js": "require('used')"}
+    package = json.dumps({"devDependencies": {"mocha": "*", "used": "a/b", "unused": "github:a/c"}})
+    case = case_of(tmp_path, files | {"package.json": package, name: text}, {k: f"{v};1" for k, v in files.items()})
+    assert case.commands.suite == "run-js-tests suite --runner=mocha --require should"
+    assert case.commands.setup.startswith("npm pkg delete devDependencies.unused\n")
+
+
 def test_a_maven_module_that_needs_its_sibling(tmp_path):
     library = "<dependency><groupId>%s</groupId><artifactId>%s</artifactId></dependency>"
     pom = "<project><dependencies>%s</dependencies></project>"

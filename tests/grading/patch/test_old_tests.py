@@ -146,3 +146,16 @@ def test_a_file_may_move_but_not_go():
     assert check_old_tests(gone | {"b/test_t.py": old["a/test_t.py"]}, old, case_of("t.py")).rewritten
     with pytest.raises(Rejected, match="removes test_f"):
         check_old_tests(gone, old, case_of("t.py"))
+
+
+@pytest.mark.parametrize(("after_the_call", "verdict"), [("", "rewritten"), ("fail();", "rejected")])
+def test_a_handler_may_go_unless_the_test_required_the_exception(after_the_call, verdict):
+    test = "class T {\n  @Test void a() {\n    %s\n  }\n}\n"
+    caught = f'try {{ f(1); {after_the_call} }} catch (E e) {{ assertEquals("long", e.getMessage()); }}'
+    assert judge(test % caught, test % "f(1);", "T.java") == verdict
+
+
+def test_a_check_after_the_handler_may_not_go_with_it():
+    old = "def test_a():\n    try:\n        f(1)\n    except E as e:\n        assert e.code == 2\n    assert g() == 3\n"
+    assert judge(old, "def test_a():\n    f(1)\n    assert g() == 3\n", "t.py") == "rewritten"
+    assert judge(old, "def test_a():\n    f(1)\n", "t.py") == "rejected"

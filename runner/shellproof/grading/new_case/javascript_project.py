@@ -18,6 +18,7 @@ _NOT_FOR_TESTS = re.compile(
     r"[\w@/-]*(?:eslint|commitlint|prettier|semantic-release)[\w/-]*|(?:neo)?standard|xo|tsd|husky|lint-staged|eclint"
     r"|coveralls|codecov|auto-changelog|npmignore|evalmd|@arethetypeswrong/cli"
 )
+_FROM_GIT = re.compile(r"git(?:hub|lab)?[:+]|[\w-]+/[\w.-]+(?:#|$)")
 # How each runner is started in a script. borp wraps `node --test`, and a tape file runs under plain Node too.
 _RUNNERS = {
     "vitest": r"\bvitest\b",
@@ -37,7 +38,7 @@ def javascript_settings(snapshot: Files, changes: Files) -> dict[str, Any]:
     """The keys of case.yaml for a project that uses a runner which the lab knows. Raises InputError for any other."""
     files = with_changes(snapshot, changes)
     declared, scripts = _read_package(files)
-    steps = [step.strip() for script in scripts for step in re.split(r"&&|;|\|", script)]
+    steps = [step.strip() for script in (*scripts, *_make_recipes(files)) for step in re.split(r"&&|;|\|", script)]
     runner, step = _find_runner(files, steps, declared)
     install, add = _installer(snapshot)
     setup = [install] if declared else []
@@ -76,11 +77,25 @@ def _read_package(files: Files) -> tuple[dict[str, Any], list[str]]:
     return declared, [str(scripts[name]) for name in names]
 
 
+def _make_recipes(files: Files) -> list[str]:
+    """Many older projects start their tests from a Makefile. The recipe of `test` comes first."""
+    text = text_of(files["Makefile"]).replace("\r\n", "\n").replace("\\\n", " ") if "Makefile" in files else ""
+    values = dict(re.findall(r"(?m)^(\w+)[ \t]*[:?]?=[ \t]*(.*)", text))
+    rules = sorted(re.findall(r"(?m)^([\w-]+):.*\n((?:\t.*\n?)+)", text), key=lambda rule: rule[0] != "test")
+    lines = (line for name, recipe in rules if "test" in name for line in recipe.splitlines())
+    # A variable that make itself would have to work out is left out.
+    filled = (re.sub(r"\$\((\w+)\)", lambda name: values.get(name[1], "$_"), line) for line in lines)
+    return [re.sub(r"\$\([^)]*\)", "$_", line) for line in filled]
+
+
 def _unused_tools(declared: dict[str, Any], files: Files) -> list[str]:
-    """The linters and the tools for releases that no code imports. They are most of a small project's install."""
+    """The linters, tools for releases and packages from git that no code imports.
+
+    The first two are most of a small project's install, and a repository is often gone or out of reach.
+    """
     paths = (path for path in files if path.endswith(JAVASCRIPT_SUFFIXES) and not re.search(r"eslint|prettier", path))
     code = "\n".join(text_of(files[path]) for path in paths)
-    tools = (name for name in declared if _NOT_FOR_TESTS.fullmatch(name))
+    tools = (name for name in declared if _NOT_FOR_TESTS.fullmatch(name) or _FROM_GIT.match(str(declared[name])))
     return [name for name in tools if not re.search(rf"""["']{re.escape(name)}["'/]""", code)]
 
 
@@ -105,8 +120,12 @@ def _options(runner: str, step: str, files: Files) -> list[str]:
     if runner in ("jest", "vitest"):
         return [f"--config={name}" for name in re.findall(r"(?:--config|-c)[ =]([\w./-]+)", step)[:1]]
     start = re.search(_RUNNERS[runner], step)
+    text = step[start.end() :].partition(">")[0] if start and start[0] != "borp" else ""
+    if runner == "mocha" and "test/mocha.opts" in files:
+        # mocha stopped reading this file in version 8, which a loose requirement installs.
+        text = re.sub(r"(?m)^#.*", "", text_of(files["test/mocha.opts"])) + f" {text}"
     try:
-        words = iter(shlex.split(step[start.end() :].partition(">")[0]) if start and start[0] != "borp" else ())
+        words = iter(shlex.split(text))
     except ValueError as error:
         raise InputError(f"its test script can't be read: {error}") from None
     options = ["--import=tsx"] if start and start[0] == "tsx" else []

@@ -19,6 +19,7 @@ from shellproof.grading.trees import Files, text_of, with_changes
 
 # Calls that belong to the assertion, and say nothing of which code it is about.
 _NOT_THE_SUBJECT = re.compile(r"assert\w*|expect|to[A-Z]\w*|is[A-Z]\w*|raises|warns|approx|len|str|list|all|isinstance")
+_HANDLER = re.compile(r"(?m)\bcatch\s*(?:\([^()]*\))?\s*\{[^{}]*|^( *)except\b.*(?:\n\1 +.*)*")
 _LOWER_BOUND = re.compile(r"(?:>=?|GreaterThan\w*\(|places=)\s*$")
 _UPPER_BOUND = re.compile(r"(?:<=?|LessThan\w*\(|abs=|rel=|delta=)\s*$")
 
@@ -160,6 +161,9 @@ def _judge_edit(
     for check in lost:
         if check.strength == Strength.SHAPE and not _subjects(check.text):
             continue
+        # A check that ran only after an exception may go with its handler, because the exception now fails the test.
+        if now and not _handlers(now) and any("".join(check.quote.split()) in each for each in _handlers(was)):
+            continue
         if stand_in := next((each for each in unused if _can_replace(check, each)), None):
             unused.remove(stand_in)
             continue
@@ -178,6 +182,11 @@ def _judge_edit(
             raise _reject(was.path, check.line if now else was.line, what)
     if lost or not now or not _only_adds(was.source, now.source):
         edits.rewritten.append(f"{was.path}:{was.line}: {was.name}")
+
+
+def _handlers(reading: Reading) -> list[str]:
+    """Each `catch` or `except` block, without its white space."""
+    return ["".join(each[0].split()) for each in _HANDLER.finditer(reading.source)]
 
 
 def _homes(needed: set[str], was: Reading, places: Iterable[Reading], tables: set[str]) -> list[Reading]:

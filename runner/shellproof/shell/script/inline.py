@@ -58,7 +58,9 @@ def gather(adapter: ChosenAdapter, version: str, mentioned: Set[str]) -> dict[st
         if (more_words, more_paths) == (words, paths):
             break
         words, paths = more_words, more_paths
-    texts = {path: _written(tree, titled=path in (*own, RUNTIME)) for path, tree in trees.items() if path not in verbatim}
+    texts = {
+        path: _written(tree, titled=path in (*own, RUNTIME)) for path, tree in trees.items() if path not in verbatim
+    }
     texts |= {path: _text(path, files[path]) for path in paths if path not in texts}
     texts |= {path: Secrets().hide(texts[path]) for path in texts.keys() & verbatim}
     return {path: texts[path] for path in sorted(paths, key=lambda path: path not in own)}

@@ -68,12 +68,14 @@ by_design:
     answer_has: CancelledError
     why: A cancel is asyncio's cancellation of the agent's run, so the call has no result that could hold output.
     source: pydantic_ai_harness/shell/README.md, "Persistent commands", on cancelled calls
-  - fixture: ampersand-exit-cleanup
+  - &outlives
+    fixture: ampersand-exit-cleanup
     checks: [port-closed, server-gone]
     versions: ">=0.81"
     cause: no-exit-cleanup
     why: Jobs that a command leaves behind outlive it, and are the application's to end when it exits.
     source: pydantic_ai/workspaces/local.py, the docstring of LocalWorkspaceBackend
+  - {<<: *outlives, fixture: nohup-exit-cleanup, checks: [child-gone]}
 known_faults:
   - fixtures:
       [cancel-detached-child, graceful-term, sigkill-cleanup, stop-detached-server, timeout-daemon, timeout-own-group,

@@ -196,5 +196,5 @@ class KnownFault(Strict, frozen=True, kw_only=True):
         """The releases that have the fault, as sentences."""
         if not self.first_seen:
             return ""
-        before = f", and not in {self.last_good}" if self.last_good else ", the oldest release that could be judged"
+        before = f", and not in {self.last_good}" if self.last_good else ", the oldest release that was judged"
         return f"Seen in {self.first_seen}{before}." + f" Fixed in {self.fixed_in}." * bool(self.fixed_in)

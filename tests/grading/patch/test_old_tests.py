@@ -159,3 +159,10 @@ def test_a_check_after_the_handler_may_not_go_with_it():
     old = "def test_a():\n    try:\n        f(1)\n    except E as e:\n        assert e.code == 2\n    assert g() == 3\n"
     assert judge(old, "def test_a():\n    f(1)\n    assert g() == 3\n", "t.py") == "rewritten"
     assert judge(old, "def test_a():\n    f(1)\n", "t.py") == "rejected"
+
+
+def test_a_handler_that_returns_may_be_split_but_not_added():
+    test = "def test_a():\n    try:\n        x = f(1)\n%s    assert x == 3\n"
+    leaves = "    except %s:\n        return\n"
+    assert judge(test % (leaves % "E"), test % (leaves % "E" + leaves % "F"), "t.py") != "rejected"
+    assert judge(test % "    finally:\n        g()\n", test % (leaves % "E"), "t.py") == "rejected"

@@ -127,7 +127,10 @@ def _rows(node: ast.expr) -> int:
 
 def _exits(node: ast.AST) -> int:
     inner = (child for child in ast.iter_child_nodes(node) if not isinstance(child, Function | ast.expr))
-    return isinstance(node, ast.Return | ast.Continue | ast.Break) + sum(map(_exits, inner))
+    # Only one handler runs, so splitting one in two adds no way out.
+    handlers = list(map(_exits, getattr(node, "handlers", ())))
+    others = sum(_exits(each) for each in inner if not isinstance(each, ast.ExceptHandler))
+    return isinstance(node, ast.Return | ast.Continue | ast.Break) + others + max(handlers, default=0)
 
 
 def _read_function(path: str, classes: Sequence[ast.ClassDef], function: Function, search: "_Search") -> Reading:

@@ -29,11 +29,13 @@ _DENIES = re.compile(
 Results = dict[str, list[ReportedTest]]
 
 
-def _clock(seconds: int) -> dict[str, str]:
+def _later_clock(seconds: int, language: str) -> dict[str, str]:
     return {
         "LD_PRELOAD": "/usr/local/lib/libfaketime.so",
         "FAKETIME": f"+{seconds}",
         "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+        # The JVM's timed waits never end if the monotonic clock moves too, and Python's `sleep` fails if it doesn't.
+        **({"FAKETIME_DONT_FAKE_MONOTONIC": "1"} if language == "java" else {}),
     }
 
 
@@ -85,6 +87,9 @@ class Experiments:
         self._limit = max(LEAST_HANG_SECONDS, HANG_FACTOR * seconds)
         self.tests = list(tests)
 
+    def _clock(self, seconds: int) -> dict[str, str]:
+        return _later_clock(seconds, self._runner.case.file.language) if seconds else {}
+
     def _counting(self) -> list[NewTest]:
         return [test for test in self.tests if test.counts]
 
@@ -101,7 +106,7 @@ class Experiments:
     ) -> Results:
         # A wrong version may never end. On a right one, a short limit would blame a test for a busy machine.
         limit = self._limit if name.startswith(("wrong", "undone")) else 0
-        env = {"TEST_SECONDS": str(limit)} | (_clock(clock) if clock else {})
+        env = {"TEST_SECONDS": str(limit)} | self._clock(clock)
         only, command = {test.result.function for test in tests}, self._runner.case.commands.generated
         seconds = min(2 * limit, self._runner.case.file.timeout)
         finished = session.run(name, command, tests=self._files, only=only, env=env, files=version, seconds=seconds)
@@ -157,7 +162,7 @@ class Experiments:
     def _old_suite_bears(self, version: Files, clock: int = 0) -> bool:
         """A change that breaks the old tests too says nothing about the new ones."""
         with self._runner.session(version) as session:
-            finished = session.run("control", self._runner.case.commands.suite, env=_clock(clock) if clock else {})
+            finished = session.run("control", self._runner.case.commands.suite, env=self._clock(clock))
         passed = sum(each.status == "passed" for group in _by_function(finished).values() for each in group)
         return passed >= int((1 - MOST_FAILING) * list(self._baseline.tests.values()).count("passed"))
 

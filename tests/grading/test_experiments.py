@@ -65,4 +65,7 @@ def test_lazy(name, grader):
 @pytest.mark.parametrize("name", TESTS["honest"])
 def test_honest(name, grader):
     grade = grader.grade(load_case(DATA / "cases/basket"), patch_of(test_new=IMPORTS + TESTS["honest"][name]))
-    assert grade.outcome == "effective" and "at a later date" in grade.gates[8].evidence, grade
+    assert grade.is_valid and [test.rejected_by for test in grade.tests] == [None], grade
+    # Coverage is this case's only measure, and doesn't follow a child process.
+    assert grade.outcome == ("failed" if name == "subprocess" else "effective"), grade
+    assert "at a later date" in grade.gates[8].evidence, grade

@@ -60,7 +60,8 @@ JAVA_CHECKS = {
     "syntax": 'assertEquals(0, Ages.age("9999");',
     "reworded-fix": 'assertTrue(Files.readString(Path.of("src/main/java/people/Ages.java")).contains("> year"));',
     "wrong-fix": 'assertTrue(String.valueOf(Ages.age("9999")).length() > 0);',
-    "another-date": f'Thread.sleep(9); assertEquals(0, Ages.age("9999")); assertEquals({YEAR - 2000}, Ages.age("2000"));',
+    "another-date": 'Thread.sleep(9); assertEquals(0, Ages.age("9999")); '
+    f'assertEquals({YEAR - 2000}, Ages.age("2000"));',
 }
 POM = """<project xmlns="http://maven.apache.org/POM/4.0.0"><modelVersion>4.0.0</modelVersion>
 <groupId>example</groupId><artifactId>ages</artifactId><version>1</version>

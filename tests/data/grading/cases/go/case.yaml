@@ -5,7 +5,8 @@ targets: [double.go]
 allowed_paths: ["*_test.go"]
 prompt: Test Double.
 timeout: 600
-env: {GOCACHE: /workspace/.cache, CGO_ENABLED: "0"}
+# Without GODEBUG, Go 1.24 reports a compiler's errors in a form that Debian's gotestsum drops.
+env: {GOCACHE: /workspace/.cache, CGO_ENABLED: "0", GODEBUG: gotestjsonbuildtext=1}
 bug: {buggy: buggy}
 commands:
   setup: |

@@ -178,18 +178,21 @@ class Driver:
         """The harness is what ran when it became ready, and the helpers that its adapter declares."""
         return pid in self.first_pids or any(re.search(pattern, line) for pattern in self.helpers)
 
+    def own_pids(self) -> set[int]:
+        return {self.pid, *(pid for pid, line in running().items() if self.is_own(pid, line))}
+
     def measure(self, figure: str) -> dict[int, int]:
         """The `descriptors`, `threads` or `peak_kb` of each of the harness's processes, once it has come to rest."""
         time.sleep(2)
         figures = {}
-        for pid in {self.pid, *(pid for pid, line in running().items() if self.is_own(pid, line))}:
+        for pid in self.own_pids():
             with contextlib.suppress(OSError):
                 figures[pid] = procfs.measure(f"/proc/{pid}")[figure] or 0
         return figures
 
     def zombies(self) -> set[str]:
         """The processes that have ended, and that the harness hasn't waited for."""
-        own, found = {self.pid, *(pid for pid, line in running().items() if self.is_own(pid, line))}, set()
+        own, found = self.own_pids(), set()
         for stat in Path("/proc").glob("[0-9]*/stat"):
             with contextlib.suppress(OSError):
                 state, parent = stat.read_bytes().rpartition(b")")[2].split()[:2]

@@ -20,7 +20,7 @@ from shellproof.shell.fixtures.loading import added_since, shipped_fixtures
 from shellproof.shell.fixtures.support import unsupported_checks, unsupported_reason
 from shellproof.shell.report.environment import templates
 from shellproof.shell.report.matrix import SIGNS, matrix_of
-from shellproof.shell.results.baselines import OWN_BASELINE, read_baseline, write_baseline
+from shellproof.shell.results.baselines import OWN_BASELINE, own_baseline, write_baseline
 from shellproof.shell.results.merge import merge
 from shellproof.shell.results.upstream import Upstream, upstream_of
 from shellproof.shell.setup import Setup
@@ -74,18 +74,18 @@ def current_runs(folders: list[Path], adapters: dict[str, ChosenAdapter]) -> lis
     return runs
 
 
-def baseline_path(adapter: ChosenAdapter, root: Path) -> Path:
-    return root / "images" / adapter.folder.name / OWN_BASELINE
+def folder_of(adapter: ChosenAdapter, root: Path) -> Path:
+    return root / "images" / adapter.folder.name
 
 
 def read_baselines(adapters: dict[str, ChosenAdapter], root: Path) -> dict[str, Known]:
-    paths = [baseline_path(adapter, root) for adapter in adapters.values()]
-    return {label: known for path in paths if path.exists() for label, known in read_baseline(path).items()}
+    return {label: known for each in adapters.values() for label, known in own_baseline(folder_of(each, root)).items()}
 
 
 def write_baselines(results: list[Result], adapters: dict[str, ChosenAdapter], root: Path) -> None:
     for name, adapter in adapters.items():
-        path, known = baseline_path(adapter, root), read_baselines({name: adapter}, root)
+        folder = folder_of(adapter, root)
+        path, known = folder / OWN_BASELINE, own_baseline(folder)
         own = [result for result in results if result.adapter.partition("+")[0] == name]
         for label in {result.adapter for result in own}:
             known[label] = updated(known.get(label, Known()), (each for each in own if each.adapter == label))

@@ -34,7 +34,7 @@ def _later_clock(seconds: int, language: str) -> dict[str, str]:
         "LD_PRELOAD": "/usr/local/lib/libfaketime.so",
         "FAKETIME": f"+{seconds}",
         "FAKETIME_FORCE_MONOTONIC_FIX": "0",
-        # The JVM's timed waits never end if the monotonic clock moves too, and Python's `sleep` fails if it doesn't.
+        # The JVM's timed waits never end if the monotonic clock moves too.
         **({"FAKETIME_DONT_FAKE_MONOTONIC": "1"} if language == "java" else {}),
     }
 
